@@ -1,0 +1,1 @@
+"""Plays agents against each other, and says how sure the results are."""

@@ -1,0 +1,52 @@
+"""Information-set Monte Carlo tree search."""
+
+import time
+
+import numpy as np
+
+from casino_env.agent import BatchAgent
+from casino_env.core.layout import MOVE
+from casino_env.states import Records
+from casino_env.text import to_float, to_int
+from casino_env.view import Views
+
+from . import search
+
+MAX_NODES = 2_000_000  # 64 MB
+_BETWEEN_CLOCKS = 32  # simulations
+_BETWEEN_SIGNALS = 20_000
+
+
+class MCTSAgent(BatchAgent):
+    """Information-set MCTS, with a budget for each move in simulations or seconds."""
+
+    def __init__(
+        self, simulations: int | None = None, seconds: float | None = None, exploration: float = 5.0
+    ) -> None:
+        """With both budgets, the first to run out ends the search; with neither, 1,000 simulations.
+
+        `exploration` is UCB's constant, in points.
+        """
+        if simulations is None:
+            simulations = 1000 if seconds is None else 10**9
+        self.simulations = to_int(simulations, "simulations", 1, 10**9)
+        self.seconds = None if seconds is None else to_float(seconds, "seconds", 0.0001, 3600)
+        self.exploration = to_float(exploration, "exploration", 0, 1000)
+
+    def act(self, views: Views) -> Records:
+        moves = np.empty(len(views), MOVE)
+        searches = np.empty(1, search.SEARCH)
+        tree = np.empty(min(self.simulations + 1, MAX_NODES), search.NODE)
+        for row in range(len(views)):
+            if search.start(searches, views._states, row, tree):
+                self._spend_budget(searches, tree)
+            search.finish(searches, tree, moves, row)
+        return moves
+
+    def _spend_budget(self, searches: Records, tree: Records) -> None:
+        started = time.perf_counter()
+        chunk = _BETWEEN_SIGNALS if self.seconds is None else _BETWEEN_CLOCKS
+        for done in range(0, self.simulations, chunk):
+            search.simulate(searches, tree, min(chunk, self.simulations - done), self.exploration)
+            if self.seconds is not None and time.perf_counter() - started >= self.seconds:
+                return

@@ -1,0 +1,44 @@
+"""Plays a sampled world to the end of the deal, quickly."""
+
+from casino_env.core.bits import best_card, count, lowest
+from casino_env.core.decisions import set_move
+from casino_env.core.groups import capturable_values, capture_values, holders, quick_capture
+from casino_env.core.jit import inner
+from casino_env.core.layout import CAPTURE, TRAIL, State
+from casino_env.core.limits import legal_captures
+from casino_env.core.playing import pass_turn, place_cards
+from casino_env.core.rng import random_below
+
+
+@inner
+def random_member(g: State, members: int) -> int:
+    if members & (members - 1):
+        for _ in range(random_below(g, count(members))):
+            members &= members - 1
+    return lowest(members)
+
+
+@inner
+def choose_capture_first(g: State) -> None:
+    """Set `g.move` to a random capture, or with none to a random trail, which is then legal."""
+    hand, capturable = g.hands[g.turn], capturable_values(g)
+    values = capturable & capture_values(g, hand)
+    while values:
+        value = random_member(g, values)
+        values ^= 1 << value
+        cards = hand & holders(g, value)
+        while cards:
+            card = best_card(cards)
+            cards ^= 1 << card
+            if not g.owned[g.turn] or legal_captures(g, card, 1 << value):
+                set_move(g, card, CAPTURE, value, quick_capture(g, value))
+                return
+    set_move(g, random_member(g, hand), TRAIL, 0, 0)
+
+
+@inner
+def play_out(g: State) -> None:
+    while not g.deal_over:
+        choose_capture_first(g)
+        place_cards(g)
+        pass_turn(g)

@@ -1,0 +1,125 @@
+"""What an agent is, and how people's own bots become one."""
+
+from collections.abc import Callable
+from typing import Any, Protocol
+
+import numpy as np
+
+from .actions import action_array, illegal_action_message
+from .core.layout import COMPLETE, MOVE
+from .core.views import decide_views
+from .errors import CasinoError, IllegalMove
+from .game import Game
+from .legality import legal_record
+from .move import Move, as_move, from_record
+from .states import Records, check_seed, copy_rows
+from .text import quoted
+from .view import View, Views
+
+
+class Agent(Protocol):
+    """Anything that chooses a move from what its player knows."""
+
+    def choose(self, view: View, /) -> Move | str: ...
+
+
+class BatchAgent:
+    """The form in which the engine runs every agent: views in, whole moves out.
+
+    An agent's randomness comes from each view's own stream. Its moves therefore depend on the
+    seeds of the games alone, however they are batched.
+    """
+
+    _rng: np.random.Generator | None = None
+
+    def act(self, views: Views) -> Records:
+        """A legal move for each view, as a MOVE array. The views may be used up."""
+        raise NotImplementedError
+
+    def fresh(self) -> "BatchAgent":
+        """The same agent with no memory of what it has seen."""
+        return self
+
+    def reseed(self, seed: int | None) -> None:
+        """Fix the randomness of `choose`."""
+        self._rng = np.random.default_rng(check_seed(seed))
+
+    def choose(self, game: Game | View) -> Move:
+        """The move for the seat to move, chosen from that seat's view alone."""
+        if not isinstance(game, Game | View):
+            raise CasinoError(f"choose() takes a Game or a View, not {quoted(type(game).__name__)}.")
+        if game.deal_over:
+            raise CasinoError("The deal is over, so there is no move to choose.")
+        if isinstance(game, View):
+            game._check_turn()
+        self._rng = self._rng or np.random.default_rng()
+        views = Views.of(game.rules, game._games, game._logs, np.zeros(1, np.int64))
+        views._states["noise"] = self._rng.integers(2**63)
+        record = self.act(views)[0]
+        return from_record(record, joined=any(b.value == record["value"] for b in game.builds))
+
+
+class DecidingAgent(BatchAgent):
+    """An agent that spells its moves one decision at a time."""
+
+    def decide(self, views: Views) -> Any:
+        """A legal action for each view."""
+        raise NotImplementedError
+
+    def act(self, views: Views) -> Records:
+        moves, rows = np.zeros(len(views), MOVE), np.arange(len(views))
+        while True:
+            states = views._states
+            actions = action_array(self.decide(views), len(views))
+            if (row := decide_views(states, actions)) < len(views):
+                raise IllegalMove(illegal_action_message(states[row], actions[row]))
+            moves[rows] = states["move"]
+            going_on = np.flatnonzero(states["phase"] != COMPLETE)
+            if not len(going_on):
+                return moves
+            rows = rows[going_on]
+            views = Views(views.rules, copy_rows(states, going_on), copy_rows(views._logs, going_on))
+
+
+class _UsersBot(BatchAgent):
+    def __init__(self, bot: Any, make: Callable[[], Any] | None) -> None:
+        self.bot, self._make = bot, make
+
+    def fresh(self) -> BatchAgent:
+        return as_agent(self._make(), self._make) if self._make else self
+
+
+class PlainBot(_UsersBot):
+    """Runs an object with `choose(view)`."""
+
+    def act(self, views: Views) -> Records:
+        moves = np.zeros(len(views), MOVE)
+        for row in range(len(views)):
+            # A copy, so that a bot that keeps its view keeps nothing of the other games.
+            one = slice(row, row + 1)
+            view = View(views.rules, copy_rows(views._states, one), copy_rows(views._logs, one))
+            moves[one] = legal_record(views._states[one], as_move(self.bot.choose(view)))
+        return moves
+
+
+class BatchedBot(_UsersBot, DecidingAgent):
+    """Runs an object with `decide(views)`."""
+
+    def decide(self, views: Views) -> Any:
+        return self.bot.decide(views)
+
+
+def as_agent(bot: object, make: Callable[[], Any] | None = None) -> BatchAgent:
+    """An agent from any bot. `make`, if given, makes another like it."""
+    if isinstance(bot, BatchAgent):
+        return bot
+    if isinstance(bot, type):
+        raise CasinoError(f"{bot.__name__} is a class. Give an object of it: {bot.__name__}().")
+    if callable(getattr(bot, "decide", None)):
+        return BatchedBot(bot, make)
+    if callable(getattr(bot, "choose", None)):
+        return PlainBot(bot, make)
+    raise CasinoError(
+        f"A {quoted(type(bot).__name__)} is not an agent. Give a spec such as 'greedy', or an "
+        "object with choose(view) or decide(views)."
+    )

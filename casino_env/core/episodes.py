@@ -1,0 +1,243 @@
+"""Runs episodes: takes actions and moves, pays rewards, and stops where somebody must decide.
+
+Beside `games`, STATE (N,), and `logs`, MOVE (N, 52), the kernels take `episodes`, EPISODE (N,).
+"""
+
+from .bits import POINT_CARDS, card_points
+from .checking import move_fault
+from .dealing import random_dealer, start_match, start_next_deal
+from .decisions import clear_move, decide, is_legal, nth_legal, open_move
+from .jit import inner, kernel
+from .layout import (
+    ACTIONS,
+    NOBODY,
+    PLAYING,
+    SEATS,
+    STOPPED,
+    TRAIL,
+    Array,
+    Record,
+    State,
+    record,
+)
+from .limits import Fault, side_of
+from .playing import play_and_record
+from .rng import derive, scale_down
+from .scoring import CATEGORIES, margin, score_sheet, sweep_points
+
+CALLER = -1  # in place of an agent's number: the seat is played by actions
+DECIDING, WAITING, OVER = range(3)  # whether the caller must act, or an agent, or nobody
+TALLIES = ("trails", "captures", "builds", "sweeps", "steals")
+
+EPISODE = record(
+    ("rewards", "f8", (SEATS,)),  # by seat: earned, and not yet collected
+    ("paid", "f8", (SEATS,)),  # by side: the part of this deal's margin that has been earned
+    ("points", "i4", (SEATS,)),  # by side, over the episode's finished deals
+    ("tally", "i4", (len(TALLIES),)),  # of the caller's moves, until the caller clears it
+    ("lineup", "i2", (SEATS,)),  # who plays each seat, counted clockwise from `seat`
+    ("seat", "i1"),
+    ("random_seat", "i1"),  # whether each episode draws `seat` anew
+    ("whole_match", "i1"),
+    ("pay_wins", "i1"),  # win or loss at the end, in place of the margin
+    ("status", "i1"),
+    ("asked", "i1"),  # whether the caller has had a decision: the first is never skipped
+    ("ask_forced", "i1"),  # whether to stop at every move of the caller's, even a forced one
+    ("truncated", "i1"),
+    ("forfeiter", "i1"),  # the seat that forfeited, or NOBODY
+    ("outcome", "i1", (SEATS,)),  # by side, once over: 1 won, 0 drew, -1 lost
+    ("sheet", "i4", (SEATS, len(CATEGORIES))),  # `points` by category, forfeited ones aside
+)
+
+
+@inner
+def mover(g: State, e: Record) -> int:
+    """The number of the agent whose turn it is, or CALLER."""
+    place = g.turn - e.seat
+    return e.lineup[place if place >= 0 else place + g.rules.players]
+
+
+@inner
+def pay_margins(g: State, e: Record) -> None:
+    """Pay each side the change in its margin, so that a deal's rewards add up to its margin."""
+    if e.pay_wins:
+        return
+    for side in range(g.rules.sides):
+        now = margin(g, side)
+        for seat in range(side, g.rules.players, g.rules.sides):
+            e.rewards[seat] += now - e.paid[side]
+        e.paid[side] = now
+
+
+@inner
+def end_episode(g: State, e: Record) -> None:
+    e.status = OVER
+    e.truncated = e.whole_match and g.result == STOPPED
+    loser = side_of(g, e.forfeiter) if e.forfeiter != NOBODY else NOBODY
+    for side in range(g.rules.sides):
+        best_other = -1
+        for other in range(g.rules.sides):
+            if other != side and other != loser:
+                best_other = max(best_other, g.points[other] + e.whole_match * g.score[other])
+        total = g.points[side] + e.whole_match * g.score[side]
+        outcome = (total > best_other) - (total < best_other)
+        e.outcome[side] = -1 if side == loser else 0 if e.truncated else outcome
+    if e.pay_wins:
+        for seat in range(g.rules.players):
+            e.rewards[seat] += e.outcome[side_of(g, seat)]
+    clear_move(g)
+
+
+@inner
+def forfeit(g: State, e: Record) -> None:
+    """The mover loses: their side scores nothing, and each other side all that the deal offers.
+
+    In a match the others first move up to one point short of the target, as they might have done.
+    """
+    rules = g.rules
+    offered = card_points(POINT_CARDS) + max(rules.cards_points, rules.cards_tie_points)
+    offered += rules.spades_points + rules.last_capture_points
+    for side in range(rules.sides):
+        g.points[side] = 0
+        if side != side_of(g, g.turn):
+            head_start = max(rules.target - 1 - g.score[side], 0) if e.whole_match else 0
+            g.points[side] = head_start + offered + sweep_points(g, side)
+        e.points[side] += g.points[side]
+    g.deal_over, e.forfeiter = 1, g.turn
+    pay_margins(g, e)
+    end_episode(g, e)
+
+
+@inner
+def commit(g: State, log: Array, e: Record) -> None:
+    """Play `g.move`, and settle a deal that it ends."""
+    by_caller = mover(g, e) == CALLER
+    play_and_record(g, log)
+    if by_caller:
+        e.tally[g.move.verb] += 1
+        e.tally[3] += g.move.sweep
+        e.tally[4] += g.move.stolen > 0
+    if g.move.verb != TRAIL or g.deal_over:
+        pay_margins(g, e)
+    if not g.deal_over:
+        return
+    for side in range(g.rules.sides):
+        e.points[side] += g.points[side]
+        e.paid[side] = 0
+        score_sheet(g, side, e.sheet[side])
+    if e.whole_match and g.result == PLAYING:
+        start_next_deal(g)
+    else:
+        end_episode(g, e)
+
+
+@inner
+def advance(g: State, log: Array, e: Record) -> None:
+    """From the start of a move, play the caller's forced moves until somebody has a choice."""
+    while e.status != OVER:
+        if mover(g, e) != CALLER:
+            e.status = WAITING
+            return
+        open_move(g)
+        e.status = DECIDING
+        if g.legal_count > 1 or e.ask_forced or not e.asked:
+            e.asked = 1
+            return
+        if not decide(g, nth_legal(g, 0)):
+            return
+        commit(g, log, e)
+
+
+@kernel
+def begin(games: Array, logs: Array, episodes: Array, rows: Array, shuffle: bool) -> None:
+    """Start an episode in each of `rows`: with the game's next match, or from where it stands."""
+    for row in rows:
+        g, e = games[row], episodes[row]
+        if shuffle:
+            g.match += 1
+            start_match(g, random_dealer(g))
+        if e.random_seat:
+            e.seat = scale_down(derive(derive(g.noise_key, g.match), -1), g.rules.players)
+        for side in range(SEATS):
+            e.rewards[side] = e.paid[side] = 0.0
+            e.points[side] = e.outcome[side] = 0
+            for category in range(e.sheet.shape[1]):
+                e.sheet[side, category] = 0
+        e.status, e.asked, e.truncated, e.forfeiter = DECIDING, 0, 0, NOBODY
+        advance(g, logs[row], e)
+
+
+@kernel
+def first_illegal(games: Array, episodes: Array, actions: Array) -> int:
+    """The first game whose action, of `actions` int64 (N,), is not legal; or -1."""
+    for i, action in enumerate(actions):
+        legal = 0 <= action < ACTIONS and is_legal(games[i], action)
+        if episodes[i].status == DECIDING and not legal:
+            return i
+    return -1
+
+
+@kernel
+def take_actions(games: Array, logs: Array, episodes: Array, actions: Array) -> int:
+    """Take `actions`, int64 (N,), where the caller is deciding. Returns how many forfeited."""
+    forfeits = 0
+    for i, action in enumerate(actions):
+        g, e = games[i], episodes[i]
+        if e.status != DECIDING:
+            continue
+        if not (0 <= action < ACTIONS and is_legal(g, action)):
+            forfeit(g, e)
+            forfeits += 1
+        elif decide(g, action):
+            commit(g, logs[i], e)
+            advance(g, logs[i], e)
+    return forfeits
+
+
+@kernel
+def find_waiting(games: Array, episodes: Array, rows: Array) -> tuple[int, int]:
+    """Write the games that wait for one agent to `rows`, int64 (N,). Returns it, and their number."""
+    agent, found = CALLER, 0
+    for i in range(len(games)):
+        if episodes[i].status == WAITING:
+            if found == 0:
+                agent = mover(games[i], episodes[i])
+            if mover(games[i], episodes[i]) == agent:
+                rows[found] = i
+                found += 1
+    return agent, found
+
+
+@kernel
+def take_moves(games: Array, logs: Array, episodes: Array, rows: Array, moves: Array) -> int:
+    """Play `moves`, MOVE (M,), in `rows`, up to the first illegal one. Returns how many it played."""
+    for i, row in enumerate(rows):
+        g, e = games[row], episodes[row]
+        if move_fault(g, moves[i]) != Fault.NONE:
+            return i
+        g.move = moves[i]
+        commit(g, logs[row], e)
+        advance(g, logs[row], e)
+    return len(rows)
+
+
+@kernel
+def forfeit_rows(games: Array, episodes: Array, rows: Array) -> None:
+    for row in rows:
+        forfeit(games[row], episodes[row])
+
+
+@kernel
+def collect(episodes: Array, rewards: Array, terminated: Array, truncated: Array) -> int:
+    """Move earned rewards to `rewards`, float32 (N, players), and write the flags, bool (N,).
+
+    Returns how many episodes are over.
+    """
+    over = 0
+    for i in range(len(episodes)):
+        e = episodes[i]
+        for seat in range(rewards.shape[1]):
+            rewards[i, seat], e.rewards[seat] = e.rewards[seat], 0.0
+        terminated[i] = e.status == OVER and not e.truncated
+        truncated[i] = e.status == OVER and e.truncated
+        over += e.status == OVER
+    return over

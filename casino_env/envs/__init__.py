@@ -1,0 +1,1 @@
+"""The environments. Each is a thin layer over `batch.Batch`."""

@@ -1,0 +1,62 @@
+"""Many games in which the caller plays every seat."""
+
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+from numpy.typing import ArrayLike, NDArray
+
+from ..core.layout import ACTIONS
+from ..core.observing import OBSERVATION
+from ..rules import Rules, RulesLike
+from ..view import Int8s
+from .batch import Batch, Seeds, int8_space, position_option
+from .batched import BatchedEnv
+
+
+class SelfPlayEnv(BatchedEnv):
+    """Each step takes one decision in every game, for whichever seat is to move there.
+
+    Observations are the mover's, whose seat is `info["seat"]`. Rewards are for every seat, shape
+    (num_envs, players). A finished game starts again within the same step.
+    """
+
+    def __init__(
+        self,
+        num_envs: int = 1,
+        *,
+        rules: RulesLike = "classic",
+        episode: str = "deal",
+        reward: str = "margin",
+        strict: bool = False,
+    ) -> None:
+        self.rules = Rules.load(rules)
+        self._batch = Batch(self.rules, num_envs, episode=episode, reward=reward, strict=strict)
+        self.num_envs = self._batch.count
+        self.single_observation_space = int8_space(OBSERVATION.size)
+        self.single_action_space = spaces.Discrete(ACTIONS)
+
+    def reset(
+        self, *, seed: Seeds = None, options: dict[str, Any] | None = None
+    ) -> tuple[Int8s, dict[str, Any]]:
+        """Start every episode; with `options={"position": text or texts}`, from there."""
+        self._batch.reset(seed, position_option(options))
+        return self._observe({})
+
+    def step(
+        self, actions: ArrayLike
+    ) -> tuple[Int8s, NDArray[np.float32], NDArray[np.bool_], NDArray[np.bool_], dict[str, Any]]:
+        batch = self._batch
+        batch.step(actions)
+        rewards, terminated, truncated, over = batch.collect()
+        ended = np.flatnonzero(terminated | truncated)
+        results = batch.results(ended)
+        if over:
+            batch.begin(ended)
+        observations, info = self._observe(results)
+        return observations, rewards, terminated, truncated, info
+
+    def _observe(self, info: dict[str, Any]) -> tuple[Int8s, dict[str, Any]]:
+        observations, masks = self._batch.observe()
+        seats = self._batch.games["turn"].astype(np.int64)
+        return observations, info | {"action_mask": masks, "seat": seats}

@@ -1,0 +1,116 @@
+"""`Casino-v0`: one seat against agents."""
+
+from collections.abc import Iterable
+from typing import Any, ClassVar
+
+import gymnasium
+import numpy as np
+from numpy.typing import NDArray
+
+from ..actions import action_name, action_number, actions_to_move, move_to_actions
+from ..core.layout import ACTIONS
+from ..core.observing import FULL_STATE, OBSERVATION
+from ..errors import CasinoError
+from ..game import Game
+from ..move import Move
+from ..rules import RulesLike
+from ..specs import AgentLike
+from ..view import Int8s, Previews, View, previews_of
+from .batch import int8_space, position_option
+from .one_seat import RENDER_MODES, Opponents, check_render_mode, render, seat_against
+
+
+class CasinoEnv(gymnasium.Env[Int8s, int]):
+    """A step is one decision of the learner; the other seats move within it.
+
+    docs/environments.md describes the options, observations, actions and rewards.
+    """
+
+    metadata: ClassVar[dict[str, Any]] = {"render_modes": RENDER_MODES, "render_fps": 2}  # type: ignore[misc]
+
+    def __init__(
+        self,
+        *,
+        rules: RulesLike = "classic",
+        opponent: Opponents = "random",
+        partner: AgentLike | None = None,
+        seat: int | str = 0,
+        episode: str = "deal",
+        reward: str = "margin",
+        strict: bool = False,
+        render_mode: str | None = None,
+    ) -> None:
+        self.render_mode = check_render_mode(render_mode)
+        self._batch = seat_against(
+            1, rules, opponent, partner, seat, episode=episode, reward=reward, strict=strict
+        )
+        self.rules = self._batch.rules
+        self.observation_space = int8_space(OBSERVATION.size)
+        self.state_space = int8_space(FULL_STATE.size)
+        self.action_space = gymnasium.spaces.Discrete(ACTIONS)  # type: ignore[assignment]
+        self._over = False
+
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[Int8s, dict[str, Any]]:
+        """Start an episode; with `options={"position": text}`, from that position."""
+        super().reset(seed=seed)
+        if seed is None and not self._batch.started:
+            seed = int(self.np_random.integers(2**63))
+        self._batch.reset(seed, position_option(options))
+        self._over = False
+        observations, masks = self._batch.observe()
+        return observations[0], {"action_mask": masks[0]}
+
+    def step(self, action: int) -> tuple[Int8s, float, bool, bool, dict[str, Any]]:
+        if self._over:
+            raise CasinoError("The episode is over. Call reset().")
+        batch = self._batch
+        batch.step_unchecked(np.array([action_number(action)]))
+        rewards, terminated, truncated, over = batch.collect()
+        observations, masks = batch.observe()
+        info: dict[str, Any] = {"action_mask": masks[0]}
+        if over:
+            self._over = True
+            info |= {name: values[0] for name, values in batch.results(batch.all_rows).items()}
+            info["illegal_action"] = bool(info["illegal_action"])
+        return observations[0], rewards.item(self.seat), terminated.item(), truncated.item(), info
+
+    def render(self) -> Any:
+        return render(self._batch, 0, self.render_mode)
+
+    @property
+    def seat(self) -> int:
+        """The learner's seat in this episode."""
+        return self._batch.seats.item()
+
+    def action_masks(self) -> NDArray[np.bool_]:
+        """Which actions are legal now."""
+        return self._batch.observe()[1][0].view(np.bool_)
+
+    def action_name(self, action: int) -> str:
+        return action_name(action)
+
+    def move_to_actions(self, move: Move | str) -> list[int]:
+        """The actions that play a move from here, one for each `step`."""
+        return move_to_actions(self._batch.deciding_game(0), move)
+
+    def actions_to_move(self, actions: Iterable[int]) -> Move:
+        """The move that these actions would play from here."""
+        return actions_to_move(self._batch.deciding_game(0), actions)
+
+    def previews(self) -> Previews:
+        """What each legal action would lead to."""
+        return previews_of(self._batch.deciding_game(0))
+
+    def view(self) -> View:
+        """What the learner knows, in readable form, as at the start of its move."""
+        return self.game().view(self.seat)
+
+    def game(self) -> Game:
+        """A copy of the game with every card in it: not for a policy's eyes."""
+        return self._batch.game(0)
+
+    def state(self) -> Int8s:
+        """The observation followed by every hidden card, for a critic: not for a policy's eyes."""
+        return self._batch.full_states()[0]

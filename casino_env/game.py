@@ -1,0 +1,121 @@
+"""One match of Casino, move by move."""
+
+from typing import Any
+
+import numpy as np
+
+from .cards import card_names
+from .core import single
+from .core.layout import LOG_SIZE, MOVE, PLAYING, WON
+from .core.scoring import CATEGORIES
+from .core.worlds import SAMPLER, sample_worlds
+from .errors import CasinoError
+from .legality import legal_record
+from .move import Move, as_move
+from .position import read_position, write_position
+from .rendering.text import describe
+from .rules import Rules, RulesLike
+from .states import Records, copy_rows, new_games, seed_games, seed_keys
+from .table import Table
+from .text import to_int
+from .view import View, Views
+
+
+class Game(Table):
+    """A match with every card known. Give agents a `view`, or let `agent.choose` take one."""
+
+    def __init__(self, rules: RulesLike = "classic", seed: int | None = None) -> None:
+        """Shuffle and deal. The seed fixes every deck of the match, whatever is played."""
+        rules = Rules.load(rules)
+        super().__init__(rules, *new_games(rules, 1))
+        seed_games(self._games, [seed])
+        single.deal(self._games, single.FIRST_MATCH)
+
+    @classmethod
+    def from_text(
+        cls, position: str, rules: RulesLike = "classic", seed: int | None = None
+    ) -> "Game":
+        """A game that starts at a position. The seed fixes the decks of later deals."""
+        rules = Rules.load(rules)
+        games = read_position(position, rules)
+        seed_games(games, [seed])
+        return cls._wrap(rules, games, np.zeros((1, LOG_SIZE), MOVE))
+
+    @classmethod
+    def from_view(cls, view: View, seed: int | None = None) -> "Game":
+        """A game with the unseen cards dealt at random, uniformly among the ways that fit."""
+        games = copy_rows(view._games, slice(1))
+        sample_worlds(view._games, np.empty(1, SAMPLER), seed_keys([seed])[0, 1], games)
+        seed_games(games, [seed])
+        return cls._wrap(view.rules, games, copy_rows(view._logs, slice(1)))
+
+    @classmethod
+    def _wrap(cls, rules: Rules, games: Records, logs: Records) -> "Game":
+        game = cls.__new__(cls)
+        Table.__init__(game, rules, games, logs)
+        return game
+
+    def to_text(self) -> str:
+        """The position, as `from_text` reads it."""
+        return write_position(self._games[0], self.rules)
+
+    @property
+    def hands(self) -> tuple[tuple[str, ...], ...]:
+        return tuple(map(card_names, self._numbers("hands", self.rules.players)))
+
+    @property
+    def match_over(self) -> bool:
+        return bool(self._games["result"][0] != PLAYING)
+
+    @property
+    def winner(self) -> int | None:
+        """The side that won the match; None while it goes on, and for a draw."""
+        return self.score.index(max(self.score)) if self._games["result"][0] == WON else None
+
+    @property
+    def score_sheet(self) -> dict[str, tuple[int, ...]] | None:
+        """Once the deal is over, each side's points by category."""
+        if not self.deal_over:
+            return None
+        sheet = np.zeros((self.rules.sides, len(CATEGORIES)), np.int32)
+        single.write_score_sheet(self._games, sheet)
+        return dict(zip(CATEGORIES, map(tuple, sheet.T.tolist()), strict=True))
+
+    def play(self, move: Move | str) -> None:
+        """Play a move. An illegal one raises `IllegalMove`, and changes nothing."""
+        single.play(self._games, self._logs, legal_record(self._games, as_move(move)))
+
+    def next_deal(self) -> None:
+        """Go on with the match after a finished deal."""
+        if not self.deal_over:
+            raise CasinoError("The deal is not over. Play it out before next_deal().")
+        if self.match_over:
+            raise CasinoError("The match is over. Start another with rematch().")
+        single.deal(self._games, single.NEXT_DEAL)
+
+    def rematch(self) -> None:
+        """Start a new match after a finished one; `next_dealer` says who deals."""
+        if not self.match_over:
+            raise CasinoError("The match is not over. Play it out before rematch().")
+        single.deal(self._games, single.REMATCH)
+
+    def view(self, seat: int | None = None) -> View:
+        """What a seat knows; by default, the seat to move."""
+        seat = self.turn if seat is None else to_int(seat, "seat", 0, self.rules.players - 1)
+        return Views.of(self.rules, self._games, self._logs, np.zeros(1, np.int64), seat)[0]
+
+    def copy(self) -> "Game":
+        """An independent game with the same future."""
+        first = slice(1)
+        return self._wrap(self.rules, copy_rows(self._games, first), copy_rows(self._logs, first))
+
+    __copy__ = copy
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> "Game":
+        return self.copy()
+
+    def __str__(self) -> str:
+        return describe(self, dict(enumerate(self.hands)))
+
+    def __repr__(self) -> str:
+        return f"Game.from_text({self.to_text()!r}, {str(self.rules)!r})"

@@ -1,0 +1,1 @@
+"""Shows a table as text or as a picture."""

@@ -1,0 +1,239 @@
+"""The options of the game, and the presets that name sets of them."""
+
+import dataclasses
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, TypeAlias
+
+from .errors import CasinoError, SettingError
+from .text import (
+    advice,
+    describe_options,
+    exists,
+    parse_options,
+    quoted,
+    quoted_path,
+    to_bool,
+    to_choice,
+    to_int,
+    to_path,
+)
+
+RULES_VERSION = 1  # of rule files, and of rules as configs, models and results store them
+
+PRESETS: dict[str, dict[str, Any]] = {
+    "classic": {},
+    "common": {"must_capture": "any"},
+    "danish": {
+        "face_values": True,
+        "ace": "high",
+        "casinos": "high",
+        "building": False,
+        "cards_points": 1,
+        "spades_points": 2,
+    },
+    "royal": {"face_values": True, "ace": "either", "sweep_points": 0},
+    "mzansi": {
+        "deck": 40,
+        "hand_size": 10,
+        "table_size": 0,
+        "build_duty": "tend",
+        "one_build": True,
+        "raise_own": False,
+        "join_opponent": False,
+        "partner_builds": True,
+        "stealing": True,
+        "cards_points": 2,
+        "cards_tie_points": 1,
+        "spades_needed": 5,
+        "sweep_points": 0,
+        "target": 0,
+        "next_dealer": "loser",
+    },
+}
+ALIASES = {"kasino": "danish", "khacno": "mzansi"}
+
+CHOICES = {
+    "ace": ("low", "high", "either"),
+    "casinos": ("low", "high", "either"),
+    "must_capture": ("never", "card", "any"),
+    "build_duty": ("no_trail", "tend"),
+    "pile_top": ("lowest", "played"),
+    "next_dealer": ("left", "loser"),
+}
+_RANGES = {
+    "players": (2, 4),
+    "deck": (0, 1000),
+    "hand_size": (1, 26),
+    "table_size": (0, 50),
+    "spades_needed": (0, 13),
+    "target": (0, 10_000),
+}
+_POINTS_RANGE = (0, 100)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Rules:
+    """Every option of the game; docs/rules.md explains them. The defaults are `classic`."""
+
+    players: int = 2
+    partnerships: bool = False
+    deck: int = 52
+    hand_size: int = 4
+    table_size: int = 4
+    face_values: bool = False
+    ace: str = "low"
+    casinos: str = "low"
+    sums: bool = True
+    building: bool = True
+    must_capture: str = "never"
+    build_duty: str = "no_trail"
+    free_last_hand: bool = False
+    one_build: bool = False
+    raise_own: bool = True
+    join_opponent: bool = True
+    partner_builds: bool = False
+    stealing: bool = False
+    pile_top: str = "lowest"
+    cards_points: int = 3
+    cards_tie_points: int = 0
+    spades_points: int = 1
+    spades_needed: int = 0
+    sweep_points: int = 1
+    last_capture_points: int = 0
+    target: int = 21
+    next_dealer: str = "left"
+
+    def __post_init__(self) -> None:
+        for name, value in self.to_dict().items():
+            object.__setattr__(self, name, _convert(name, value))
+        self._check_together()
+
+    @classmethod
+    def preset(cls, name: str, /, **options: Any) -> "Rules":
+        """A preset's rules, with any options changed."""
+        for key in options:
+            if key not in OPTIONS:
+                message = f"Unknown rule option {quoted(key)}. {advice(key, OPTIONS)}"
+                raise SettingError(message, (key,))
+        players = _convert("players", options.get("players", 2))
+        return cls(**_preset_options(_preset_name(name), players) | options)
+
+    @classmethod
+    def load(cls, source: "RulesLike") -> "Rules":
+        """Rules from a preset's name, `preset:option=value,...`, a YAML file or a mapping."""
+        if isinstance(source, Rules):
+            return source
+        if isinstance(source, Mapping):
+            return _from_mapping(source)
+        if not isinstance(source, str | Path):
+            raise CasinoError(f"{quoted(source)} is not rules. Give a preset, a file or `Rules`.")
+        name, colon, options = str(source).partition(":")
+        path = to_path(source)
+        if isinstance(source, str) and name.strip().lower() in {*PRESETS, *ALIASES}:
+            if not (colon and exists(path)):
+                return cls.preset(name, **(parse_options(options) if colon else {}))
+        elif not exists(path):
+            if path.suffix or len(path.parts) > 1:
+                raise CasinoError(f"There is no rule file {quoted_path(source)}. Check the path.")
+            _preset_name(name)
+        from .yaml_files import read_settings  # YAML is slow to import, and seldom needed
+
+        document = read_settings(path)
+        with document.blame():
+            return _from_mapping(document.data)
+
+    @property
+    def sides(self) -> int:
+        """How many sides score: seat `s` plays for side `s % sides`."""
+        return 2 if self.partnerships else self.players
+
+    def to_dict(self) -> dict[str, Any]:
+        """Every option, as `Rules.load` takes them."""
+        return dataclasses.asdict(self)
+
+    def __str__(self) -> str:
+        """The nearest preset and what differs from it, as `Rules.load` takes them."""
+        differences = {}
+        for name in PRESETS:
+            preset = _DEFAULTS | _preset_options(name, self.players)
+            differences[name] = {k: v for k, v in self.to_dict().items() if v != preset[k]}
+        name = min(differences, key=lambda name: len(differences[name]))
+        return f"{name}:{describe_options(differences[name])}".removesuffix(":")
+
+    def _check_together(self) -> None:
+        if self.deck not in (40, 52):
+            raise SettingError(f"deck must be 52 or 40, not {self.deck}.", ("deck",))
+        if self.partnerships and self.players != 4:
+            message = f"partnerships needs players = 4, not {self.players}."
+            raise SettingError(message, ("partnerships",))
+        for name in ("building", "ace", "casinos"):
+            if not self.sums and getattr(self, name) not in (False, "low"):
+                off = "false" if name == "building" else "low"
+                raise SettingError(f"Without sums, {name} must be {off}.", ("sums",))
+        left = self.deck - self.table_size
+        if left <= 0 or left % (self.players * self.hand_size):
+            fits = [n for n in range(1, 27) if left > 0 and left % (self.players * n) == 0]
+            fix = "Change table_size"
+            if fits:
+                fix += f", or use a hand_size of {', '.join(map(str, fits))}"
+            raise CasinoError(
+                f"deck = {self.deck} less table_size = {self.table_size} does not deal out evenly "
+                f"to players = {self.players} with hand_size = {self.hand_size}. {fix}."
+            )
+
+
+RulesLike: TypeAlias = Rules | str | Path | Mapping[str, Any]
+
+_DEFAULTS = {field.name: field.default for field in dataclasses.fields(Rules)}
+OPTIONS = tuple(_DEFAULTS)
+
+
+def _convert(name: str, value: object) -> Any:
+    try:
+        if name in CHOICES:
+            return to_choice(value, name, CHOICES[name])
+        if isinstance(_DEFAULTS[name], bool):
+            return to_bool(value, name)
+        return to_int(value, name, *_RANGES.get(name, _POINTS_RANGE))
+    except CasinoError as error:
+        raise SettingError(str(error), (name,)) from None
+
+
+def _preset_name(name: object) -> str:
+    word = str(name).strip().lower()
+    if word not in PRESETS and word not in ALIASES:
+        raise SettingError(f"Unknown preset {quoted(name)}. {advice(word, PRESETS)}", ("preset",))
+    return ALIASES.get(word, word)
+
+
+def _preset_options(name: str, players: int) -> dict[str, Any]:
+    options = dict(PRESETS[name])
+    if name == "mzansi":
+        options |= {"partnerships": players == 4, "free_last_hand": players == 2}
+    return options
+
+
+def _from_mapping(settings: Mapping[str, Any]) -> Rules:
+    options = {str(key): value for key, value in settings.items()}
+    check_version(options.pop("version", RULES_VERSION), RULES_VERSION, "rules")
+    for key in options:
+        if key not in (*OPTIONS, "preset"):
+            message = f"Unknown rule option {quoted(key)}. {advice(key, (*OPTIONS, 'preset'))}"
+            raise SettingError(message, (key,))
+    return Rules.preset(options.pop("preset", "classic"), **options)
+
+
+def check_version(found: object, newest: int, what: str) -> None:
+    """Refuse a stored format that is newer than this release."""
+    try:
+        version = to_int(found, "version", 1)
+    except CasinoError as error:
+        raise SettingError(str(error), ("version",)) from None
+    if version > newest:
+        raise SettingError(
+            f"This is version {version} of the {what} format, and this casino-env reads up to "
+            f"{newest}. Upgrade casino-env.",
+            ("version",),
+        )

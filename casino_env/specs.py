@@ -1,0 +1,179 @@
+"""Agent specs: the text that names an agent anywhere.
+
+    name[:key=value,...]           an entry point of the group `casino_env.agents`
+    name:PATH[:key=value,...]      one that reads a file, such as sb3:PATH
+    PATH[:key=value,...]           a model file, or a run folder
+    file.py:Class[:key=value,...]  or module:Class: somebody's own bot
+"""
+
+import functools
+import inspect
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from importlib import metadata
+from pathlib import Path
+from typing import Any, TypeAlias
+
+from .agent import Agent, BatchAgent, as_agent
+from .errors import CasinoError
+from .importing import import_object, is_module, summary
+from .rules import Rules, RulesLike
+from .states import check_seed
+from .text import (
+    advice,
+    exists,
+    parse_options,
+    quoted,
+    quoted_path,
+    to_bool,
+    to_float,
+    to_int,
+    to_path,
+)
+
+GROUP = "casino_env.agents"
+MAX_LENGTH = 4096
+
+AgentLike: TypeAlias = str | Path | Agent | BatchAgent
+
+
+@dataclass(frozen=True)
+class Spec:
+    """A parsed spec: a registered `name`, or else the class `name` in `source`."""
+
+    name: str
+    source: str | None = None
+    options: dict[str, str] = field(default_factory=dict)  # a file to read is under "path"
+
+
+@functools.cache
+def registered() -> dict[str, metadata.EntryPoint]:
+    """The agents that installed packages offer, by name."""
+    return {entry.name.lower(): entry for entry in metadata.entry_points(group=GROUP)}
+
+
+def load(spec: AgentLike, rules: RulesLike | None = None, seed: int | None = None) -> BatchAgent:
+    """The agent that a spec names. `seed` fixes what its `choose` plays.
+
+    Every agent plays under any rules; given `rules`, a model warns at once if they are not its own.
+    """
+    rules = None if rules is None else Rules.load(rules)
+    seed = None if seed is None else check_seed(seed)
+    if not isinstance(spec, str | Path):
+        return as_agent(spec)
+    make = _Maker(parse_spec(spec), rules, seed)
+    agent = as_agent(make(), make)
+    agent.reseed(seed)
+    return agent
+
+
+def parse_spec(spec: str | Path) -> Spec:
+    if isinstance(spec, Path):
+        return Spec("model", options={"path": str(spec)})
+    text = spec.strip()
+    if not text or len(text) > MAX_LENGTH:
+        raise CasinoError(f"An agent spec has 1 to {MAX_LENGTH:,} characters, such as 'greedy'.")
+    name, _, rest = text.partition(":")
+    name, rest = name.strip().lower(), rest.strip()
+    if name in registered() and not (rest and exists(to_path(text))):
+        if not rest or (re.match(r"[\w-]+\s*=", rest) and not exists(to_path(rest))):
+            return Spec(name, options=parse_options(rest) if rest else {})
+        path, options = _split_options(rest)
+        return Spec(name, options=options | {"path": path})
+    target, options = _split_options(text)
+    if exists(to_path(target)) and not target.endswith(".py"):
+        return Spec("model", options=options | {"path": target})
+    source, _, name = target.rpartition(":")
+    if name.isidentifier() and (source.endswith(".py") or is_module(source)):
+        return Spec(name, source, options)
+    if target.endswith(".py"):
+        raise CasinoError(f"Name the class too: {quoted_path(target + ':MyBot')}.")
+    if re.search(r"[/\\~]|\.safetensors$", target):
+        raise CasinoError(f"There is no model file or run folder {quoted_path(target)}.")
+    word = target.partition(":")[0]
+    raise CasinoError(
+        f"Unknown agent {quoted(word)}. {advice(word, sorted(registered()))} "
+        "A model file, a run folder or bot.py:Class works too."
+    )
+
+
+def _split_options(text: str) -> tuple[str, dict[str, str]]:
+    """Split `:key=value,...` off the end of something that may itself hold colons."""
+    colons = [match.start() for match in re.finditer(r":(?=\s*[\w-]+\s*=)", text)]
+    if not colons or exists(to_path(text)):
+        return text, {}
+    at = next((at for at in reversed(colons) if exists(to_path(text[:at]))), colons[0])
+    return text[:at], parse_options(text[at + 1 :])
+
+
+@dataclass(frozen=True)
+class _Maker:
+    """Calls a spec's class with its options, and with `rules` and `seed` if it takes them."""
+
+    spec: Spec
+    rules: Rules | None
+    seed: int | None
+
+    def __call__(self) -> Any:
+        try:
+            factory = self._factory()
+            return factory(**self._arguments(factory))
+        except CasinoError:
+            raise
+        except (Exception, SystemExit) as error:
+            name = quoted(self.spec.name)
+            raise CasinoError(f"Making the agent {name} failed: {summary(error)}") from error
+
+    def _factory(self) -> Callable[..., Any]:
+        if self.spec.source is not None:
+            return import_object(self.spec.source, self.spec.name)
+        if self.spec.name not in registered():
+            raise CasinoError("The agents are not installed. Run `pip install .` in casino-env.")
+        return registered()[self.spec.name].load()
+
+    def _arguments(self, factory: Callable[..., Any]) -> dict[str, Any]:
+        everything = inspect.signature(factory).parameters.values()
+        takes_any = any(p.kind == p.VAR_KEYWORD for p in everything)
+        named = {p.name: p for p in everything if p.kind not in (p.VAR_KEYWORD, p.VAR_POSITIONAL)}
+        given = {"rules": self.rules, "seed": self.seed}
+        arguments: dict[str, Any] = {key: value for key, value in given.items() if key in named}
+        name, settable = self.spec.name, [key for key in named if key != "rules"]
+        for key, text in self.spec.options.items():
+            if key == "path" and key not in named and self.spec.source is None:
+                raise CasinoError(
+                    f"{quoted(text)} is not a setting of {name}. Write {name}:key=value. "
+                    + (advice(text, settable) if settable else f"But {name} has no settings.")
+                )
+            if key not in settable and not takes_any:
+                fix = advice(key, settable) if settable else "It has none."
+                raise CasinoError(f"The agent {name} has no setting {quoted(key)}. {fix}")
+            arguments[key] = _convert(text, key, named.get(key))
+        for key, parameter in named.items():
+            if key not in arguments and parameter.default is parameter.empty:
+                form = "PATH" if key == "path" else f"{key}=..."
+                raise CasinoError(f"The agent {name} needs its {key}. Write {name}:{form}")
+        return arguments
+
+
+def _convert(text: str, key: str, parameter: inspect.Parameter | None) -> Any:
+    """A setting as the type that its annotation or default shows, or else as what it looks like."""
+    kind = ""
+    if parameter is not None and parameter.annotation is not parameter.empty:
+        kind = str(parameter.annotation)
+    elif parameter is not None and parameter.default not in (None, parameter.empty):
+        kind = type(parameter.default).__name__
+    readers: dict[str, Callable[[], Any]] = {
+        "float": lambda: to_float(text, key, -(10**300), 10**300),
+        "int": lambda: to_int(text, key, -(2**64)),
+        "bool": lambda: to_bool(text, key),
+    }
+    for word, read in readers.items():
+        if re.search(rf"\b{word}\b", kind):
+            return read()
+    for word in () if kind else ("int", "float", "bool"):
+        try:
+            return readers[word]()
+        except CasinoError:
+            continue
+    return text

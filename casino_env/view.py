@@ -1,0 +1,128 @@
+"""What one player knows. Agents get nothing else, so they cannot peek."""
+
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .actions import actions_to_move, move_to_actions
+from .cards import card_names
+from .core.layout import ACTIONS, LOG_SIZE, MOVE, STATE
+from .core.observing import OBSERVATION, observe
+from .core.previews import PREVIEW, write_previews
+from .core.views import draw_fractions, make_views
+from .errors import CasinoError
+from .move import Move
+from .rendering.text import describe
+from .rules import Rules
+from .states import Records
+from .table import Table
+
+Int8s = NDArray[np.int8]
+
+
+class Previews(NamedTuple):
+    """One row for each legal action of each game, ordered by game and then by action."""
+
+    games: NDArray[np.int64]  # (L,)
+    actions: NDArray[np.int64]  # (L,)
+    features: Int8s  # (L, features)
+
+
+def previews_of(games: Records) -> Previews:
+    count = int(games["legal_count"].sum())
+    indices = np.empty((2, count), np.int64)
+    previews = Previews(indices[0], indices[1], np.zeros((count, PREVIEW.size), np.int8))
+    write_previews(games, *previews)
+    return previews
+
+
+def observations_of(games: Records, seats: NDArray[np.int64]) -> tuple[Int8s, Int8s]:
+    """Observations and masks, in new arrays. A negative seat stands for the mover."""
+    observations = np.empty((len(games), OBSERVATION.size), np.int8)
+    masks = np.empty((len(games), ACTIONS), np.int8)
+    observe(games, seats, observations, masks)
+    return observations, masks
+
+
+class View(Table):
+    """A game as one seat knows it: its own hand, and everything that was ever face up."""
+
+    @property
+    def seat(self) -> int:
+        return int(self._games["viewer"][0])
+
+    @property
+    def hand(self) -> tuple[str, ...]:
+        return card_names(self._games["hands"][0, self.seat])
+
+    @property
+    def unseen(self) -> tuple[str, ...]:
+        """The other hands and the stock, together."""
+        g = self._games[0]
+        return card_names(g["face_down"] & ~g["hands"][self.seat])
+
+    @property
+    def seed(self) -> int:
+        """A number for a bot's own randomness, new for each move. It says nothing of the deck."""
+        return int(self._games["noise"][0]) % 2**32
+
+    def legal_moves(self) -> Iterator[Move]:
+        self._check_turn()
+        return super().legal_moves()
+
+    def move_to_actions(self, move: Move | str) -> list[int]:
+        """The actions that spell a move. Forced decisions after the first are left out."""
+        self._check_turn()
+        return move_to_actions(self._games, move)
+
+    def actions_to_move(self, actions: Iterable[int]) -> Move:
+        self._check_turn()
+        return actions_to_move(self._games, actions)
+
+    def _check_turn(self) -> None:
+        if self.seat != self.turn and not self.deal_over:
+            raise CasinoError(f"This is seat {self.seat}'s view, and seat {self.turn} is to move.")
+
+    def __str__(self) -> str:
+        return describe(self, {self.seat: self.hand})
+
+
+class Views:
+    """A batch of views, each with a decision to make, as a batched bot's `decide` gets them."""
+
+    def __init__(self, rules: Rules, states: Records, logs: Records) -> None:
+        self.rules, self._states, self._logs = rules, states, logs
+
+    @classmethod
+    def of(
+        cls, rules: Rules, games: Records, logs: Records, rows: NDArray[np.int64], seat: int = -1
+    ) -> "Views":
+        """For the engine's use: the views of some games, by default the movers'."""
+        views = cls(rules, np.empty(len(rows), STATE), np.zeros((len(rows), LOG_SIZE), MOVE))
+        make_views(games, logs, rows, seat, views._states, views._logs)
+        return views
+
+    def __len__(self) -> int:
+        return len(self._states)
+
+    def __getitem__(self, index: int) -> View:
+        row = range(len(self))[index]
+        return View(self.rules, self._states[row : row + 1], self._logs[row : row + 1])
+
+    def __iter__(self) -> Iterator[View]:
+        return (self[row] for row in range(len(self)))
+
+    def observe(self) -> tuple[Int8s, Int8s]:
+        """Observations and action masks, as the environments give them: one row a view."""
+        return observations_of(self._states, self._states["viewer"].astype(np.int64))
+
+    def previews(self) -> Previews:
+        return previews_of(self._states)
+
+    def random(self) -> NDArray[np.float64]:
+        """A fresh number in [0, 1) for each view, fixed by its game's seed and not by the batch."""
+        fractions = np.empty(len(self))
+        draw_fractions(self._states, fractions)
+        return fractions

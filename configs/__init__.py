@@ -1,0 +1,1 @@
+"""Ready configs, which install as `casino_agents.configs`."""
