@@ -36,7 +36,9 @@ def greedy_moves(views: Array, moves: Array) -> None:
                 value = lowest(values)
                 values &= values - 1
                 pool = capture_pool(g, value)
-                loose = 1 << best_card(pool) if takes_one_card(g, value) else best_groups(pool, value)
+                loose = (
+                    1 << best_card(pool) if takes_one_card(g, value) else best_groups(pool, value)
+                )
                 gain = worth(1 << card | loose | g.builds[value])
                 if loose == g.table and not g.standing & ~(1 << value):
                     gain += POINT_WORTH * g.rules.sweep_points

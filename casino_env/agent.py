@@ -47,7 +47,9 @@ class BatchAgent:
     def choose(self, game: Game | View) -> Move:
         """The move for the seat to move, chosen from that seat's view alone."""
         if not isinstance(game, Game | View):
-            raise CasinoError(f"choose() takes a Game or a View, not {quoted(type(game).__name__)}.")
+            raise CasinoError(
+                f"choose() takes a Game or a View, not {quoted(type(game).__name__)}."
+            )
         if game.deal_over:
             raise CasinoError("The deal is over, so there is no move to choose.")
         if isinstance(game, View):
@@ -78,7 +80,9 @@ class DecidingAgent(BatchAgent):
             if not len(going_on):
                 return moves
             rows = rows[going_on]
-            views = Views(views.rules, copy_rows(states, going_on), copy_rows(views._logs, going_on))
+            views = Views(
+                views.rules, copy_rows(states, going_on), copy_rows(views._logs, going_on)
+            )
 
 
 class _UsersBot(BatchAgent):

@@ -38,7 +38,9 @@ def import_object(source: str, name: str) -> Any:
         raise CasinoError(f"Importing {quoted_path(source)} failed: {summary(error)}") from error
     if not callable(getattr(module, name, None)):
         known = [key for key, value in vars(module).items() if isinstance(value, type)]
-        raise CasinoError(f"{quoted_path(source)} has no class {quoted(name)}. {advice(name, known)}")
+        raise CasinoError(
+            f"{quoted_path(source)} has no class {quoted(name)}. {advice(name, known)}"
+        )
     return getattr(module, name)
 
 

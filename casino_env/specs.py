@@ -1,9 +1,9 @@
 """Agent specs: the text that names an agent anywhere.
 
-    name[:key=value,...]           an entry point of the group `casino_env.agents`
-    name:PATH[:key=value,...]      one that reads a file, such as sb3:PATH
-    PATH[:key=value,...]           a model file, or a run folder
-    file.py:Class[:key=value,...]  or module:Class: somebody's own bot
+name[:key=value,...]           an entry point of the group `casino_env.agents`
+name:PATH[:key=value,...]      one that reads a file, such as sb3:PATH
+PATH[:key=value,...]           a model file, or a run folder
+file.py:Class[:key=value,...]  or module:Class: somebody's own bot
 """
 
 import functools

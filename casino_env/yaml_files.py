@@ -121,7 +121,9 @@ def _syntax_message(error: yaml.MarkedYAMLError, text: str, source: str) -> str:
     elif "escape" in str(error.problem):
         problem = "a backslash in double quotes is an escape. Use single quotes, or `/` in paths."
     else:
-        problem = f"not valid YAML ({printable(error.problem)}). Check the indent, colons and quotes."
+        problem = (
+            f"not valid YAML ({printable(error.problem)}). Check the indent, colons and quotes."
+        )
     return f"{source}, line {number + 1}: {problem}"
 
 
@@ -152,7 +154,9 @@ class _Converter:
                 raise CasinoError(f"{self.where(key_node)}: a key must be a plain word.")
             key = key_node.value
             if key in mapping:
-                raise CasinoError(f"{self.where(key_node)}: {quoted(key)} is given twice. Keep one.")
+                raise CasinoError(
+                    f"{self.where(key_node)}: {quoted(key)} is given twice. Keep one."
+                )
             self.document.places[*keys, key] = self.where(key_node)
             mapping[key] = self.convert(value, (*keys, key))
         return mapping

@@ -1,0 +1,32 @@
+"""The `casino` command. Commands import what they need when they run, so `--help` is quick."""
+
+import sys
+from collections.abc import Sequence
+
+import typer
+
+from . import catalog, evaluate, train
+from .reporting import plain_errors
+
+app = typer.Typer(
+    help="Train, rate and inspect players of the card game Casino.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+app.command()(train.train)
+app.command()(evaluate.evaluate)
+app.command()(catalog.rules)
+app.command()(catalog.agents)
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    with plain_errors():
+        app(arguments, prog_name="casino")
+
+
+def run_script(command: str) -> None:
+    """Run one command with the script's arguments, as `train.py` and `evaluate.py` do."""
+    main([command, *sys.argv[1:]])

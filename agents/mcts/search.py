@@ -9,13 +9,12 @@ import math
 
 from casino_env.core.decisions import decide, finish_greedily, is_legal, nth_legal, open_move
 from casino_env.core.jit import inner, kernel
-from casino_env.core.layout import CHOOSE_VERB, COMPLETE, SEATS, Array, State, record
+from casino_env.core.layout import CHOOSE_VERB, COMPLETE, SEATS, STATE, Array, State, record
 from casino_env.core.limits import side_of
 from casino_env.core.playing import pass_turn, place_cards
 from casino_env.core.rng import random_below
 from casino_env.core.scoring import margin
 from casino_env.core.worlds import SAMPLER, prepare_sampler, sample_world
-from casino_env.core.layout import STATE
 
 from .rollout import play_out
 

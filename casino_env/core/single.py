@@ -87,7 +87,9 @@ def list_starts(games: Array, starts: Array) -> int:
         hand &= hand - 1
         loose, raising = legal_builds(g, card, loose_sums(g))
         trail = trail_fault(g, card, capturable) == Fault.NONE
-        found = add_starts(g, starts, found, card, CAPTURE, legal_captures(g, card, capturable), False)
+        found = add_starts(
+            g, starts, found, card, CAPTURE, legal_captures(g, card, capturable), False
+        )
         found = add_starts(g, starts, found, card, BUILD, loose, False)
         found = add_starts(g, starts, found, card, BUILD, raising, True)
         found = add_starts(g, starts, found, card, TRAIL, 1 if trail else 0, False)

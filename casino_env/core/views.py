@@ -36,7 +36,9 @@ def hide(g: State, seat: int) -> None:
 
 
 @kernel
-def make_views(games: Array, logs: Array, rows: Array, seat: int, views: Array, copies: Array) -> None:
+def make_views(
+    games: Array, logs: Array, rows: Array, seat: int, views: Array, copies: Array
+) -> None:
     """Write views of `games[rows]` to `views`, STATE (M,), and their logs to `copies`, MOVE (M, 52).
 
     A negative `seat` stands for each game's mover.

@@ -150,8 +150,11 @@ class Batch:
         """Every seat's rewards since the last call, terminated, truncated, and how many ended."""
         rewards = np.empty((self.count, self.rules.players), np.float32)
         terminated, truncated = np.empty(self.count, np.bool_), np.empty(self.count, np.bool_)
-        return rewards, terminated, truncated, kernels.collect(
-            self.episodes, rewards, terminated, truncated
+        return (
+            rewards,
+            terminated,
+            truncated,
+            kernels.collect(self.episodes, rewards, terminated, truncated),
         )
 
     def finished(self) -> Rows:

@@ -104,7 +104,10 @@ class CasinoVectorEnv(BatchedEnv, VectorEnv):
 
     def _observe(self, info: dict[str, Any]) -> tuple[Int8s, dict[str, Any]]:
         observations, masks = self._batch.observe()
-        return observations, info | {"action_mask": masks, "_action_mask": np.ones(len(masks), bool)}
+        return observations, info | {
+            "action_mask": masks,
+            "_action_mask": np.ones(len(masks), bool),
+        }
 
     def _final_info(self, results: dict[str, Any], over: NDArray[np.bool_]) -> dict[str, Any]:
         observations, masks = self._batch.observe()

@@ -9,11 +9,15 @@ def describe(table: Table, hands: Mapping[int, tuple[str, ...]]) -> str:
     """The table, with the given seats' hands face up."""
     rules = table.rules
     target = f" to {rules.target}" if rules.target else ""
-    lines = [f"{rules}   score {'/'.join(map(str, table.score))}{target}   stock {table.stock_size}"]
+    lines = [
+        f"{rules}   score {'/'.join(map(str, table.score))}{target}   stock {table.stock_size}"
+    ]
     lines.append(f"table   {' '.join(table.table) or '-'}")
     for build in table.builds:
         kind = "multiple" if build.multiple else "single"
-        lines.append(f"build   [{build.value}] {' '.join(build.cards)} ({kind}, seat {build.owner})")
+        lines.append(
+            f"build   [{build.value}] {' '.join(build.cards)} ({kind}, seat {build.owner})"
+        )
     for seat, (pile, size) in enumerate(zip(table.piles, table.hand_sizes, strict=True)):
         notes = [f"pile {len(pile)}" + (f" ({pile[0]} on top)" if pile and rules.stealing else "")]
         notes += [f"sweeps {table.sweeps[seat]}"] * (table.sweeps[seat] > 0)
