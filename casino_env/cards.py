@@ -19,7 +19,7 @@ def parse_card(text: str) -> int:
     name = text.translate(_SPELLINGS).replace("10", "T")
     if not name.isascii() or name.upper() not in NUMBERS:
         raise NotationError(
-            f"{quoted(text)} is not a card. Write a rank of {RANKS} and a suit of {SUITS}, as in 7H."
+            f"{quoted(text)} is not a card. Write a rank ({RANKS}) and a suit ({SUITS}), as in 7H."
         )
     return NUMBERS[name.upper()]
 

@@ -269,7 +269,7 @@ def finish_randomly(g: State) -> None:
 
 @inner
 def finish_greedily(g: State) -> None:
-    """Complete a move whose rank and verb are chosen, using as much of the table as comes easily."""
+    """Complete a move whose rank and verb are chosen, with as much of the table as comes easily."""
     move = g.move
     if g.phase == CHOOSE_CARD:
         cards = g.legal[0] >> FIRST_SUIT << move.card

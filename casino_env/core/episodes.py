@@ -195,7 +195,7 @@ def take_actions(games: Array, logs: Array, episodes: Array, actions: Array) -> 
 
 @kernel
 def find_waiting(games: Array, episodes: Array, rows: Array) -> tuple[int, int]:
-    """Write the games that wait for one agent to `rows`, int64 (N,). Returns it, and their number."""
+    """Write the games that wait for one agent to `rows`, int64 (N,). Returns it and how many."""
     agent, found = CALLER, 0
     for i in range(len(games)):
         if episodes[i].status == WAITING:
@@ -209,7 +209,7 @@ def find_waiting(games: Array, episodes: Array, rows: Array) -> tuple[int, int]:
 
 @kernel
 def take_moves(games: Array, logs: Array, episodes: Array, rows: Array, moves: Array) -> int:
-    """Play `moves`, MOVE (M,), in `rows`, up to the first illegal one. Returns how many it played."""
+    """Play `moves`, MOVE (M,), in `rows`, up to the first illegal one. Returns how many."""
     for i, row in enumerate(rows):
         g, e = games[row], episodes[row]
         if move_fault(g, moves[i]) != Fault.NONE:

@@ -39,9 +39,9 @@ def hide(g: State, seat: int) -> None:
 def make_views(
     games: Array, logs: Array, rows: Array, seat: int, views: Array, copies: Array
 ) -> None:
-    """Write views of `games[rows]` to `views`, STATE (M,), and their logs to `copies`, MOVE (M, 52).
+    """Write views of `games[rows]` to `views`, STATE (M,), and their logs to `copies`.
 
-    A negative `seat` stands for each game's mover.
+    `copies` is MOVE zeros (M, 52). A negative `seat` stands for each game's mover.
     """
     for i, row in enumerate(rows):
         views[i] = games[row]

@@ -160,7 +160,7 @@ def sample_world(g: State, s: Record) -> None:
 
 @kernel
 def sample_worlds(views: Array, samplers: Array, noise: int, worlds: Array) -> None:
-    """Fill `worlds`, STATE (M,), with samples for `views[0]`. `samplers` is scratch, SAMPLER (1,)."""
+    """Fill `worlds`, STATE (M,), with samples for `views[0]`. `samplers` is scratch, of one."""
     prepare_sampler(views[0], samplers[0])
     for i in range(len(worlds)):
         worlds[i] = views[0]
