@@ -77,7 +77,7 @@ def untried_action(g: State, tree: Array, parent: int) -> int:
 
 @kernel
 def start(searches: Array, views: Array, row: int, tree: Array) -> bool:
-    """Set `searches`, SEARCH (1,), and `tree`, NODE (M,), to `views[row]`. False if it is forced."""
+    """Set `searches`, SEARCH (1,), and `tree`, NODE (M,), to `views[row]`. False if forced."""
     s = searches[0]
     s.root = views[row]
     s.nodes = 1
