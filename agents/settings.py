@@ -1,6 +1,7 @@
 """Typed settings from YAML and `--set`, with errors that name the key and the fix."""
 
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from typing import Annotated, Any, Self
 
 from pydantic import (
@@ -46,6 +47,20 @@ def one_of(*choices: str) -> BeforeValidator:
 Flag = Annotated[bool, _reader(to_bool)]
 RulesField = Annotated[Rules, PlainValidator(Rules.load), PlainSerializer(Rules.to_dict)]
 ONE_OR_MORE = BeforeValidator(lambda v: v if isinstance(v, list | tuple) else [v] * (v is not None))
+
+
+def typed(value: Any) -> Any:
+    """Settings of no declared type, with their numbers and flags read as what they look like."""
+    if isinstance(value, dict):
+        return {key: typed(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [typed(item) for item in value]
+    if not isinstance(value, str):
+        return value
+    for read in (int, float, lambda text: {"true": True, "false": False}[text.lower()]):
+        with suppress(ValueError, KeyError):
+            return read(value)
+    return value
 
 
 class Settings(BaseModel):

@@ -1,0 +1,60 @@
+"""`casino train`."""
+
+from typing import Annotated
+
+import typer
+
+Out = Annotated[
+    str | None,
+    typer.Option(metavar="DIR", help="The run folder. By default, a new one under runs/."),
+]
+Overrides = Annotated[
+    list[str] | None,
+    typer.Option("--set", metavar="KEY=VALUE", help="Override a key, such as ppo.games=256."),
+]
+
+
+def train(
+    config: Annotated[
+        str, typer.Argument(help="A YAML file, or a ready config: quick, or a preset's name.")
+    ],
+    more: Annotated[list[str] | None, typer.Argument(hidden=True, metavar="")] = None,
+    out: Out = None,
+    overrides: Overrides = None,
+    resume: Annotated[
+        bool, typer.Option("--resume", help="Go on with --out, or with this config's newest run.")
+    ] = False,
+) -> None:
+    """Train a player with PPO by self-play."""
+    from casino_env import CasinoError
+    from casino_env.text import exists, quoted, to_path
+
+    from ..ppo.config import find_config, load_config
+    from ..ppo.run_folder import RunFolder
+
+    if more and not overrides:
+        raise CasinoError(f"Unexpected {quoted(more[0])}. To change a key, write --set key=value.")
+    overrides = [*(overrides or ()), *(more or ())]  # `--set a=1 b=2` sets both
+    folder = None if out is None else to_path(out)
+    if resume and folder is None and exists(RunFolder(to_path(config)).config):
+        folder = to_path(config)
+    # What needs no torch is checked before its slow import.
+    if resume:
+        run_folder = RunFolder.to_resume("" if folder else find_config(config).stem, folder)
+        load_config(run_folder.config, overrides)
+    else:
+        path = find_config(config)
+        load_config(path, overrides)
+        if folder is not None:
+            RunFolder.check_unused(folder)
+
+    from ..ppo import training
+    from .training_display import print_result, train_with_progress
+
+    with (
+        training.resumed_run(run_folder, overrides)
+        if resume
+        else training.new_run(path, overrides, path.stem, folder)
+    ) as run:
+        train_with_progress(run)
+        print_result(run)

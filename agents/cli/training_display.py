@@ -1,0 +1,94 @@
+"""What a training run shows: a progress bar, the result, and the commands to go on with."""
+
+import os
+import shlex
+import subprocess
+import sys
+from pathlib import Path
+
+import typer
+from rich.console import Console
+from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
+
+from casino_env import Rules
+from casino_env.text import printable
+
+from ..arena.paired import Margin
+from ..ppo.learner import Learner
+from ..ppo.training import FINAL_SEED, Run, evaluate, train
+
+
+def command(*words: object) -> str:
+    """A command line that can be pasted, even if the virtual environment is not active."""
+    program, arguments = str(words[0]), [str(word) for word in words[1:]]
+    folder = Path(sys.executable).parent
+    if str(folder) not in os.environ.get("PATH", "").split(os.pathsep) and any(
+        folder.glob(f"{program}*")
+    ):
+        here = Path.cwd()
+        program = str((folder.relative_to(here) if here in folder.parents else folder) / program)
+    join = subprocess.list2cmdline if os.name == "nt" else shlex.join
+    return printable(join([program, *arguments]))
+
+
+def model_spec(run: Run) -> str:
+    """The spec that loads a run's model."""
+    path = run.folder.path
+    spec = str(path) if len(path.parts) > 1 else f".{os.sep}{path}"  # not an agent's name
+    return spec + ":trust=true" * (run.learner.config.network.custom is not None)
+
+
+def train_with_progress(run: Run) -> None:
+    """Train to the end of the budget. After Ctrl-C, say how to resume, and exit."""
+    learner, path = run.learner, run.folder.path
+    if learner.spent >= 1:
+        print("This run has spent its budget. To train on, add a larger --set budget.seconds=N.")
+        return
+    start = "Resuming" if learner.progress.updates else "Training"
+    print(f"{start} {printable(path)}: {learner.config.rules}, on {learner.policy.device}")
+    print(f"Watch it with: {command('tensorboard', '--logdir', path)}", flush=True)
+    console = Console(stderr=True)
+    columns = (BarColumn(16), TaskProgressColumn(), TimeRemainingColumn(compact=True))
+    status = TextColumn("{task.description}", markup=False)
+    tenths = int(10 * learner.spent)
+    with Progress(*columns, status, console=console, disable=not console.is_terminal) as bar:
+        task = bar.add_task("", total=1, completed=learner.spent)
+
+        def report(learner: Learner, margins: dict[str, Margin]) -> None:
+            nonlocal tenths
+            done, spent = learner.progress, min(learner.spent, 1)
+            text = f"{done.decisions / 1e6:.2f}M decisions, {done.decisions / done.seconds:,.0f}/s"
+            for spec, margin in list(margins.items())[-1:]:
+                text += f", {margin.mean:+.1f} vs {printable(spec)}"
+            bar.update(task, completed=spent, description=text)
+            if not console.is_terminal and int(10 * spent) > tenths:  # a log gets plain lines
+                tenths = int(10 * spent)
+                print(f"{spent:4.0%}  {text}", file=sys.stderr, flush=True)
+
+        signal = train(run, report)
+    if signal is not None:
+        print(f"Stopped and saved after {learner.progress.decisions:,} decisions. To go on:")
+        print(f"  {command('casino', 'train', path, '--resume')}")
+        raise typer.Exit(128 + signal)
+    print(
+        f"Trained for {learner.progress.decisions:,} decisions, {learner.progress.seconds:.0f} s."
+    )
+
+
+def print_result(run: Run) -> None:
+    config = run.learner.config
+    decks = config.evaluation.final_decks
+    if margins := evaluate(run.learner, decks, FINAL_SEED):
+        print(f"\nPoints a deal on {decks:,} new decks, each from every seat (95% intervals):")
+        width = max(map(len, margins))
+        for spec, margin in margins.items():
+            print(f"  against {printable(spec):<{width}}  {margin}")
+    spec, rules = model_spec(run), str(config.rules)
+    own_rules = config.rules != Rules()
+    print(f"\nThe model is {printable(run.folder.model)}. To use it:")
+    print(
+        "  "
+        + command("casino", "evaluate", "greedy", "mcts", spec, *["--rules", rules] * own_rules)
+    )
+    rules_argument = f"rules={rules!r}, " * own_rules
+    print(f"  gymnasium.make('casino_env:Casino-v0', {rules_argument}opponent={spec!r})")

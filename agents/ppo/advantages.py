@@ -1,0 +1,26 @@
+"""Stage two: generalised advantage estimation, for every seat at once.
+
+A game's decisions pass from seat to seat. Each one estimates every seat's value, so one recursion
+along the game serves them all, and a decision takes the advantage of the seat that made it.
+"""
+
+import numpy as np
+
+
+def seat_advantages(
+    rewards: np.ndarray, values: np.ndarray, ended: np.ndarray, discount: float, gae_lambda: float
+) -> np.ndarray:
+    """Advantages (T, N, players), from rewards alike, values (T + 1, N, players) and ended (T, N)."""
+    advantages = np.empty_like(rewards)
+    later = np.zeros_like(rewards[0])
+    for step in reversed(range(len(rewards))):
+        going_on = discount * ~ended[step, :, None]
+        surprise = rewards[step] + going_on * values[step + 1] - values[step]
+        later = advantages[step] = surprise + going_on * gae_lambda * later
+    return advantages
+
+
+def from_mover(by_seat: np.ndarray, seats: np.ndarray) -> np.ndarray:
+    """Reorder (T, N, players) so that the seat that decided comes first, and the rest clockwise."""
+    players = by_seat.shape[-1]
+    return np.take_along_axis(by_seat, (seats[..., None] + np.arange(players)) % players, -1)

@@ -1,0 +1,68 @@
+"""A network as a player."""
+
+import hashlib
+import warnings
+from pathlib import Path
+
+import numpy as np
+import torch
+
+from casino_env import CasinoWarning, Rules, Views
+from casino_env.agent import DecidingAgent
+from casino_env.text import quoted_path, to_bool, to_float
+
+from .model_file import find_model, load_model
+from .network import Policy, first_rows, sample_slots
+
+
+class PolicyAgent(DecidingAgent):
+    """Plays a policy's likeliest action, or samples it at a temperature above 0."""
+
+    def __init__(self, policy: Policy, temperature: float = 0.0) -> None:
+        self.policy = policy
+        self.temperature = to_float(temperature, "temperature", 0, 1000)
+
+    def decide(self, views: Views) -> np.ndarray:
+        previews = views.previews()
+        with torch.inference_mode():
+            judgement = self.policy(views.observe()[0], previews, views.rules)
+        log_probs = judgement.log_probs.cpu().numpy()
+        if self.temperature:
+            slots = sample_slots(log_probs.astype(np.float64) / self.temperature, views.random())
+        else:
+            slots = log_probs.argmax(1)
+        return previews.actions[first_rows(previews, len(views)) + slots]
+
+
+class ModelAgent(PolicyAgent):
+    """A trained network, from a model file or a run folder."""
+
+    def __init__(
+        self,
+        path: str | Path,
+        rules: Rules | None = None,
+        temperature: float = 0.0,
+        trust: bool = False,
+    ) -> None:
+        self.path = find_model(path)
+        model = load_model(self.path, to_bool(trust, "trust"))
+        super().__init__(model.policy, temperature)
+        self.sha256 = hashlib.sha256(self.path.read_bytes()).hexdigest()
+        self.trained_on = model.rules
+        self._known_rules = {model.rules}
+        if rules is not None:
+            self._warn_if_new(rules)
+
+    def decide(self, views: Views) -> np.ndarray:
+        self._warn_if_new(views.rules)
+        return super().decide(views)
+
+    def _warn_if_new(self, rules: Rules) -> None:
+        if rules not in self._known_rules:
+            self._known_rules.add(rules)
+            warnings.warn(
+                f"The model {quoted_path(self.path)} was trained on {self.trained_on}, not on "
+                f"{rules}. It plays legally, but perhaps badly.",
+                CasinoWarning,
+                stacklevel=2,
+            )

@@ -1,0 +1,210 @@
+"""The settings of a training run. docs/training.md explains each."""
+
+import re
+from collections.abc import Sequence
+from importlib import resources
+from pathlib import Path
+from typing import Annotated, Any, Self
+
+import yaml
+from pydantic import field_validator, model_validator
+
+from casino_env import CasinoError, Rules
+from casino_env.errors import SettingError
+from casino_env.rules import ALIASES, check_version
+from casino_env.text import advice, exists, parse_options, quoted, quoted_path, to_path
+from casino_env.yaml_files import Document, parse_yaml, read_settings
+
+from ..settings import ONE_OR_MORE, RulesField, Settings, real, whole
+
+CONFIG_VERSION = 1
+SELF = "self"
+MAX_LAYERS = 8
+MAX_ROLLOUT = 4_000_000  # decisions held at once: about 3 GB
+
+Widths = Annotated[tuple[Annotated[int, whole(1, 4096)], ...], ONE_OR_MORE]
+
+
+class Budget(Settings):
+    decisions: Annotated[int, whole(1)] | None = None
+    seconds: Annotated[float, real(0.001)] | None = None
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if self.decisions is None and self.seconds is None:
+            raise CasinoError("The budget needs decisions or seconds, such as `seconds: 600`.")
+        return self
+
+
+class NetworkSettings(Settings):
+    hidden: Widths = (128, 128)
+    action_hidden: Widths = (64, 64)
+    custom: str | None = None
+    options: dict[str, Any] = {}  # noqa: RUF012
+
+    @field_validator("hidden", "action_hidden")
+    @classmethod
+    def _check_depth(cls, widths: tuple[int, ...]) -> tuple[int, ...]:
+        if not 1 <= len(widths) <= MAX_LAYERS:
+            raise CasinoError(f"Give 1 to {MAX_LAYERS} layer widths, such as [128, 128].")
+        return widths
+
+    @field_validator("custom")
+    @classmethod
+    def _check_custom(cls, name: str | None) -> str | None:
+        source, _, member = (name or "").rpartition(":")
+        if name is not None and not (source and member.isidentifier()):
+            raise CasinoError(f"custom must be file.py:Class or module:Class, not {quoted(name)}.")
+        if source.endswith(".py"):  # so that the model also loads from another folder
+            return f"{to_path(source).absolute()}:{member}"
+        return name
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if self.options and not self.custom:
+            raise SettingError("options are for a custom network. Name one.", ("options",))
+        return self
+
+
+class PPOSettings(Settings):
+    games: Annotated[int, whole(1, 1_000_000)] = 512
+    steps: Annotated[int, whole(1, 10_000)] = 16
+    epochs: Annotated[int, whole(1, 100)] = 1
+    minibatch: Annotated[int, whole(1)] = 1024
+    learning_rate: Annotated[float, real(0, 1)] = 2e-3
+    final_learning_rate: Annotated[float, real(0, 1)] = 0.0
+    entropy: Annotated[float, real(0, 10)] = 0.1
+    final_entropy: Annotated[float, real(0, 10)] = 0.02
+    clip: Annotated[float, real(0.001, 10)] = 0.2
+    discount: Annotated[float, real(0, 1)] = 1.0
+    gae_lambda: Annotated[float, real(0, 1)] = 0.6
+    value_weight: Annotated[float, real(0, 100)] = 0.5
+    max_grad_norm: Annotated[float, real(0.001, 10**6)] = 1.0
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if self.games * self.steps > MAX_ROLLOUT:
+            message = f"games times steps must be at most {MAX_ROLLOUT:,}. Lower one of them."
+            raise SettingError(message, ("games",))
+        return self
+
+
+class Evaluation(Settings):
+    baselines: Annotated[tuple[str, ...], ONE_OR_MORE] = ("random", "greedy")
+    times: Annotated[int, whole(0, 10_000)] = 10
+    decks: Annotated[int, whole(2, 10**6)] = 200
+    final_decks: Annotated[int, whole(2, 10**7)] = 2000
+
+
+class Config(Settings):
+    version: Annotated[int, whole(1)] = CONFIG_VERSION
+    rules: RulesField = Rules()
+    seed: Annotated[int, whole()] = 0
+    device: str = "auto"
+    threads: Annotated[int, whole(1, 1024)] | None = None
+    budget: Budget = Budget(seconds=300)
+    opponents: dict[str, Annotated[float, real(0, 10**6)]] = {SELF: 1.0}  # noqa: RUF012
+    start_from: str | None = None
+    network: NetworkSettings = NetworkSettings()
+    ppo: PPOSettings = PPOSettings()
+    evaluation: Evaluation = Evaluation()
+    checkpoint_seconds: Annotated[float, real(0)] = 30.0
+    snapshot_every: Annotated[int, whole(1)] | None = None
+
+    @field_validator("opponents", mode="before")
+    @classmethod
+    def _equal_shares(cls, opponents: Any) -> Any:
+        """One spec, or a list of them, stands for equal shares."""
+        specs = [opponents] if isinstance(opponents, str) else opponents
+        if isinstance(specs, list) and all(isinstance(spec, str) for spec in specs):
+            return {spec: specs.count(spec) for spec in specs}
+        if not isinstance(specs, dict):
+            raise CasinoError("Give opponents as a list of specs, or as `spec: share` lines.")
+        return specs
+
+    @field_validator("device")
+    @classmethod
+    def _check_device(cls, device: str) -> str:
+        if not re.fullmatch(r"auto|cpu|cuda(:[0-9]{1,3})?", device.strip().lower()):
+            raise CasinoError(f"device must be auto, cpu, cuda or cuda:N, not {quoted(device)}.")
+        return device.strip().lower()
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if not 1 <= sum(share > 0 for share in self.opponents.values()) <= self.ppo.games:
+            message = "Give at least one opponent a share above 0, and no more than ppo.games."
+            raise SettingError(message, ("opponents",))
+        return self
+
+    def to_yaml(self) -> str:
+        """Every setting, defaults included, in a form that `load_config` reads back."""
+        return yaml.safe_dump(self.model_dump(mode="json"), sort_keys=False, allow_unicode=True)
+
+
+def ready_configs() -> dict[str, Path]:
+    folder = Path(str(resources.files("casino_agents.configs")))
+    return {path.stem: path for path in sorted(folder.glob("*.yaml"))}
+
+
+def find_config(name: str) -> Path:
+    """A YAML file, or the ready config of that name."""
+    path, ready = to_path(name), ready_configs()
+    word = name.strip().lower()
+    word = ALIASES.get(word, word)
+    if word in ready and not (exists(path) and path.is_file()):
+        return ready[word]
+    if exists(path):
+        return path
+    raise CasinoError(f"There is no config {quoted_path(name)}. {advice(path.stem, ready)}")
+
+
+def load_config(path: Path, overrides: Sequence[str] = ()) -> tuple[Config, Document]:
+    """A config with `key=value` overrides, and the document that knows where each was written."""
+    document = read_settings(path)
+    assignments = dict(map(_split_assignment, overrides))
+    if any(keys[0] == "budget" for keys in assignments):
+        document.data["budget"] = {}  # a new budget replaces the old, whatever its unit
+    for keys, text in assignments.items():
+        _assign(document, keys, text)
+    with document.blame():
+        check_version(document.data.get("version", CONFIG_VERSION), CONFIG_VERSION, "config")
+        return Config.parse(document.data), document
+
+
+def _split_assignment(assignment: str) -> tuple[tuple[str, ...], str]:
+    # A spec may hold dots and `=`, as in opponents.mcts:simulations=50=0.1
+    in_opponents = assignment.strip().startswith("opponents.")
+    key, equals, text = assignment.rpartition("=") if in_opponents else assignment.partition("=")
+    keys = tuple(key.strip().split(".", 1 if in_opponents else 4))
+    if not equals or not all(keys):
+        raise CasinoError(
+            f"--set takes key=value, such as ppo.games=256, not {quoted(assignment)}."
+        )
+    return keys, text.strip()
+
+
+def _assign(document: Document, keys: tuple[str, ...], text: str) -> None:
+    source = f"--set {quoted('.'.join(keys))[1:-1]}"
+    section = document.data
+    for depth, key in enumerate(keys[:-1], 1):
+        section[key] = _as_section(keys[:depth], section.get(key), document)
+        document.places.setdefault(keys[:depth], source)
+        section = section[key]
+    # Only lists, mappings, quotes and null need YAML; a path or a spec is taken as it stands.
+    is_yaml = text[:1] in "[{'\"" or text in ("null", "~")
+    section[keys[-1]] = parse_yaml(text, source).data if is_yaml else text
+    document.places = {k: v for k, v in document.places.items() if k[: len(keys)] != keys}
+    document.places[keys] = source
+
+
+def _as_section(keys: tuple[str, ...], value: Any, document: Document) -> dict[str, Any]:
+    """A setting in its long form, so that one key of it can be changed."""
+    if keys == ("rules",) and isinstance(value, str):
+        if exists(to_path(value)) and to_path(value).is_file():
+            return read_settings(to_path(value)).data
+        preset, _, options = value.partition(":")
+        return {"preset": preset} | (parse_options(options) if options else {})
+    if keys == ("opponents",):
+        with document.blame():
+            return dict(Config._equal_shares(value or SELF))
+    return dict(value) if isinstance(value, dict) else {}

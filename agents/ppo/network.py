@@ -1,0 +1,135 @@
+"""The policy and value network, which scores only the legal actions."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from casino_env import CasinoError, Rules
+from casino_env.core.layout import ACTIONS, SEATS
+from casino_env.core.observing import OBSERVATION
+from casino_env.core.previews import PREVIEW
+from casino_env.importing import import_object, summary
+from casino_env.text import quoted_path
+from casino_env.view import Int8s, Previews
+
+from ..settings import typed
+from .config import NetworkSettings
+
+VALUE_UNIT = 4.0  # points: networks give values in this unit, so that they are about 1
+
+
+def _layers(widths: Sequence[int]) -> nn.Sequential:
+    return nn.Sequential(
+        *(m for a, b in pairwise(widths) for m in (nn.Linear(a, b), nn.ReLU(True)))
+    )
+
+
+class PreviewNetwork(nn.Module):
+    """Adds a trunk on the observation to each legal action's preview and embedding."""
+
+    def __init__(self, hidden: Sequence[int], action_hidden: Sequence[int]) -> None:
+        super().__init__()
+        self.trunk = _layers([OBSERVATION.size, *hidden])
+        self.context = nn.Linear(hidden[-1], action_hidden[0])
+        self.preview = nn.Linear(PREVIEW.size, action_hidden[0], bias=False)
+        self.embedding = nn.Embedding(ACTIONS, action_hidden[0])
+        self.scorer = _layers(action_hidden)
+        self.logit = nn.Linear(action_hidden[-1], 1)
+        self.action_value = nn.Linear(action_hidden[-1], SEATS)
+        self.value = nn.Linear(hidden[-1], SEATS)
+        nn.init.zeros_(self.embedding.weight)
+        nn.init.zeros_(self.logit.weight)
+
+    def forward(
+        self, observations: Tensor, previews: Tensor, games: Tensor, actions: Tensor
+    ) -> tuple[Tensor, Tensor]:
+        """(N, O) observations and L legal actions give (L,) logits and (N, 4) values."""
+        trunk = self.trunk(observations)
+        rows = self.preview(previews) + self.context(trunk).index_select(0, games)
+        rows = self.scorer(torch.relu(rows + self.embedding.weight.index_select(0, actions)))
+        logits = self.logit(rows).squeeze(1)
+        # A position is worth what its likely actions are, so the critic reads the previews too.
+        weights = logits.detach().clamp(-30, 30).exp().unsqueeze(1)
+        sums = trunk.new_zeros(len(trunk), SEATS + 1)
+        sums = sums.index_add(0, games, torch.cat([weights * self.action_value(rows), weights], 1))
+        return logits, self.value(trunk) + sums[:, :SEATS] / sums[:, SEATS:]
+
+
+class Judgement(NamedTuple):
+    """A network's answer for N decisions."""
+
+    log_probs: Tensor  # (N, K): of each game's legal actions in order, then very negative padding
+    values: Tensor  # (N, players): each seat's margin still to come, counted from the mover
+
+
+class Policy(nn.Module):
+    """A network, with what lies between it and the engine's arrays."""
+
+    observation_scale: Tensor
+    preview_scale: Tensor
+
+    def __init__(self, settings: NetworkSettings) -> None:
+        super().__init__()
+        self.settings = settings
+        self.network = (
+            _custom_network(settings)
+            if settings.custom
+            else PreviewNetwork(settings.hidden, settings.action_hidden)
+        )
+        self.register_buffer("observation_scale", torch.from_numpy(OBSERVATION.scales()))
+        self.register_buffer("preview_scale", torch.from_numpy(PREVIEW.scales()))
+
+    @property
+    def device(self) -> torch.device:
+        return self.observation_scale.device
+
+    def tensor(self, array: np.ndarray) -> Tensor:
+        return torch.from_numpy(array).to(self.device)
+
+    def forward(self, observations: Int8s, previews: Previews, rules: Rules) -> Judgement:
+        games, count = self.tensor(previews.games), len(observations)
+        logits, values = self.network(
+            self.tensor(observations).float().mul_(self.observation_scale),
+            self.tensor(previews.features).float().mul_(self.preview_scale),
+            games,
+            self.tensor(previews.actions),
+        )
+        if logits.shape != games.shape or values.shape != (count, SEATS):
+            raise CasinoError(
+                f"The network must return logits of shape {tuple(games.shape)} and values of shape "
+                f"{(count, SEATS)}, not {tuple(logits.shape)} and {tuple(values.shape)}."
+            )
+        slots = np.arange(len(games)) - first_rows(previews, count)[previews.games]
+        padded = logits.new_full((count, int(slots.max()) + 1), -1e9)
+        padded = padded.index_put((games, self.tensor(slots)), logits)
+        # Partners share one value, and the sides' margins add up to zero.
+        sides = values[:, : rules.players].reshape(count, -1, rules.sides).mean(1)
+        sides = VALUE_UNIT * (sides - sides.mean(1, keepdim=True))
+        return Judgement(padded.log_softmax(1), sides.repeat(1, rules.players // rules.sides))
+
+
+def first_rows(previews: Previews, count: int) -> np.ndarray:
+    """Where each game's rows start."""
+    sizes = np.bincount(previews.games, minlength=count)
+    return sizes.cumsum() - sizes
+
+
+def sample_slots(log_probs: np.ndarray, fractions: np.ndarray) -> np.ndarray:
+    """Draw a column of each row, given a uniform number for each. Padding is never drawn."""
+    weights = np.exp(log_probs - log_probs.max(1, keepdims=True)).cumsum(1, dtype=np.float64)
+    return (weights <= fractions[:, None] * weights[:, -1:]).sum(1)
+
+
+def _custom_network(settings: NetworkSettings) -> nn.Module:
+    source, _, name = str(settings.custom).rpartition(":")
+    network_class = import_object(source, name)
+    if not (isinstance(network_class, type) and issubclass(network_class, nn.Module)):
+        raise CasinoError(f"{quoted_path(settings.custom)} must be a subclass of torch.nn.Module.")
+    try:
+        return network_class(OBSERVATION.size, PREVIEW.size, ACTIONS, **typed(settings.options))
+    except Exception as error:
+        raise CasinoError(f"Making the network {name} failed: {summary(error)}") from error

@@ -1,0 +1,76 @@
+"""The folder of a training run. A run is never overwritten, and has one writer at a time."""
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import filelock
+
+from casino_env import CasinoError
+from casino_env.text import exists, quoted_path
+
+from ..storage import claim_new_folder, write_atomically
+
+RUNS = Path("runs")
+_LOCK = ".lock"
+
+
+class RunFolder:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.config = path / "config.yaml"
+        self.model = path / "model.safetensors"
+        self.checkpoint = path / "checkpoint.safetensors"
+        self.logs = path / "logs"
+
+    @classmethod
+    def create(cls, name: str, out: Path | None) -> "RunFolder":
+        """`out`, which must hold nothing yet, or else a new folder under `runs/`."""
+        if out is None:
+            return cls(claim_new_folder(RUNS / name))
+        cls.check_unused(out)
+        out.mkdir(parents=True, exist_ok=True)
+        return cls(out)
+
+    @staticmethod
+    def check_unused(out: Path) -> None:
+        if exists(out) and (not out.is_dir() or any(p.name != _LOCK for p in out.iterdir())):
+            resume = ", or add --resume to go on with it" if exists(RunFolder(out).config) else ""
+            raise CasinoError(f"{quoted_path(out)} is in use. Choose another --out{resume}.")
+
+    @classmethod
+    def to_resume(cls, name: str, out: Path | None) -> "RunFolder":
+        """`out`, or else the newest run under `runs/` of the config with that name."""
+        if out is None:
+            pattern = re.compile(rf"{re.escape(name)}(?:-([0-9]+))?")
+            matches = (pattern.fullmatch(path.parent.name) for path in RUNS.glob("*/config.yaml"))
+            newest = max(filter(None, matches), key=lambda m: int(m[1] or 1), default=[name])
+            out = RUNS / newest[0]
+        if not exists(cls(out).config):
+            raise CasinoError(
+                f"There is no run to resume in {quoted_path(out)}. Name its folder with --out, or "
+                "leave out --resume."
+            )
+        return cls(out)
+
+    def snapshot(self, decisions: int) -> Path:
+        (self.path / "snapshots").mkdir(exist_ok=True)
+        return self.path / "snapshots" / f"{decisions:012}.safetensors"
+
+    def write_config(self, text: str) -> None:
+        write_atomically(self.config, text.encode())
+
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        lock = filelock.FileLock(self.path / _LOCK)
+        try:
+            lock.acquire(blocking=False)
+        except filelock.Timeout:
+            raise CasinoError(
+                f"Another run is writing to {quoted_path(self.path)}. Stop it, or wait for it."
+            ) from None
+        try:
+            yield
+        finally:
+            lock.release()
