@@ -117,5 +117,11 @@ class Game(Table):
     def __str__(self) -> str:
         return describe(self, dict(enumerate(self.hands)))
 
+    def _repr_png_(self) -> bytes:
+        """The picture that notebooks show."""
+        from .rendering.picture import draw_table, png
+
+        return png(draw_table(self, dict(enumerate(self.hands))))
+
     def __repr__(self) -> str:
         return f"Game.from_text({self.to_text()!r}, {str(self.rules)!r})"

@@ -88,6 +88,12 @@ class View(Table):
     def __str__(self) -> str:
         return describe(self, {self.seat: self.hand})
 
+    def _repr_png_(self) -> bytes:
+        """The picture that notebooks show."""
+        from .rendering.picture import draw_table, png
+
+        return png(draw_table(self, {self.seat: self.hand}, self.seat))
+
 
 class Views:
     """A batch of views, each with a decision to make, as a batched bot's `decide` gets them."""

@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from ..agent import BatchAgent
 from ..core.episodes import CALLER
 from ..errors import CasinoError
@@ -13,7 +15,7 @@ from ..text import to_choice
 from .batch import Batch
 
 Opponents = AgentLike | Sequence[AgentLike]
-RENDER_MODES = ["ansi"]
+RENDER_MODES = ["ansi", "rgb_array"]
 
 
 def seat_against(
@@ -63,4 +65,9 @@ def render(batch: Batch, row: int, mode: str | None) -> Any:
     if mode is None:
         return None
     seat = int(batch.seats[row])
-    return str(batch.game(row).view(seat if seat >= 0 else None))
+    view = batch.game(row).view(seat if seat >= 0 else None)
+    if mode == "ansi":
+        return str(view)
+    from ..rendering.picture import draw_table
+
+    return np.array(draw_table(view, {view.seat: view.hand}, view.seat))
