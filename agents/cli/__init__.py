@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import typer
 
-from . import catalog, evaluate, train
+from . import catalog, evaluate, exploit, train
 from .reporting import plain_errors
 
 app = typer.Typer(
@@ -16,8 +16,9 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-app.command()(train.train)
+app.command(context_settings={"allow_extra_args": True})(train.train)
 app.command()(evaluate.evaluate)
+app.command()(exploit.exploit)
 app.command()(catalog.rules)
 app.command()(catalog.agents)
 

@@ -15,10 +15,10 @@ Overrides = Annotated[
 
 
 def train(
+    context: typer.Context,
     config: Annotated[
         str, typer.Argument(help="A YAML file, or a ready config: quick, or a preset's name.")
     ],
-    more: Annotated[list[str] | None, typer.Argument(hidden=True, metavar="")] = None,
     out: Out = None,
     overrides: Overrides = None,
     resume: Annotated[
@@ -32,9 +32,10 @@ def train(
     from ..ppo.config import find_config, load_config
     from ..ppo.run_folder import RunFolder
 
+    more = context.args
     if more and not overrides:
         raise CasinoError(f"Unexpected {quoted(more[0])}. To change a key, write --set key=value.")
-    overrides = [*(overrides or ()), *(more or ())]  # `--set a=1 b=2` sets both
+    overrides = [*(overrides or ()), *more]  # `--set a=1 b=2` sets both
     folder = None if out is None else to_path(out)
     if resume and folder is None and exists(RunFolder(to_path(config)).config):
         folder = to_path(config)

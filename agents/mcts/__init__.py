@@ -1,6 +1,6 @@
 """Information-set Monte Carlo tree search."""
 
-import time
+from time import perf_counter
 
 import numpy as np
 
@@ -44,9 +44,9 @@ class MCTSAgent(BatchAgent):
         return moves
 
     def _spend_budget(self, searches: Records, tree: Records) -> None:
-        started = time.perf_counter()
+        started = perf_counter()
         chunk = _BETWEEN_SIGNALS if self.seconds is None else _BETWEEN_CLOCKS
         for done in range(0, self.simulations, chunk):
             search.simulate(searches, tree, min(chunk, self.simulations - done), self.exploration)
-            if self.seconds is not None and time.perf_counter() - started >= self.seconds:
+            if self.seconds is not None and perf_counter() - started >= self.seconds:
                 return

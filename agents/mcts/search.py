@@ -9,7 +9,7 @@ import math
 
 from casino_env.core.decisions import decide, finish_greedily, is_legal, nth_legal, open_move
 from casino_env.core.jit import inner, kernel
-from casino_env.core.layout import CHOOSE_VERB, COMPLETE, SEATS, STATE, Array, State, record
+from casino_env.core.layout import COMPLETE, SEATS, STATE, Array, State, record
 from casino_env.core.limits import side_of
 from casino_env.core.playing import pass_turn, place_cards
 from casino_env.core.rng import random_below
@@ -140,7 +140,7 @@ def finish(searches: Array, tree: Array, moves: Array, row: int) -> None:
     g = searches[0].root
     index = 0
     while g.phase != COMPLETE:
-        if index and tree[index].visits <= g.legal_count and g.phase != CHOOSE_VERB:
+        if index and (tree[index].visits <= g.legal_count or not tree[index].child):
             finish_greedily(g)
         else:
             index = most_visited(tree, index)

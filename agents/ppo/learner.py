@@ -22,7 +22,6 @@ from .network import Policy
 from .rollout import collect, style_of_play, training_games
 from .update import update
 
-_MAX_AUTO_THREADS = 4  # the default networks are too small to gain from more
 
 
 @dataclass
@@ -37,7 +36,7 @@ class Learner:
 
     def __init__(self, config: Config, checkpoint: Model | None = None) -> None:
         device = _device(config.device)
-        torch.set_num_threads(config.threads or min(_cores(), _MAX_AUTO_THREADS))
+        torch.set_num_threads(config.threads or _default_threads())
         self.baselines = {
             spec: _load(spec, config, "evaluation", "baselines", i)
             for i, spec in enumerate(config.evaluation.baselines)
@@ -151,6 +150,11 @@ def _device(name: str) -> torch.device:
     return torch.device(name)
 
 
-def _cores() -> int:
+def _default_threads() -> int:
+    """Half of the cores, up to four.
+
+    Small networks gain little from more, and torch crawls when its threads must share a core.
+    """
     affinity = getattr(os, "sched_getaffinity", None)
-    return len(affinity(0)) if affinity else os.cpu_count() or 1
+    cores = len(affinity(0)) if affinity else os.cpu_count() or 1
+    return min(max(cores // 2, 1), 4)

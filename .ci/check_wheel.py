@@ -1,0 +1,84 @@
+"""Installs the package as users do, outside the checkout, and uses it there.
+
+The wheel, and then the git URL, go into a new virtual environment that borrows only the
+dependencies of the current one. The package's files are made read-only, and must not change.
+"""
+
+import os
+import shutil
+import site
+import subprocess
+import sys
+import tempfile
+import venv
+import zipfile
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+PACKAGES = ("casino_env", "casino_agents")
+USE = """
+import sys, gymnasium, casino_env
+assert "torch" not in sys.modules, "import casino_env imported torch"
+assert casino_env.__file__.startswith(sys.prefix), casino_env.__file__
+env = gymnasium.make("casino_env:Casino-v0", opponent="runs/quick")
+_, info = env.reset(seed=0)
+env.step(info["action_mask"].argmax())
+"""
+
+
+def run(*command: object, cwd: Path) -> str:
+    words = [str(word) for word in command]
+    return subprocess.run(words, cwd=cwd, check=True, stdout=subprocess.PIPE, text=True).stdout
+
+
+def build_wheel(scratch: Path) -> Path:
+    """From a copy of the tracked files, so that no stale build folder can add to it."""
+    tracked = run("git", "ls-files", "-z", cwd=ROOT).split("\0")[:-1]
+    for name in tracked:
+        (scratch / "source" / name).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copy(ROOT / name, scratch / "source" / name)
+    run(sys.executable, "-m", "pip", "wheel", "-q", "--no-deps", "./source", cwd=scratch)
+    (wheel,) = scratch.glob("*.whl")
+    installs_as = {"casino_env": "casino_env", "agents": "casino_agents"}
+    installs_as["configs"] = "casino_agents/configs"
+    parts = (name.partition("/") for name in tracked)
+    expected = {f"{installs_as[top]}/{rest}" for top, _, rest in parts if top in installs_as}
+    with zipfile.ZipFile(wheel) as archive:
+        found = {name for name in archive.namelist() if ".dist-info/" not in name}
+    assert found == expected, f"missing {expected - found}, and unexpected {found - expected}"
+    return wheel
+
+
+def use_installed(requirement: object, folder: Path) -> None:
+    venv.create(folder / "venv")
+    scripts = folder / "venv" / ("Scripts" if os.name == "nt" else "bin")
+    python = scripts / "python"
+    pip = (sys.executable, "-m", "pip", "--python", python)
+    run(*pip, "install", "-q", "--no-deps", requirement, cwd=folder)
+    where = "import sysconfig; print(sysconfig.get_path('purelib'))"
+    installed = Path(run(python, "-c", where, cwd=folder).strip())
+    (installed / "dependencies.pth").write_text("\n".join(site.getsitepackages()))
+
+    def files() -> set[Path]:
+        return {path for name in PACKAGES for path in (installed / name).rglob("*")}
+
+    before = files()
+    for path in before:
+        path.chmod(0o555)
+    small = ("budget.decisions=1e4", "evaluation.final_decks=20", "evaluation.times=0")
+    run(scripts / "casino", "train", "quick", "--set", *small, cwd=folder)
+    run(scripts / "casino", "evaluate", "greedy", "runs/quick", "--deals", "40", cwd=folder)
+    run(python, "-c", USE, cwd=folder)
+    assert files() == before, f"written into the package: {files() - before}"
+
+
+def main() -> None:
+    with tempfile.TemporaryDirectory() as name:
+        scratch = Path(name).resolve()
+        use_installed(build_wheel(scratch), scratch / "from wheel")
+        use_installed(f"git+{ROOT.as_uri()}", scratch / "from git")
+    print("The wheel and the git URL install and work.")
+
+
+if __name__ == "__main__":
+    main()

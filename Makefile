@@ -1,0 +1,30 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
+
+.PHONY: train test lint install
+
+train: $(VENV)/.installed
+	$(BIN)/python train.py configs/quick.yaml
+
+test: $(VENV)/.installed-dev
+	$(BIN)/python -m pytest -n 2
+
+# mypy must see agents/ under the name that it installs as.
+lint: $(VENV)/.installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	mkdir -p $(VENV)/mypy-path
+	ln -sfn "$(CURDIR)/agents" $(VENV)/mypy-path/casino_agents
+	MYPYPATH=$(VENV)/mypy-path $(BIN)/mypy -p casino_env -p casino_agents
+
+install: $(VENV)/.installed
+
+$(VENV)/.installed: pyproject.toml constraints.txt
+	$(PYTHON) -m venv $(VENV)
+	$(BIN)/python -m pip install -c constraints.txt -e .
+	touch $@
+
+$(VENV)/.installed-dev: $(VENV)/.installed
+	$(BIN)/python -m pip install -c constraints.txt -e ".[dev,pettingzoo,sb3,openspiel,video]"
+	touch $@

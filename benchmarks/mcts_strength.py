@@ -1,0 +1,34 @@
+"""The margin of `mcts` over `greedy` on paired decks, and its simulations a second."""
+
+import argparse
+import time
+
+from casino_agents import load
+from casino_agents.arena.paired import margin_against
+from casino_env import Game, Rules
+
+SEED = 2026  # for reporting only: tune on others
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--rules", default="classic")
+    parser.add_argument("--simulations", type=int, default=1000)
+    parser.add_argument("--decks", type=int, default=1000)
+    args = parser.parse_args()
+    rules = Rules.load(args.rules)
+    agent = load(f"mcts:simulations={args.simulations}", seed=0)
+    agent.choose(Game(rules, seed=0))
+
+    openings = [Game(rules, seed=seed) for seed in range(200)]
+    started = time.perf_counter()
+    for game in openings:
+        agent.choose(game)
+    speed = len(openings) * args.simulations / (time.perf_counter() - started)
+    print(f"{speed:,.0f} simulations a second from the opening", flush=True)
+    margin = margin_against(agent, load("greedy"), rules, args.decks, SEED)
+    print(f"{margin} points a deal against greedy, on {args.decks:,} paired decks")
+
+
+if __name__ == "__main__":
+    main()

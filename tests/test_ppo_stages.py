@@ -1,0 +1,86 @@
+import numpy as np
+import pytest
+import torch
+
+from casino_agents import load
+from casino_agents.ppo.advantages import from_mover, seat_advantages
+from casino_agents.ppo.config import NetworkSettings
+from casino_agents.ppo.network import Policy, first_rows, sample_slots
+from casino_agents.ppo.rollout import collect, share_out, style_of_play, training_games
+from casino_env import Rules, SelfPlayEnv
+
+
+def zero_sum(numbers):
+    """One game of two seats, from the first seat's numbers."""
+    return np.array([[[x, -x]] for x in numbers], np.float32)
+
+
+def test_advantages_match_a_case_computed_by_hand():
+    # Seat 0, then seat 1, then seat 1 again, which ends the deal; then seat 0 in the next deal.
+    rewards, values = zero_sum([1, 0, -3, 2]), zero_sum([2, 1, -1, 4, 6])
+    ended = np.array([[False], [False], [True], [False]])
+    # For seat 0 the surprises are 1+1-2 = 0, 0-1-1 = -2, -3+0+1 = -2 and 2+6-4 = 4. With a lambda
+    # of a half, and nothing crossing the deal's end: 0 + -3/2, -2 + -2/2, -2, and 4.
+    by_seat = seat_advantages(rewards, values, ended, 1.0, 0.5)
+    assert by_seat[:, 0, 0].tolist() == [-1.5, -3, -2, 4]
+    movers = from_mover(by_seat, np.array([[0], [1], [1], [0]]))
+    assert movers[:, 0, 0].tolist() == [-1.5, 3, 2, 4]
+
+
+def test_discount_and_three_seats_by_hand():
+    rewards = np.array([[[0, 0, 0]], [[-1, -1, 2]]], np.float32)
+    values = np.array([[[1, 0, -1]], [[0, 2, -2]], [[4, -4, 0]]], np.float32)
+    by_seat = seat_advantages(rewards, values, np.zeros((2, 1), bool), 0.5, 1.0)
+    # The last step: (-1+2-0, -1-2-2, 2+0+2). The first: (0-1, 1-0, -1+1) and half of the last.
+    assert by_seat[:, 0].tolist() == [[-0.5, -1.5, 2], [1, -5, 4]]
+    assert from_mover(by_seat, np.array([[1], [2]]))[:, 0].tolist() == [[-1.5, 2, -0.5], [4, 1, -5]]
+
+
+@pytest.mark.parametrize("rules", ["classic", "classic:players=3", "mzansi:players=4"])
+def test_the_policy_covers_just_the_legal_actions_and_values_are_by_side(rules):
+    env = SelfPlayEnv(16, rules=rules)
+    observations, info = env.reset(seed=0)
+    torch.manual_seed(0)
+    log_probs, values = Policy(NetworkSettings())(observations, env.previews(), env.rules)
+    assert (log_probs.exp() > 0).sum(1).tolist() == info["action_mask"].sum(1).tolist()
+    assert values.abs().sum() > 0
+    assert values.sum(1).abs().max() < 1e-5
+    assert torch.equal(values[:, 0], values[:, env.rules.sides % env.rules.players])
+
+
+def test_sampling_follows_the_probabilities_and_never_draws_padding():
+    log_probs = np.tile([np.log(0.25), np.log(0.75), -1e9], (4, 1))
+    assert sample_slots(log_probs, np.array([0, 0.24, 0.26, 1 - 1e-16])).tolist() == [0, 0, 1, 1]
+
+
+def test_a_rollout_records_what_the_policy_did():
+    rules = Rules.preset("classic", players=3)
+    torch.manual_seed(0)
+    policy = Policy(NetworkSettings())
+    torch.nn.init.normal_(policy.network.logit.weight)
+    batch = training_games(rules, 8, {None: 1.0})
+    batch.reset(0)
+    rollout = collect(policy, batch, 70, np.random.default_rng(0))
+    with torch.no_grad():
+        log_probs, values = policy(rollout.observations, rollout.previews, rules)
+    taken = log_probs[np.arange(70 * 8), rollout.slots.ravel()]
+    np.testing.assert_allclose(taken, rollout.log_probs.ravel(), atol=1e-4)
+    relative = from_mover(rollout.values[:-1], rollout.seats).reshape(-1, 3)
+    np.testing.assert_allclose(values, relative, atol=1e-4)
+    assert rollout.ended.any(0).all()
+    assert first_rows(rollout.previews, 70 * 8)[0] == 0
+    style = style_of_play(batch)
+    assert style["trails"] + style["captures"] + style["builds"] == pytest.approx(1)
+    assert style["builds"] > 0 == style["steals"]
+
+
+def test_against_an_opponent_the_learner_plays_just_one_side():
+    rules = Rules.preset("mzansi", players=4)
+    batch = training_games(rules, 8, {None: 1.0, load("greedy"): 3.0})
+    batch.reset(0)
+    seats = collect(Policy(NetworkSettings()), batch, 40, np.random.default_rng(0)).seats
+    assert [set(game) for game in seats.T] == [{0, 1, 2, 3}] * 3 + [{0, 2}] * 5
+
+
+def test_every_opponent_gets_a_game():
+    assert share_out(100, [1, 1e-9, 3]).tolist() == [25, 1, 74]
