@@ -1,0 +1,88 @@
+"""Who plays whom, on which decks and from which seats. Nothing here depends on the workers."""
+
+import itertools
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+from casino_env import Rules
+
+from .entrants import INSTANT, NETWORKS, Entrant
+
+_FIRST_SEED = 1 << 128  # far from the seeds that people give to environments and to training
+_FEWEST_CHUNKS = 16
+
+
+class Chunk(NamedTuple):
+    """Decks that one pairing plays together, from every seat: the unit of work and of saving."""
+
+    pairing: int
+    first: int
+    decks: int
+
+
+@dataclass(frozen=True)
+class SequentialSettings:
+    error_rate: float = 0.05
+    elo: float = 20.0  # a difference under this counts as none
+
+
+@dataclass(frozen=True)
+class Plan:
+    """A tournament with every default filled in. It alone fixes the results."""
+
+    entrants: tuple[Entrant, ...]
+    rules: Rules
+    seed: int
+    games: int  # of each pairing, over all seatings; at most this many if sequential
+    matches: bool = False  # whether a game is a whole match, or one deal
+    gauntlet: bool = False
+    sequential: SequentialSettings | None = None
+    time_limit: float = 10.0
+    records: bool = False
+
+    @cached_property
+    def pairings(self) -> list[tuple[int, int]]:
+        pairs = itertools.combinations(range(len(self.entrants)), 2)
+        return [pair for pair in pairs if pair[0] == 0 or not self.gauntlet]
+
+    @cached_property
+    def seatings(self) -> list[tuple[int, ...]]:
+        return seatings(self.rules)
+
+    @property
+    def decks(self) -> int:
+        return self.games // len(self.seatings)
+
+    @property
+    def unit(self) -> str:
+        return "matches" if self.matches else "deals"
+
+    def game_seed(self, deck: int) -> int:
+        return _FIRST_SEED + (self.seed << 64) + deck
+
+    def chunk_size(self, pairing: int) -> int:
+        """Large enough to batch networks, small enough to share out and to replay after a kill."""
+        size = min(_decks_at_once(self.entrants[number]) for number in self.pairings[pairing])
+        size //= 4 if self.matches else 1
+        size = min(size, 64) if self.sequential else size
+        return max(min(size, self.decks // _FEWEST_CHUNKS), size // 8, 1)
+
+    def chunk(self, pairing: int, first: int) -> Chunk:
+        return Chunk(pairing, first, min(self.chunk_size(pairing), self.decks - first))
+
+
+def seatings(rules: Rules) -> list[tuple[int, ...]]:
+    """Who plays each side, 0 or 1, in each play of a deck.
+
+    With three or four sides each bot sits alone, in every seat, against copies of the other.
+    """
+    alone = [tuple(int(side != seat) for side in range(rules.sides)) for seat in range(rules.sides)]
+    mirrored = [tuple(1 - who for who in seating) for seating in alone]
+    return alone if rules.sides == 2 else alone + mirrored
+
+
+def _decks_at_once(entrant: Entrant) -> int:
+    if entrant.kind in INSTANT:
+        return 1024
+    return 256 if entrant.kind in NETWORKS else 32 if entrant.kind == "user" else 8

@@ -1,0 +1,90 @@
+"""Shares chunks out among worker processes, and plays again those of a worker that died."""
+
+import os
+import pickle
+import queue
+import traceback
+from collections import Counter
+from collections.abc import Generator, Iterator
+
+from casino_env import CasinoError
+
+from .plan import Chunk, Plan
+from .playing import ChunkPlayer, Outcome, compile_kernels
+from .processes import Child, Inbox, Link
+
+_ATTEMPTS = 3
+
+
+def usable_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def play_chunks(
+    plan: Plan, chunks: Iterator[Chunk], workers: int
+) -> Generator[Outcome, None, None]:
+    """Outcomes as they come in. A chunk is drawn only when a worker is free for it."""
+    if workers == 1 and all(entrant.kind != "user" for entrant in plan.entrants):
+        with ChunkPlayer(plan) as player:
+            yield from map(player.play, chunks)
+        return
+    compile_kernels(plan.rules)
+    inbox: Inbox = queue.SimpleQueue()
+    working: dict[Child, Chunk] = {}
+    started: list[Child] = []
+    deaths = Counter[Chunk]()
+
+    def assign(chunk: Chunk, worker: Child | None = None) -> None:
+        if worker is None:
+            started.append(worker := Child(__name__, inbox, leader=True))
+            worker.send(plan)
+        working[worker] = chunk
+        worker.send(chunk)
+
+    try:
+        for _, chunk in zip(range(workers), chunks, strict=False):
+            assign(chunk)
+        while working:
+            try:
+                worker, message = inbox.get(
+                    timeout=0.5
+                )  # an endless wait ignores Ctrl-C on Windows
+            except queue.Empty:
+                continue
+            if worker not in working:
+                continue
+            chunk = working.pop(worker)
+            if message is None:
+                status = worker.stop()
+                deaths[chunk] += 1
+                if deaths[chunk] == _ATTEMPTS:
+                    raise CasinoError(
+                        f"A worker died {_ATTEMPTS} times on the same decks, last with status "
+                        f"{status}. If memory ran out, resume with fewer --workers."
+                    )
+                assign(chunk)
+                continue
+            if isinstance(outcome := pickle.loads(message), Exception):
+                raise outcome
+            if following := next(chunks, None):
+                assign(following, worker)
+            yield outcome
+    finally:
+        for worker in started:
+            worker.dismiss()
+        for worker in started:
+            worker.stop()
+
+
+def serve(link: Link) -> None:
+    """A worker: takes the plan, and then answers each chunk with its outcome."""
+    with ChunkPlayer(link.receive()) as player:
+        while True:
+            try:
+                link.send(player.play(link.receive()))
+            except CasinoError as error:
+                link.send(CasinoError(str(error)))
+            except OSError as error:
+                link.send(error)
+            except Exception:
+                link.send(RuntimeError(f"A worker failed:\n{traceback.format_exc()}"))

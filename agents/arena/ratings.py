@@ -1,0 +1,64 @@
+"""Bradley-Terry ratings on the Elo scale, with intervals from a bootstrap over decks."""
+
+import itertools
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from .estimates import Estimate, Floats
+
+GROUPS = 512  # deck `d` belongs to group `d % GROUPS`, and the bootstrap reweights whole groups
+REPLICATES = 2000
+_ELO = 400 / np.log(10)
+_PRIOR = 0.5  # wins given to each bot of a pairing, so that one that never wins has a rating
+
+
+class Ratings(NamedTuple):
+    elo: list[Estimate]  # with a mean of zero
+    unseparated: list[tuple[int, int]]  # pairs whose difference has zero in its interval
+
+
+def rate(pairings: Sequence[tuple[int, int]], wins: Floats, seed: int) -> Ratings:
+    """`wins`, (pairings, 2, GROUPS), holds each bot's wins by group of decks; a draw is half each.
+
+    The bootstrap is Bayesian: exponential weights in place of counts. A group has one weight in
+    all pairings, since they share their decks. The prior's wins are reweighted too, or a bot that
+    never won would have an interval of no width.
+    """
+    rng = np.random.default_rng(seed)
+    used = wins[:, :, wins.any((0, 1))]
+    weights = rng.exponential(size=(REPLICATES, used.shape[2]))
+    replicates = np.einsum("rg,pbg->rpb", weights, used)
+    replicates += rng.gamma(_PRIOR, size=replicates.shape).clip(1e-4)
+    best = fit(pairings, wins.sum(2)[None] + _PRIOR)[0]
+    samples = np.concatenate([fit(pairings, part) for part in np.array_split(replicates, 8)])
+    low, high = np.quantile(samples, [0.025, 0.975], axis=0)
+    unseparated = []
+    for a, b in itertools.combinations(range(len(best)), 2):
+        below, above = np.quantile(samples[:, a] - samples[:, b], [0.025, 0.975])
+        if below <= 0 <= above:
+            unseparated.append((a, b))
+    elo = [Estimate(*map(float, row)) for row in zip(best, low, high, strict=True)]
+    return Ratings(elo, unseparated)
+
+
+def fit(pairings: Sequence[tuple[int, int]], wins: Floats) -> Floats:
+    """The likeliest ratings, (R, bots), for `wins`, (R, pairings, 2), by Newton's method."""
+    first, second = np.array(pairings).T
+    bots, games = max(first.max(), second.max()) + 1, wins.sum(2)
+    signs = np.eye(bots)[first] - np.eye(bots)[second]
+    ratings = np.zeros((len(wins), bots))
+    for _ in range(200):
+        chance = 1 / (1 + np.exp(ratings[:, second] - ratings[:, first]))
+        gradient = (wins[:, :, 0] - games * chance) @ signs
+        curvature = np.zeros((len(wins), bots, bots))
+        curvature[:, first, second] = curvature[:, second, first] = -games * chance * (1 - chance)
+        curvature[:, range(bots), range(bots)] = 1e-9 - curvature.sum(2)
+        # Adding a constant to every entry keeps the mean rating at zero.
+        step = np.linalg.solve(curvature + 1, gradient[:, :, None])[:, :, 0]
+        size = np.ptp(step, axis=1, keepdims=True)
+        ratings += step / np.maximum(size, 1)
+        if size.max() < 1e-7:
+            break
+    return _ELO * (ratings - ratings.mean(1, keepdims=True))

@@ -1,0 +1,100 @@
+"""Game records: JSON Lines, one whole game a line, in the notation."""
+
+import json
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from casino_env import CasinoError, Game, Rules
+from casino_env.rules import check_version
+from casino_env.text import printable, quoted, to_path
+
+FORMAT, VERSION = "casino-game", 1
+MAX_LINE = 2_000_000  # bytes; a match of 200 deals takes a tenth of it
+
+
+@dataclass(frozen=True)
+class DealRecord:
+    position: str  # before the first move, with every card and the match score
+    moves: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class GameRecord:
+    """One deal, or one match."""
+
+    rules: Rules
+    players: tuple[str, ...]  # by seat
+    deals: tuple[DealRecord, ...]
+    points: tuple[int, ...]  # by side, over all the deals
+    forfeit: dict[str, Any] | None = None  # seat, kind and error; the last deal stops there
+    deck: int | None = None  # in a tournament, which of its decks
+
+    def to_line(self) -> str:
+        fields = {
+            "format": FORMAT,
+            "version": VERSION,
+            "players": self.players,
+            "deck": self.deck,
+            "points": self.points,
+            "forfeit": self.forfeit,
+            "deals": [{"position": deal.position, "moves": deal.moves} for deal in self.deals],
+            "rules": vars(self.rules),
+        }
+        return json.dumps(fields, separators=(",", ":")) + "\n"
+
+    @classmethod
+    def from_line(cls, line: str | bytes) -> "GameRecord":
+        try:
+            fields = json.loads(line)
+        except (ValueError, RecursionError):
+            raise CasinoError("This is not JSON, or it is cut short.") from None
+        if not isinstance(fields, dict) or fields.get("format") != FORMAT:
+            raise CasinoError("This is not a game record. Give a games.jsonl.")
+        check_version(fields.get("version"), VERSION, "game record")
+        rules = Rules.load(_field(fields, "rules", dict))
+        deals = tuple(
+            DealRecord(_field(deal, "position", str), _items(deal, "moves", str))
+            for deal in _items(fields, "deals", dict)
+        )
+        players, points = _items(fields, "players", str), _items(fields, "points", int)
+        if not deals or (len(players), len(points)) != (rules.players, rules.sides):
+            raise CasinoError("A record needs a deal, a name for each seat and each side's points.")
+        if (forfeit := fields.get("forfeit")) is not None:
+            kinds = {"seat": int, "kind": str, "error": str}
+            given = _field(fields, "forfeit", dict)
+            forfeit = {key: _field(given, key, kind) for key, kind in kinds.items()}
+            if not 0 <= forfeit["seat"] < rules.players:
+                raise CasinoError("The record's forfeit names a seat that is not at the table.")
+        deck = None if fields.get("deck") is None else _field(fields, "deck", int)
+        return cls(rules, players, deals, points, forfeit, deck)
+
+    def replay(self, deal: int = 0) -> Iterator[Game]:
+        """A deal before its first move, and then after each. Every `Game` is a separate copy."""
+        game = Game.from_text(self.deals[deal].position, self.rules, seed=0)
+        yield game.copy()
+        for move in self.deals[deal].moves:
+            game.play(move)
+            yield game.copy()
+
+
+def read_records(path: str | Path) -> Iterator[GameRecord]:
+    """The games of a file, one at a time."""
+    with to_path(path).open("rb") as file:
+        for number, line in enumerate(iter(lambda: file.readline(MAX_LINE), b""), 1):
+            try:
+                if line.strip():
+                    yield GameRecord.from_line(line)
+            except CasinoError as error:
+                raise CasinoError(f"{printable(path)}, line {number}: {error}") from None
+
+
+def _field(fields: dict[str, Any], key: str, kind: type) -> Any:
+    if type(fields.get(key)) is not kind:
+        raise CasinoError(f"The record's {quoted(key)} is missing or damaged.")
+    return fields[key]
+
+
+def _items(fields: dict[str, Any], key: str, kind: type) -> tuple[Any, ...]:
+    return tuple(_field({key: item}, key, kind) for item in _field(fields, key, list))

@@ -1,0 +1,1 @@
+"""Ready tournaments, which `casino evaluate` takes by name."""
