@@ -4,6 +4,7 @@ import gymnasium
 
 from .actions import action_name
 from .agent import Agent
+from .checker import check_agent
 from .core.observing import FULL_STATE, OBSERVATION
 from .core.previews import PREVIEW
 from .envs.selfplay import SelfPlayEnv
@@ -33,6 +34,7 @@ __all__ = [
     "View",
     "Views",
     "action_name",
+    "check_agent",
 ]
 
 gymnasium.register(
