@@ -1,4 +1,4 @@
-"""Draws single cards. Suits are shapes and the font comes with Pillow, so no system font is used."""
+"""Draws cards. Suits are shapes and the font is Pillow's own, so no system font is used."""
 
 import functools
 import math
@@ -34,7 +34,7 @@ def card_image(card: str | None, width: int) -> Image.Image:
                 x, y = w * (0.26 + 0.24 * column), h * (0.2 + 0.2 * row)
                 _draw_suit(draw, "D", x, y, w * 0.1, _BACK_LINES)
     else:
-        rank, suit = card
+        rank, suit = card[0], card[1]
         ink, bold = _INKS[suit], max(1, round(w * 0.008))
         glyphs = (("1", 0.115), ("0", 0.275)) if rank == "T" else ((rank, 0.2),)
         for glyph, x in glyphs:
