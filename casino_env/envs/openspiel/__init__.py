@@ -1,0 +1,180 @@
+"""Casino as an OpenSpiel game. Importing this registers it as `python_casino`.
+
+A game is one deal, and its returns are the margins. The one parameter, `rules`, is any text that
+`Rules.load` takes. OpenSpiel's game strings reserve `=` and `,`, so in those it is written as in
+`python_casino(rules=mzansi;players:4;target:11)`.
+"""
+
+import re
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from ...actions import action_name
+from ...cards import NAMES
+from ...core.layout import ACTIONS
+from ...core.observing import OBSERVATION
+from ...errors import CasinoError
+from ...game import Game
+from ...importing import require
+from ...move import Move
+from ...rules import Rules
+from ...text import to_int
+from ...view import observations_of
+from .deal import CHANCE, TERMINAL, Deal
+from .resampling import replay_resampled
+
+if TYPE_CHECKING:
+    import pyspiel
+else:
+    pyspiel = require("pyspiel", "openspiel")
+
+__all__: list[str] = []  # the way in is `pyspiel.load_game`
+
+_GAME_TYPE = pyspiel.GameType(
+    short_name="python_casino",
+    long_name="Python Casino",
+    dynamics=pyspiel.GameType.Dynamics.SEQUENTIAL,
+    chance_mode=pyspiel.GameType.ChanceMode.EXPLICIT_STOCHASTIC,
+    information=pyspiel.GameType.Information.IMPERFECT_INFORMATION,
+    utility=pyspiel.GameType.Utility.ZERO_SUM,
+    reward_model=pyspiel.GameType.RewardModel.TERMINAL,
+    max_num_players=4,
+    min_num_players=2,
+    provides_information_state_string=True,
+    provides_information_state_tensor=False,
+    provides_observation_string=True,
+    provides_observation_tensor=True,
+    parameter_specification={"rules": "classic"},
+)
+
+
+def _game_info(rules: Rules) -> Any:
+    moves = rules.deck - rules.table_size
+    # Four aces and the casinos make 7. A sweep takes at least two cards, the played one included.
+    most = 7 + max(rules.cards_points, rules.cards_tie_points) + rules.spades_points
+    most += rules.last_capture_points + rules.sweep_points * (rules.deck // 2)
+    return pyspiel.GameInfo(
+        num_distinct_actions=ACTIONS,
+        max_chance_outcomes=rules.deck,
+        num_players=rules.players,
+        min_utility=-most,
+        max_utility=most,
+        utility_sum=0.0,
+        # A move has an opening, a suit, `raise`, `done` and three steals at most, and each card is
+        # picked up loose at most once.
+        max_game_length=7 * moves + rules.deck,
+    )
+
+
+class CasinoGame(pyspiel.Game):
+    def __init__(self, params: dict[str, Any] | None = None) -> None:
+        source = (params or {}).get("rules", "classic")
+        if isinstance(source, str) and re.fullmatch(r"\w+(;\w+:\w+)+", source):
+            source = source.replace(":", "=").replace(";", ":", 1).replace(";", ",")
+        rules = Rules.load(source)
+        parameter = str(rules).translate(str.maketrans(":,=", ";;:"))
+        super().__init__(_GAME_TYPE, _game_info(rules), {"rules": parameter})
+        self.rules = rules
+        self._undealt = Deal.undealt(rules)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # OpenSpiel's own pickling would leave out the attributes.
+        return CasinoGame, (self.get_parameters(),)
+
+    def new_initial_state(self) -> "CasinoState":
+        return CasinoState(self, self._undealt.__deepcopy__())
+
+    def make_py_observer(self, iig_obs_type: Any = None, params: Any = None) -> "_Observer":
+        if isinstance(iig_obs_type, dict):  # OpenSpiel leaves out a missing type
+            iig_obs_type, params = None, iig_obs_type
+        kind = iig_obs_type or pyspiel.IIGObservationType(perfect_recall=False)
+        one_player = kind.private_info == pyspiel.PrivateInfoType.SINGLE_PLAYER
+        if params or not (kind.public_info and one_player):
+            raise CasinoError(
+                "Casino's observers show the public cards with one player's hand, and have no "
+                "parameters. Use the default observation type, with or without perfect_recall."
+            )
+        return _Observer(kind.perfect_recall)
+
+
+class CasinoState(pyspiel.State):
+    """OpenSpiel clones a state by deep-copying its attributes, so there is only one."""
+
+    def __init__(self, game: CasinoGame, deal: Deal) -> None:
+        super().__init__(game)
+        self._deal = deal
+
+    def current_player(self) -> int:
+        return self._deal.player
+
+    def is_terminal(self) -> bool:
+        return self._deal.player == TERMINAL
+
+    def returns(self) -> list[float]:
+        return self._deal.margins()
+
+    def chance_outcomes(self) -> list[tuple[int, float]]:
+        outcomes = self._deal.legal() if self._deal.player == CHANCE else []
+        return [(outcome, 1 / len(outcomes)) for outcome in outcomes]
+
+    def resample_from_infostate(self, player: int, sampler: Callable[[], float]) -> "CasinoState":
+        """A state that `player` cannot tell from this one, with a history that leads to it."""
+        seat = to_int(player, "player", 0, self._deal.rules.players - 1)
+        new = self.get_game().new_initial_state()
+        seed = int(sampler() * 2**53)
+        replay_resampled(self._deal, self.history(), seat, seed, new._deal, new.apply_action)
+        return new
+
+    def game(self) -> Game:
+        """A copy of the game with every card in it, as at the start of the move."""
+        if self._deal.player == CHANCE:
+            raise CasinoError("Cards are being dealt. Apply chance outcomes until a player moves.")
+        return self._deal.game()
+
+    def move_to_actions(self, move: Move | str) -> list[int]:
+        """The actions that play a move from here, one for each `apply_action`."""
+        if self._deal.player < 0:
+            raise CasinoError("No player is to move: this is a chance node, or the deal is over.")
+        return self._deal.spell(move)
+
+    def _legal_actions(self, player: int) -> list[int]:
+        return self._deal.legal()
+
+    def _apply_action(self, action: int) -> None:
+        self._deal.apply(action)
+
+    def _action_to_string(self, player: int, action: int) -> str:
+        if player != CHANCE:
+            return action_name(action)
+        return f"deal {NAMES[action]}" if self._deal.dealer_drawn else f"dealer {action}"
+
+    def __str__(self) -> str:
+        return self._deal.describe()
+
+
+class _Observer:
+    """With perfect recall, only a string. Without, the environments' observation too."""
+
+    def __init__(self, perfect_recall: bool) -> None:
+        self._perfect_recall = perfect_recall
+        self.tensor = np.zeros(0 if perfect_recall else OBSERVATION.size, np.float32)
+        slices = {} if perfect_recall else OBSERVATION.slices
+        self.dict = {name: self.tensor[part] for name, part in slices.items()}
+
+    def set_from(self, state: CasinoState, player: int) -> None:
+        deal = state._deal
+        if self._perfect_recall:
+            return
+        seats = np.array([player], np.int64)
+        self.tensor[:] = observations_of(deal.games, seats)[0][0] if deal.events else 0
+
+    def string_from(self, state: CasinoState, player: int) -> str:
+        deal = state._deal
+        if self._perfect_recall or not deal.events:
+            return deal.recall(player)
+        return str(deal.game().view(player)) + deal.unfinished_move() * (player == deal.player)
+
+
+pyspiel.register_game(_GAME_TYPE, CasinoGame)

@@ -1,0 +1,107 @@
+"""`Casino-v0` as a Stable-Baselines3 `VecEnv` that steps all its games in one call."""
+
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from gymnasium.vector import AutoresetMode
+from numpy.typing import NDArray
+
+from ..errors import CasinoError
+from ..importing import require
+from ..text import advice, quoted
+from ..view import Int8s
+from .batch import position_option
+from .vector import CasinoVectorEnv
+
+if TYPE_CHECKING:
+    from stable_baselines3.common.vec_env import VecEnv
+else:
+    VecEnv = require("stable_baselines3", "sb3").common.vec_env.VecEnv
+
+__all__ = ["CasinoVecEnv"]
+
+Indices = int | Iterable[int] | None
+_METHODS_OF_ALL = ("action_masks", "state", "render")  # each returns one item a game
+_METHODS_OF_ONE = ("game", "move_to_actions", "actions_to_move")  # each takes an `index`
+
+
+class CasinoVecEnv(VecEnv):
+    """Plays the same games as a `DummyVecEnv` of `Casino-v0`, and takes the same options."""
+
+    def __init__(self, num_envs: int = 1, **options: Any) -> None:
+        self._envs = envs = CasinoVectorEnv(
+            num_envs, autoreset_mode=AutoresetMode.SAME_STEP, **options
+        )
+        self.rules = envs.rules
+        super().__init__(envs.num_envs, envs.single_observation_space, envs.single_action_space)
+        self.metadata["render_fps"] = envs.metadata["render_fps"]
+
+    def reset(self) -> Int8s:
+        positions = [position_option(options) for options in self._options]
+        if None in positions and any(positions):
+            raise CasinoError("Give a position for every game, or for none.")
+        seeds = None if self._seeds[0] is None else self._seeds
+        options = {"position": positions} if any(positions) else None
+        observations, _ = self._envs.reset(seed=seeds, options=options)
+        self._reset_seeds()
+        self._reset_options()
+        return observations
+
+    def step_async(self, actions: NDArray[Any]) -> None:
+        self._actions = actions
+
+    def step_wait(
+        self,
+    ) -> tuple[Int8s, NDArray[np.float32], NDArray[np.bool_], list[dict[str, Any]]]:
+        observations, rewards, terminated, truncated, info = self._envs.step(self._actions)
+        over = terminated | truncated
+        infos: list[dict[str, Any]] = [{} for _ in range(self.num_envs)]
+        for row in np.flatnonzero(over):
+            results = info["final_info"]
+            infos[row] = {
+                "terminal_observation": info["final_obs"][row],
+                "TimeLimit.truncated": bool(truncated[row]),
+                "points": results["points"][row],
+                "outcome": results["outcome"][row],
+                "illegal_action": bool(results["illegal_action"][row]),
+            }
+        return observations, rewards.astype(np.float32), over, infos
+
+    def close(self) -> None:
+        self._envs.close()
+
+    def action_masks(self) -> NDArray[np.bool_]:
+        """Which actions are legal now, shape (num_envs, actions)."""
+        return self._envs.action_masks()
+
+    def get_images(self) -> Sequence[NDArray[np.uint8] | None]:
+        return self._envs.render() if self.render_mode == "rgb_array" else [None] * self.num_envs
+
+    def get_attr(self, attr_name: str, indices: Indices = None) -> list[Any]:
+        rows = self._get_indices(indices)
+        if attr_name == "seat":
+            return self._envs.seats[list(rows)].tolist()
+        if attr_name in ("observation_space", "action_space"):
+            attr_name = f"single_{attr_name}"
+        return [getattr(self._envs, attr_name) for _ in rows]
+
+    def set_attr(self, attr_name: str, value: Any, indices: Indices = None) -> None:
+        raise CasinoError(
+            f"The games are one batch, so {quoted(attr_name)} cannot be set. "
+            "Make a new CasinoVecEnv with the options that you want."
+        )
+
+    def env_method(
+        self, method_name: str, *method_args: Any, indices: Indices = None, **method_kwargs: Any
+    ) -> list[Any]:
+        if method_name not in (names := _METHODS_OF_ALL + _METHODS_OF_ONE):
+            raise CasinoError(f"Unknown method {quoted(method_name)}. {advice(method_name, names)}")
+        method, rows = getattr(self._envs, method_name), self._get_indices(indices)
+        if method_name in _METHODS_OF_ONE:
+            return [method(*method_args, index=row, **method_kwargs) for row in rows]
+        results = method(*method_args, **method_kwargs)
+        return [None if results is None else results[row] for row in rows]
+
+    def env_is_wrapped(self, wrapper_class: type, indices: Indices = None) -> list[bool]:
+        return [False for _ in self._get_indices(indices)]
