@@ -3,7 +3,7 @@
 Beside `games`, STATE (N,), and `logs`, MOVE (N, 52), the kernels take `episodes`, EPISODE (N,).
 """
 
-from .bits import POINT_CARDS, card_points
+from .bits import POINT_CARDS, card_points, count
 from .checking import move_fault
 from .dealing import random_dealer, start_match, start_next_deal
 from .decisions import clear_move, decide, is_legal, nth_legal, open_move
@@ -88,10 +88,19 @@ def end_episode(g: State, e: Record) -> None:
 
 
 @inner
-def forfeit(g: State, e: Record) -> None:
-    """The mover loses: their side scores nothing, and each other side all that the deal offers.
+def moves_left(g: State, side: int) -> int:
+    moves = g.stock_size // g.rules.sides
+    for seat in range(side, g.rules.players, g.rules.sides):
+        moves += g.hand_sizes[seat]
+    return moves
 
-    In a match the others first move up to one point short of the target, as they might have done.
+
+@inner
+def forfeit(g: State, e: Record) -> None:
+    """The mover loses: their side scores nothing, and each other side the most that it could.
+
+    That includes a sweep with every move left, or a forfeit would be a way to dodge one. In a match
+    the others move up to one point short of the target, and then have a whole deal.
     """
     rules = g.rules
     offered = card_points(POINT_CARDS) + max(rules.cards_points, rules.cards_tie_points)
@@ -99,8 +108,12 @@ def forfeit(g: State, e: Record) -> None:
     for side in range(rules.sides):
         g.points[side] = 0
         if side != side_of(g, g.turn):
-            head_start = max(rules.target - 1 - g.score[side], 0) if e.whole_match else 0
-            g.points[side] = head_start + offered + sweep_points(g, side)
+            head_start, moves = 0, moves_left(g, side)
+            if e.whole_match and rules.target:
+                head_start = max(rules.target - 1 - g.score[side], 0)
+                moves = (count(rules.deck_cards) - rules.table_size) // rules.sides
+            sweeps = sweep_points(g, side) + moves * rules.sweep_points
+            g.points[side] = head_start + offered + sweeps
         e.points[side] += g.points[side]
     g.deal_over, e.forfeiter = 1, g.turn
     pay_margins(g, e)

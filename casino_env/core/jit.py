@@ -18,6 +18,7 @@ from typing import Any, TypeVar
 import numba
 import platformdirs
 from numba.core import event, types
+from numba.core.types.misc import unliteral
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -54,7 +55,7 @@ def _compiled(function: F, **options: Any) -> F:
 
 
 def _widen(argument: Any) -> Any:
-    argument = types.unliteral(argument)
+    argument = unliteral(argument)
     return types.int64 if isinstance(argument, types.Integer) else argument
 
 

@@ -122,7 +122,8 @@ def write_seat(g: State, seat: int, place: int, out: Array) -> None:
         at = (place - 1) * MAX_VALUE
         add_values(out, AT.holds + at, g.holds[seat])
         add_values(out, AT.holds + at, g.holds_two[seat])
-        add_values(out, AT.passed + at, capture_values(g, g.passed[seat]))
+        passed = g.passed[seat]  # a value needs all its cards: 15 says nothing of the 2♥
+        add_values(out, AT.passed + at, capture_values(g, passed) & ~capture_values(g, ~passed))
     pile, top, score = g.piles[seat], g.pile_top[seat], g.score[side_of(g, seat)]
     out[AT.seated + place] = 1
     out[AT.same_side + place] = side_of(g, place) == 0
