@@ -44,6 +44,8 @@ class Game(Table):
     @classmethod
     def from_view(cls, view: View, seed: int | None = None) -> "Game":
         """A game with the unseen cards dealt at random, uniformly among the ways that fit."""
+        if not isinstance(view, View):
+            raise CasinoError("from_view() takes a View. Give it game.view().")
         games = copy_rows(view._games, slice(1))
         sample_worlds(view._games, np.empty(1, SAMPLER), seed_keys([seed])[0, 1], games)
         seed_games(games, [seed])

@@ -69,15 +69,17 @@ def _import_file(path: Path) -> ModuleType:
     if not exists(path):
         raise CasinoError(f"There is no file {quoted_path(path)}. Check the path.")
     path = path.resolve()
-    name = "casino_bot_" + hashlib.sha256(os.fsencode(path) + path.read_bytes()).hexdigest()[:12]
+    source = path.read_bytes()
+    name = "casino_bot_" + hashlib.sha256(os.fsencode(path) + source).hexdigest()[:12]
     if name not in sys.modules:
         spec = importlib.util.spec_from_file_location(name, path)
-        assert spec and spec.loader
+        assert spec
         if str(path.parent) not in sys.path:  # so that it can import the files beside it
             sys.path.append(str(path.parent))
         module = sys.modules[name] = importlib.util.module_from_spec(spec)
         try:
-            spec.loader.exec_module(module)
+            # Not through cached bytecode, which misses an edit of the same size within a second.
+            exec(compile(source, str(path), "exec", dont_inherit=True), vars(module))
         except BaseException:
             del sys.modules[name]
             raise

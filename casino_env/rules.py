@@ -127,7 +127,7 @@ class Rules:
             return source
         if isinstance(source, Mapping):
             return _from_mapping(source)
-        if not isinstance(source, str | Path):
+        if not isinstance(source, str | Path) or not source:
             raise CasinoError(f"{quoted(source)} is not rules. Give a preset, a file or `Rules`.")
         name, colon, options = str(source).partition(":")
         path = to_path(source)
@@ -218,10 +218,12 @@ def _preset_options(name: str, players: int) -> dict[str, Any]:
 def _from_mapping(settings: Mapping[str, Any]) -> Rules:
     options = {str(key): value for key, value in settings.items()}
     check_version(options.pop("version", RULES_VERSION), RULES_VERSION, "rules")
-    for key in options:
+    for key, value in options.items():
         if key not in (*OPTIONS, "preset"):
             message = f"Unknown rule option {quoted(key)}. {advice(key, (*OPTIONS, 'preset'))}"
             raise SettingError(message, (key,))
+        if value is None:
+            raise SettingError(f"{key} has no value. Give it one, or leave it out.", (key,))
     return Rules.preset(options.pop("preset", "classic"), **options)
 
 

@@ -76,15 +76,15 @@ def parse_spec(spec: str | Path) -> Spec:
         raise CasinoError(f"An agent spec has 1 to {MAX_LENGTH:,} characters, such as 'greedy'.")
     name, _, rest = text.partition(":")
     name, rest = name.strip().lower(), rest.strip()
-    if name in registered() and not (rest and exists(to_path(text))):
-        if not rest or (re.match(r"[\w-]+\s*=", rest) and not exists(to_path(rest))):
+    if name in registered() and ":" not in _leading_path(text):
+        if not rest or (re.match(r"[\w-]+\s*=", rest) and not _leading_path(rest)):
             return Spec(name, options=parse_options(rest) if rest else {})
         path, options = _split_options(rest)
         return Spec(name, options=options | {"path": path})
     target, options = _split_options(text)
     if exists(to_path(target)) and not target.endswith(".py"):
         return Spec("model", options=options | {"path": target})
-    source, _, name = target.rpartition(":")
+    source, _, name = map(str.strip, target.rpartition(":"))
     if name.isidentifier() and (source.endswith(".py") or is_module(source)):
         return Spec(name, source, options)
     if target.endswith(".py"):
@@ -100,11 +100,17 @@ def parse_spec(spec: str | Path) -> Spec:
 
 def _split_options(text: str) -> tuple[str, dict[str, str]]:
     """Split `:key=value,...` off the end of something that may itself hold colons."""
-    colons = [match.start() for match in re.finditer(r":(?=\s*[\w-]+\s*=)", text)]
-    if not colons or exists(to_path(text)):
+    colon = re.compile(r":(?=\s*[\w-]+\s*=)").search(text, len(_leading_path(text)))
+    if not colon:
         return text, {}
-    at = next((at for at in reversed(colons) if exists(to_path(text[:at]))), colons[0])
-    return text[:at], parse_options(text[at + 1 :])
+    return text[: colon.start()], parse_options(text[colon.end() :])
+
+
+def _leading_path(text: str) -> str:
+    """The longest start of the text, up to a colon or the end, that names something on disk."""
+    while text and not exists(to_path(text)):
+        text = text.rpartition(":")[0]
+    return text
 
 
 @dataclass(frozen=True)
@@ -137,7 +143,11 @@ class _Maker:
         takes_any = any(p.kind == p.VAR_KEYWORD for p in everything)
         named = {p.name: p for p in everything if p.kind not in (p.VAR_KEYWORD, p.VAR_POSITIONAL)}
         given = {"rules": self.rules, "seed": self.seed}
-        arguments: dict[str, Any] = {key: value for key, value in given.items() if key in named}
+        arguments: dict[str, Any] = {
+            key: value
+            for key, value in given.items()
+            if key in named and (value is not None or named[key].default is named[key].empty)
+        }
         name, settable = self.spec.name, [key for key in named if key != "rules"]
         for key, text in self.spec.options.items():
             if key == "path" and key not in named and self.spec.source is None:

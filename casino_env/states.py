@@ -76,7 +76,9 @@ def seed_keys(seeds: Sequence[int | None]) -> NDArray[np.int64]:
     return np.frombuffer(b"".join(digests), "<i8").astype(np.int64).reshape(-1, 2)
 
 
-def seed_games(games: Records, seeds: Sequence[int | None]) -> None:
+def seed_games(
+    games: Records, seeds: Sequence[int | None], rows: list[int] | slice = slice(None)
+) -> None:
     """Fix every deck of each game, and the random numbers that its agents are given."""
-    games["deck_key"], games["noise_key"] = seed_keys(seeds).T
-    games["match"] = 0
+    games["deck_key"][rows], games["noise_key"][rows] = seed_keys(seeds).T
+    games["match"][rows] = 0

@@ -64,7 +64,7 @@ def to_int(value: object, name: str, low: int = 0, high: int = 2**64) -> int:
     """A whole number from 1000, "1000", "1_000" or "1e3"."""
     number = _number(value)
     if number is None or number != number.to_integral_value():
-        raise CasinoError(f"{name} must be a whole number such as 1000, not {quoted(value)}.")
+        raise CasinoError(f"{name} must be a whole number, not {quoted(value)}.")
     _check_range(number, value, name, low, high)
     return int(number)
 
@@ -79,7 +79,7 @@ def to_float(value: object, name: str, low: float = 0, high: float = 10**12) -> 
 
 def to_bool(value: object, name: str) -> bool:
     word = str(value).strip().lower() if isinstance(value, str | bool | np.bool_) else value
-    if word in (0, 1):
+    if isinstance(word, numbers.Real) and word in (0, 1):
         return bool(word)
     if not isinstance(word, str) or word not in _BOOLEANS:
         raise CasinoError(f"{name} must be true or false, not {quoted(value)}.")
@@ -100,7 +100,7 @@ def to_path(value: object) -> Path:
         raise CasinoError(f"{quoted(value)} is not a path.")
     try:
         return Path(value).expanduser()
-    except RuntimeError:  # ~name of somebody who has no home here
+    except (RuntimeError, ValueError):  # ~name of somebody who has no home here
         return Path(value)
 
 

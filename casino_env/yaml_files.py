@@ -5,6 +5,7 @@ mean what they seem to, whatever YAML 1.1 would make of them.
 """
 
 import codecs
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -76,6 +77,9 @@ def read_settings(path: Path) -> Document:
 def parse_yaml(text: str, source: str) -> Document:
     document = Document(source)
     text = text.replace("\xa0", " ").rstrip("\x1a")
+    # PyYAML refuses tabs wherever they stand, but only those that indent are ambiguous.
+    text = re.sub(r"[^ \t\r\n][^\r\n]*", lambda rest: rest[0].replace("\t", " "), text)
+    text = re.sub(r"(?<![^\r\n])[ \t]+(?=[#\r\n]|\Z)", lambda blank: " " * len(blank[0]), text)
     try:
         _check_nesting(text, source)
         node = yaml.compose(text, Loader=yaml.SafeLoader)
@@ -121,9 +125,8 @@ def _syntax_message(error: yaml.MarkedYAMLError, text: str, source: str) -> str:
     elif "escape" in str(error.problem):
         problem = "a backslash in double quotes is an escape. Use single quotes, or `/` in paths."
     else:
-        problem = (
-            f"not valid YAML ({printable(error.problem)}). Check the indent, colons and quotes."
-        )
+        detail = printable(error.problem)[:200]
+        problem = f"not valid YAML ({detail}). Check the indent, colons and quotes."
     return f"{source}, line {number + 1}: {problem}"
 
 

@@ -1,7 +1,7 @@
 """N episodes on the engine, with each seat played either by the caller or by an agent."""
 
 import warnings
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -29,12 +29,14 @@ Rows = NDArray[np.int64]
 Seeds = int | Sequence[int | None] | None
 
 
-def int8_space(size: int) -> spaces.Box:
+def int8_space(size: int) -> spaces.Space[Any]:
     return spaces.Box(0, 127, (size,), np.int8)
 
 
 def position_option(options: dict[str, Any] | None, *others: str) -> Any:
     """The `position` of a reset's options."""
+    if not isinstance(options, Mapping | None):
+        raise CasinoError('Reset options are a dict. Write options={"position": text}.')
     for key in options or {}:
         if key not in ("position", *others):
             raise CasinoError(f"Unknown reset option {quoted(key)}. {advice(key, ['position'])}")
@@ -86,8 +88,11 @@ class Batch:
         seeds = self._seeds(seed)
         starts = None if position is None else self._read_positions(position)
         saved = [copy_rows(a, slice(None)) for a in self._arrays] if starts is not None else []
-        if seed is not None or not self.started:
+        if not self.started:
             seed_games(self.games, seeds)
+        elif seed is not None:  # a game whose seed is None goes on with its stream
+            rows = [row for row, one in enumerate(seeds) if one is not None]
+            seed_games(self.games, [seeds[row] for row in rows], rows)
         if starts is not None:
             for name in ("deck_key", "noise_key", "match"):
                 starts[name] = self.games[name]
@@ -201,8 +206,8 @@ class Batch:
             raise CasinoError("The environment has no game yet. Call reset() first.")
 
     @property
-    def _arrays(self) -> tuple[Records, ...]:
-        return self.games, self.logs, self.episodes
+    def _arrays(self) -> tuple[NDArray[Any], ...]:
+        return self.games, self.logs, self.episodes, self.seats
 
     def _one(self, row: int) -> slice:
         self.check_started()
@@ -210,7 +215,8 @@ class Batch:
         return slice(row, row + 1)
 
     def _seeds(self, seed: Seeds) -> Sequence[int | None]:
-        if isinstance(seed, Sequence | np.ndarray) and not isinstance(seed, str):
+        seed = seed.tolist() if isinstance(seed, np.ndarray) else seed
+        if isinstance(seed, Sequence) and not isinstance(seed, str):
             if len(seed) != self.count:
                 raise CasinoError(f"Give one seed, or {self.count}: one for each game.")
             return seed
