@@ -20,7 +20,7 @@ network:
 ppo:
   games: 1024             # larger batches than quick's, for a longer run
   minibatch: 2048
-  learning_rate: 2e-3
+  learning_rate: 4e-3
   entropy: 0.1
 
 evaluation:

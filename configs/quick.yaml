@@ -20,7 +20,7 @@ ppo:
   steps: 16               # decisions in each game between updates
   epochs: 1
   minibatch: 1024
-  learning_rate: 2e-3     # falls in a line to final_learning_rate as the budget is spent
+  learning_rate: 4e-3     # falls in a line to final_learning_rate as the budget is spent
   final_learning_rate: 0
   entropy: 0.1            # the entropy bonus, which falls in the same way
   final_entropy: 0.02

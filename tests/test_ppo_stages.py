@@ -3,10 +3,11 @@ import pytest
 import torch
 
 from casino_agents import load
-from casino_agents.ppo.advantages import from_mover, seat_advantages
+from casino_agents.ppo.advantages import seat_advantages, turn_seats
 from casino_agents.ppo.config import NetworkSettings
-from casino_agents.ppo.network import Policy, first_rows, sample_slots
-from casino_agents.ppo.rollout import collect, share_out, style_of_play, training_games
+from casino_agents.ppo.network import Policy, sample_slots
+from casino_agents.ppo.rollout import collect
+from casino_agents.ppo.tables import Tables, share_out
 from casino_env import Rules, SelfPlayEnv
 
 
@@ -23,7 +24,7 @@ def test_advantages_match_a_case_computed_by_hand():
     # of a half, and nothing crossing the deal's end: 0 + -3/2, -2 + -2/2, -2, and 4.
     by_seat = seat_advantages(rewards, values, ended, 1.0, 0.5)
     assert by_seat[:, 0, 0].tolist() == [-1.5, -3, -2, 4]
-    movers = from_mover(by_seat, np.array([[0], [1], [1], [0]]))
+    movers = turn_seats(by_seat, np.array([[0], [1], [1], [0]]), np.array([2]))
     assert movers[:, 0, 0].tolist() == [-1.5, 3, 2, 4]
 
 
@@ -33,7 +34,10 @@ def test_discount_and_three_seats_by_hand():
     by_seat = seat_advantages(rewards, values, np.zeros((2, 1), bool), 0.5, 1.0)
     # The last step: (-1+2-0, -1-2-2, 2+0+2). The first: (0-1, 1-0, -1+1) and half of the last.
     assert by_seat[:, 0].tolist() == [[-0.5, -1.5, 2], [1, -5, 4]]
-    assert from_mover(by_seat, np.array([[1], [2]]))[:, 0].tolist() == [[-1.5, 2, -0.5], [4, 1, -5]]
+    assert turn_seats(by_seat, np.array([[1], [2]]), np.array([3]))[:, 0].tolist() == [
+        [-1.5, 2, -0.5],
+        [4, 1, -5],
+    ]
 
 
 @pytest.mark.parametrize("rules", ["classic", "classic:players=3", "mzansi:players=4"])
@@ -41,9 +45,9 @@ def test_the_policy_covers_just_the_legal_actions_and_values_are_by_side(rules):
     env = SelfPlayEnv(16, rules=rules)
     observations, info = env.reset(seed=0)
     torch.manual_seed(0)
-    log_probs, values = Policy(NetworkSettings())(observations, env.previews(), env.rules)
+    log_probs, values = Policy(NetworkSettings())(observations, env.previews())
     assert (log_probs.exp() > 0).sum(1).tolist() == info["action_mask"].sum(1).tolist()
-    assert values.abs().sum() > 0
+    assert (values != 0).sum(1).tolist() == [env.rules.players] * 16
     assert values.sum(1).abs().max() < 1e-5
     assert torch.equal(values[:, 0], values[:, env.rules.sides % env.rules.players])
 
@@ -53,33 +57,43 @@ def test_sampling_follows_the_probabilities_and_never_draws_padding():
     assert sample_slots(log_probs, np.array([0, 0.24, 0.26, 1 - 1e-16])).tolist() == [0, 0, 1, 1]
 
 
-def test_a_rollout_records_what_the_policy_did():
-    rules = Rules.preset("classic", players=3)
+def test_turning_seats_leaves_empty_ones_alone_and_can_be_undone():
+    by_seat, first, players = np.array([[[1, 2, 0, 0], [1, 2, 3, 0]]]), np.array([[1, 1]]), [2, 3]
+    turned = turn_seats(by_seat, first, np.array(players))
+    assert turned.tolist() == [[[2, 1, 0, 0], [2, 3, 1, 0]]]
+    assert turn_seats(turned, -first, np.array(players)).tolist() == by_seat.tolist()
+
+
+def test_a_rollout_under_mixed_rules_records_what_the_policy_did():
     torch.manual_seed(0)
     policy = Policy(NetworkSettings())
     torch.nn.init.normal_(policy.network.logit.weight)
-    batch = training_games(rules, 8, {None: 1.0})
-    batch.reset(0)
-    rollout = collect(policy, batch, 70, np.random.default_rng(0))
+    tables = Tables({Rules(players=3): 1, Rules.preset("royal"): 1}, {None: 1}, 8, seed=0)
+    rollout = collect(policy, None, tables, 70, np.random.default_rng(0))
     with torch.no_grad():
-        log_probs, values = policy(rollout.observations, rollout.previews, rules)
+        log_probs, values = policy(rollout.observations, rollout.previews)
     taken = log_probs[np.arange(70 * 8), rollout.slots.ravel()]
     np.testing.assert_allclose(taken, rollout.log_probs.ravel(), atol=1e-4)
-    relative = from_mover(rollout.values[:-1], rollout.seats).reshape(-1, 3)
-    np.testing.assert_allclose(values, relative, atol=1e-4)
+    np.testing.assert_allclose(values, rollout.values[:-1].reshape(-1, 4), atol=1e-4)
     assert rollout.ended.any(0).all()
-    assert first_rows(rollout.previews, 70 * 8)[0] == 0
-    style = style_of_play(batch)
+    assert rollout.rewards.any(0).sum(1).tolist() == rollout.players.tolist() == [3] * 4 + [2] * 4
+    style = tables.style_of_play()
     assert style["trails"] + style["captures"] + style["builds"] == pytest.approx(1)
     assert style["builds"] > 0 == style["steals"]
 
 
 def test_against_an_opponent_the_learner_plays_just_one_side():
-    rules = Rules.preset("mzansi", players=4)
-    batch = training_games(rules, 8, {None: 1.0, load("greedy"): 3.0})
-    batch.reset(0)
-    seats = collect(Policy(NetworkSettings()), batch, 40, np.random.default_rng(0)).seats
+    tables = Tables({Rules.preset("mzansi", players=4): 1}, {None: 1, load("greedy"): 3}, 8, seed=0)
+    seats = collect(Policy(NetworkSettings()), None, tables, 40, np.random.default_rng(0)).seats
     assert [set(game) for game in seats.T] == [{0, 1, 2, 3}] * 3 + [{0, 2}] * 5
+
+
+def test_training_to_win_pays_only_at_the_end_of_the_match():
+    tables = Tables({Rules(target=15): 1}, {None: 1}, 4, seed=0, episode="match", reward="win")
+    rollout = collect(Policy(NetworkSettings()), None, tables, 220, np.random.default_rng(0))
+    assert not rollout.ended[:55].any() and rollout.ended.any(0).all()
+    assert not rollout.rewards[~rollout.ended].any()
+    assert (np.sort(rollout.rewards[rollout.ended]) == [-4, 0, 0, 4]).all()
 
 
 def test_every_opponent_gets_a_game():

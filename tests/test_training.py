@@ -202,3 +202,35 @@ def test_a_wrong_custom_network_is_refused_before_any_folder_is_made(body, messa
     refused = casino("train", "quick", "--set", "network.custom=net.py:Net")
     assert refused.status == 2 and message in refused.err
     assert not Path("runs").exists()
+
+
+def test_the_critic_and_the_magnet_change_training_and_resume_but_stay_out_of_the_model():
+    train_tiny("plain")
+    for name, setting in (("critic", "ppo.critic=all_hands"), ("magnet", "ppo.magnet=1")):
+        train_tiny(name, setting)
+        assert not same_weights(weights("plain"), weights(name))
+        assert not load_model(Path(name) / "model.safetensors").extra
+        checkpoint = load_model(Path(name) / "checkpoint.safetensors")
+        resumed = Learner(load_config(Path(name) / "config.yaml")[0], checkpoint).checkpoint()
+        assert any(key.startswith(name) for key in checkpoint.extra)
+        assert resumed.extra.keys() == checkpoint.extra.keys()
+        assert all(torch.equal(resumed.extra[key], t) for key, t in checkpoint.extra.items())
+
+
+def test_a_league_is_rated_keeps_its_size_and_survives_a_resume():
+    train_tiny("run", "opponents.league=1", "snapshot_every=256", "league={size: 2, decks: 4}")
+    assert casino("train", "run", "--resume", "--set", "budget.decisions=768").status == 0
+    logged = scalars("run")
+    members = {tag: [e.step for e in logged[tag]] for tag in logged if "league_members" in tag}
+    assert list(members.values()) == [[256, 512], [512, 768], [768]]
+    assert logged["league/newest"][-1].value == logged["league_members/000000000768"][0].value
+    assert "snapshot_every" in casino("train", "quick", "--set", "opponents=league").err
+
+
+def test_a_model_trained_on_a_mix_knows_all_its_rules(recwarn):
+    train_tiny("run", "rules_mix=[classic, Kasino]", "rules_mix.mzansi:players=4=2")
+    for rules in ("classic", "danish", "mzansi:players=4"):
+        load("./run", rules)
+    assert not recwarn
+    load("./run", "royal")
+    assert len(recwarn) == 1

@@ -23,10 +23,10 @@ class Margin(NamedTuple):
         return f"{self.mean:+.2f} ± {self.half_width:.2f}"
 
 
-def margin_against(
+def paired_margins(
     agent: BatchAgent, opponent: BatchAgent, rules: Rules, decks: int, seed: int
-) -> Margin:
-    """Play `agent` as each side in turn, with `opponent` as all the others, on the same decks."""
+) -> np.ndarray:
+    """Play `agent` as each side in turn, with `opponent` as the others: its mean on each deck."""
     margins = np.zeros(decks)
     for first in range(0, decks, _CHUNK):
         count = min(_CHUNK, decks - first)
@@ -35,5 +35,12 @@ def margin_against(
             batch = Batch(rules, count, agents=[agent.fresh(), opponent.fresh()], lineup=lineup)
             batch.reset((seed << 64) + first)
             margins[first : first + count] += batch.collect()[0][:, side] / rules.sides
+    return margins
+
+
+def margin_against(
+    agent: BatchAgent, opponent: BatchAgent, rules: Rules, decks: int, seed: int
+) -> Margin:
+    margins = paired_margins(agent, opponent, rules, decks, seed)
     half_width = stdtrit(decks - 1, 0.975) * margins.std(ddof=1) / decks**0.5
     return Margin(float(margins.mean()), float(half_width), decks)

@@ -10,7 +10,7 @@ import numpy as np
 def seat_advantages(
     rewards: np.ndarray, values: np.ndarray, ended: np.ndarray, discount: float, gae_lambda: float
 ) -> np.ndarray:
-    """Advantages (T, N, players), from rewards alike, values (T + 1, N, players) and ended (T, N)."""
+    """Advantages (T, N, seats), from rewards alike, values (T + 1, N, seats) and ended (T, N)."""
     advantages = np.empty_like(rewards)
     later = np.zeros_like(rewards[0])
     for step in reversed(range(len(rewards))):
@@ -20,7 +20,8 @@ def seat_advantages(
     return advantages
 
 
-def from_mover(by_seat: np.ndarray, seats: np.ndarray) -> np.ndarray:
-    """Reorder (T, N, players) so that the seat that decided comes first, and the rest clockwise."""
-    players = by_seat.shape[-1]
-    return np.take_along_axis(by_seat, (seats[..., None] + np.arange(players)) % players, -1)
+def turn_seats(by_seat: np.ndarray, first: np.ndarray, players: np.ndarray) -> np.ndarray:
+    """Reorder (T, N, 4) to start at seat `first`, (T, N). Turning by `-first` undoes it."""
+    places, players = np.arange(by_seat.shape[-1]), players[:, None]
+    order = np.where(places < players, (first[..., None] + places) % players, places)
+    return np.take_along_axis(by_seat, order, -1)

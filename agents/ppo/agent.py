@@ -25,7 +25,7 @@ class PolicyAgent(DecidingAgent):
     def decide(self, views: Views) -> np.ndarray:
         previews = views.previews()
         with torch.inference_mode():
-            judgement = self.policy(views.observe()[0], previews, views.rules)
+            judgement = self.policy(views.observe()[0], previews)
         log_probs = judgement.log_probs.cpu().numpy()
         if self.temperature:
             slots = sample_slots(log_probs.astype(np.float64) / self.temperature, views.random())
@@ -48,8 +48,8 @@ class ModelAgent(PolicyAgent):
         model = load_model(self.path, to_bool(trust, "trust"))
         super().__init__(model.policy, temperature)
         self.sha256 = hashlib.sha256(self.path.read_bytes()).hexdigest()
-        self.trained_on = model.rules
-        self._known_rules = {model.rules}
+        self.trained_on, self.reward = model.rules, model.training.get("reward", "margin")
+        self._known_rules = {model.rules, *model.other_rules}
         if rules is not None:
             self._warn_if_new(rules)
 

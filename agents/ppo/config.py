@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Annotated, Any, Self
 
 import yaml
-from pydantic import field_validator, model_validator
+from pydantic import BeforeValidator, field_validator, model_validator
 
 from casino_env import CasinoError, Rules
 from casino_env.errors import SettingError
@@ -15,14 +15,28 @@ from casino_env.rules import ALIASES, check_version
 from casino_env.text import advice, exists, parse_options, quoted, quoted_path, to_path
 from casino_env.yaml_files import Document, parse_yaml, read_settings
 
-from ..settings import ONE_OR_MORE, RulesField, Settings, real, whole
+from ..settings import ONE_OR_MORE, RulesField, Settings, one_of, real, whole
 
 CONFIG_VERSION = 1
-SELF = "self"
+SELF, LEAGUE = "self", "league"
 MAX_LAYERS = 8
 MAX_ROLLOUT = 4_000_000  # decisions held at once: about 3 GB
 
 Widths = Annotated[tuple[Annotated[int, whole(1, 4096)], ...], ONE_OR_MORE]
+
+
+def _equal_shares(shares: Any) -> dict[str, Any]:
+    """One name, or a list of them, stands for equal shares."""
+    names = [shares] if isinstance(shares, str) else shares or []
+    if isinstance(names, list) and all(isinstance(name, str) for name in names):
+        return {name: names.count(name) for name in names}
+    if not isinstance(names, dict):
+        raise CasinoError("Give a list of names here, or `name: share` lines.")
+    return dict(names)
+
+
+Shares = Annotated[dict[str, Annotated[float, real(0, 10**6)]], BeforeValidator(_equal_shares)]
+_SHARED = ("opponents", "rules_mix")
 
 
 class Budget(Settings):
@@ -71,7 +85,7 @@ class PPOSettings(Settings):
     steps: Annotated[int, whole(1, 10_000)] = 16
     epochs: Annotated[int, whole(1, 100)] = 1
     minibatch: Annotated[int, whole(1)] = 1024
-    learning_rate: Annotated[float, real(0, 1)] = 2e-3
+    learning_rate: Annotated[float, real(0, 1)] = 4e-3
     final_learning_rate: Annotated[float, real(0, 1)] = 0.0
     entropy: Annotated[float, real(0, 10)] = 0.1
     final_entropy: Annotated[float, real(0, 10)] = 0.02
@@ -80,6 +94,9 @@ class PPOSettings(Settings):
     gae_lambda: Annotated[float, real(0, 1)] = 0.6
     value_weight: Annotated[float, real(0, 100)] = 0.5
     max_grad_norm: Annotated[float, real(0.001, 10**6)] = 1.0
+    critic: Annotated[str, one_of("view", "all_hands")] = "view"
+    magnet: Annotated[float, real(0, 100)] = 0.0
+    magnet_rate: Annotated[float, real(0, 1)] = 0.02
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -87,6 +104,11 @@ class PPOSettings(Settings):
             message = f"games times steps must be at most {MAX_ROLLOUT:,}. Lower one of them."
             raise SettingError(message, ("games",))
         return self
+
+
+class LeagueSettings(Settings):
+    size: Annotated[int, whole(1, 50)] = 8
+    decks: Annotated[int, whole(2, 10**6)] = 100
 
 
 class Evaluation(Settings):
@@ -99,11 +121,15 @@ class Evaluation(Settings):
 class Config(Settings):
     version: Annotated[int, whole(1)] = CONFIG_VERSION
     rules: RulesField = Rules()
+    rules_mix: Shares = {}  # noqa: RUF012
+    episode: Annotated[str, one_of("deal", "match")] = "deal"
+    reward: Annotated[str, one_of("margin", "win")] = "margin"
     seed: Annotated[int, whole()] = 0
     device: str = "auto"
     threads: Annotated[int, whole(1, 1024)] | None = None
     budget: Budget = Budget(seconds=300)
-    opponents: dict[str, Annotated[float, real(0, 10**6)]] = {SELF: 1.0}  # noqa: RUF012
+    opponents: Shares = {SELF: 1.0}  # noqa: RUF012
+    league: LeagueSettings = LeagueSettings()
     start_from: str | None = None
     network: NetworkSettings = NetworkSettings()
     ppo: PPOSettings = PPOSettings()
@@ -111,16 +137,18 @@ class Config(Settings):
     checkpoint_seconds: Annotated[float, real(0)] = 30.0
     snapshot_every: Annotated[int, whole(1)] | None = None
 
-    @field_validator("opponents", mode="before")
+    @field_validator("rules_mix")
     @classmethod
-    def _equal_shares(cls, opponents: Any) -> Any:
-        """One spec, or a list of them, stands for equal shares."""
-        specs = [opponents] if isinstance(opponents, str) else opponents
-        if isinstance(specs, list) and all(isinstance(spec, str) for spec in specs):
-            return {spec: specs.count(spec) for spec in specs}
-        if not isinstance(specs, dict):
-            raise CasinoError("Give opponents as a list of specs, or as `spec: share` lines.")
-        return specs
+    def _spell_out_rules(cls, mix: dict[str, float]) -> dict[str, float]:
+        """Name rules by their options, so that the stored config needs no rule file."""
+        spelled: dict[str, float] = {}
+        for source, share in mix.items():
+            try:
+                name = str(Rules.load(source))
+            except CasinoError as error:
+                raise SettingError(str(error), (source,)) from None
+            spelled[name] = spelled.get(name, 0) + share
+        return spelled
 
     @field_validator("device")
     @classmethod
@@ -131,10 +159,22 @@ class Config(Settings):
 
     @model_validator(mode="after")
     def _check(self) -> Self:
-        if not 1 <= sum(share > 0 for share in self.opponents.values()) <= self.ppo.games:
-            message = "Give at least one opponent a share above 0, and no more than ppo.games."
-            raise SettingError(message, ("opponents",))
+        opponents = [spec.strip().lower() for spec, share in self.opponents.items() if share]
+        for key, found in (("opponents", opponents), ("rules_mix", self.training_rules)):
+            if not found:
+                raise SettingError(f"Give at least one of {key} a share above 0.", (key,))
+        if (least := len(opponents) * len(self.training_rules)) > self.ppo.games:
+            message = f"games must be at least {least}, for each opponent under each rules."
+            raise SettingError(message, ("ppo", "games"))
+        if LEAGUE in opponents and not self.snapshot_every:
+            message = "A league is made of snapshots. Set snapshot_every, for example to 1e6."
+            raise SettingError(message, ("opponents", LEAGUE))
         return self
+
+    @property
+    def training_rules(self) -> dict[Rules, float]:
+        mix = {Rules.load(name): share for name, share in self.rules_mix.items() if share}
+        return mix if self.rules_mix else {self.rules: 1.0}
 
     def to_yaml(self) -> str:
         """Every setting, defaults included, in a form that `load_config` reads back."""
@@ -173,9 +213,9 @@ def load_config(path: Path, overrides: Sequence[str] = ()) -> tuple[Config, Docu
 
 def _split_assignment(assignment: str) -> tuple[tuple[str, ...], str]:
     # A spec may hold dots and `=`, as in opponents.mcts:simulations=50=0.1
-    in_opponents = assignment.strip().startswith("opponents.")
-    key, equals, text = assignment.rpartition("=") if in_opponents else assignment.partition("=")
-    keys = tuple(key.strip().split(".", 1 if in_opponents else 4))
+    in_shares = assignment.strip().partition(".")[0] in _SHARED
+    key, equals, text = assignment.rpartition("=") if in_shares else assignment.partition("=")
+    keys = tuple(key.strip().split(".", 1 if in_shares else 4))
     if not equals or not all(keys):
         raise CasinoError(
             f"--set takes key=value, such as ppo.games=256, not {quoted(assignment)}."
@@ -204,7 +244,7 @@ def _as_section(keys: tuple[str, ...], value: Any, document: Document) -> dict[s
             return read_settings(to_path(value)).data
         preset, _, options = value.partition(":")
         return {"preset": preset} | (parse_options(options) if options else {})
-    if keys == ("opponents",):
+    if len(keys) == 1 and keys[0] in _SHARED:
         with document.blame():
-            return dict(Config._equal_shares(value or SELF))
+            return _equal_shares(value or (SELF if keys[0] == "opponents" else None))
     return dict(value) if isinstance(value, dict) else {}

@@ -1,5 +1,6 @@
 """The state of training, and one round of it: rollout, advantages, update."""
 
+import copy
 import dataclasses
 import os
 from dataclasses import dataclass
@@ -13,15 +14,16 @@ from casino_env.errors import SettingError
 from casino_env.importing import summary
 from casino_env.specs import load
 from casino_env.text import to_float, to_int
-from casino_env.view import previews_of
 
-from .agent import ModelAgent
-from .config import SELF, Config
+from .agent import PolicyAgent
+from .config import LEAGUE, SELF, Config
+from .critic import Critic
+from .league import League
 from .model_file import Model
 from .network import Policy
-from .rollout import collect, style_of_play, training_games
-from .update import update
-
+from .rollout import collect
+from .tables import Tables
+from .update import Networks, update
 
 
 @dataclass
@@ -41,23 +43,31 @@ class Learner:
             spec: _load(spec, config, "evaluation", "baselines", i)
             for i, spec in enumerate(config.evaluation.baselines)
         }
-        opponents = {
-            None if spec.strip().lower() == SELF else _load(spec, config, "opponents", spec): share
-            for spec, share in config.opponents.items()
-            if share > 0
-        }
         torch.manual_seed(config.seed)
         self.policy = (checkpoint.policy if checkpoint else _first_policy(config)).to(device)
         self.config = config.model_copy(update={"network": self.policy.settings})
-        self.optimizer = torch.optim.Adam(self.policy.parameters(), eps=1e-5, fused=True)
+        self.networks = Networks(
+            self.policy,
+            Critic().to(device) if config.ppo.critic == "all_hands" else None,
+            copy.deepcopy(self.policy).eval() if config.ppo.magnet else None,
+        )
+        self.optimizer = torch.optim.Adam(self._parameters().values(), eps=1e-5, fused=True)
         self.progress = Progress()
         if checkpoint:
             self._restore(checkpoint)
+        self.league: League | None = None
+        opponents: dict[BatchAgent | None, float] = {}
+        for spec, share in config.opponents.items():
+            if share:
+                agent = self._opponent(spec)
+                opponents[agent] = opponents.get(agent, 0) + share
         # A resumed run deals new decks, and none of them are the small seeds of tournaments.
         self.rng = np.random.default_rng([config.seed, self.progress.updates])
-        self.games = training_games(config.rules, config.ppo.games, opponents)
-        self.games.reset(2**160 + int.from_bytes(self.rng.bytes(16)))
+        seed = 2**160 + int.from_bytes(self.rng.bytes(16))
         self._try_network()
+        self.tables = Tables(
+            config.training_rules, opponents, config.ppo.games, seed, config.episode, config.reward
+        )
 
     @property
     def spent(self) -> float:
@@ -73,29 +83,48 @@ class Learner:
         entropy = ppo.entropy + spent * (ppo.final_entropy - ppo.entropy)
         for group in self.optimizer.param_groups:
             group["lr"] = learning_rate
-        rollout = collect(self.policy, self.games, ppo.steps, self.rng)
+        if self.league:
+            self.league.take_turns(self.progress.updates, self.rng)
+        rollout = collect(self.policy, self.networks.critic, self.tables, ppo.steps, self.rng)
         self.policy.train()
-        scalars = update(
-            self.policy, self.optimizer, rollout, self.config.rules, ppo, entropy, self.rng
-        )
+        scalars = update(self.networks, self.optimizer, rollout, ppo, entropy, self.rng)
         self.policy.eval()
         self.progress.decisions += rollout.slots.size
         self.progress.updates += 1
-        scalars |= {f"play/{name}": rate for name, rate in style_of_play(self.games).items()}
+        scalars |= {f"play/{name}": rate for name, rate in self.tables.style_of_play().items()}
         return scalars | {"schedule/learning_rate": learning_rate, "schedule/entropy": entropy}
 
     def model(self) -> Model:
-        training = dataclasses.asdict(self.progress) | {"seed": self.config.seed}
-        return Model(self.policy, self.config.rules, training, {})
+        config = self.config
+        training = dataclasses.asdict(self.progress)
+        training |= {"seed": config.seed, "episode": config.episode, "reward": config.reward}
+        tables = list(config.training_rules)
+        main = config.rules if config.rules in tables else tables[0]
+        return Model(self.policy, main, training, {}, tuple(t for t in tables if t != main))
 
     def checkpoint(self) -> Model:
-        """The model, with the optimizer's state under each parameter's name."""
-        extra = {
+        """The model, with the other networks and the optimizer's state, all by name."""
+        extra = self._helpers().state_dict() | {
             f"adam.{key}.{name}": value
-            for name, parameter in self.policy.named_parameters()
+            for name, parameter in self._parameters().items()
             for key, value in self.optimizer.state.get(parameter, {}).items()
         }
         return dataclasses.replace(self.model(), extra=extra)
+
+    def _helpers(self) -> torch.nn.Module:
+        named = self.networks._asdict().items()
+        return torch.nn.ModuleDict({k: n for k, n in named if n is not None and k != "policy"})
+
+    def _parameters(self) -> dict[str, torch.nn.Parameter]:
+        critic = self.networks.critic.named_parameters("critic") if self.networks.critic else ()
+        return dict(self.policy.named_parameters()) | dict(critic)
+
+    def _opponent(self, spec: str) -> BatchAgent | None:
+        word = spec.strip().lower()
+        if word == LEAGUE:
+            self.league = self.league or League(self.config.league, self.config.rules, self.policy)
+            return self.league
+        return None if word == SELF else _load(spec, self.config, "opponents", spec)
 
     def _restore(self, checkpoint: Model) -> None:
         done = checkpoint.training
@@ -104,16 +133,17 @@ class Learner:
             to_int(done.get("updates"), "The checkpoint's updates"),
             to_float(done.get("seconds"), "The checkpoint's seconds"),
         )
-        parameters = dict(self.policy.named_parameters())
-        for label, value in checkpoint.extra.items():
-            _, key, name = label.split(".", 2)
-            self.optimizer.state[parameters[name]][key] = value.to(self.policy.device, copy=True)
+        self._helpers().load_state_dict(checkpoint.extra, strict=False)  # one may be new, or gone
+        for name, parameter in self._parameters().items():
+            for key in ("step", "exp_avg", "exp_avg_sq"):
+                if (value := checkpoint.extra.get(f"adam.{key}.{name}")) is not None:
+                    self.optimizer.state[parameter][key] = value.to(parameter.device, copy=True)
 
     def _try_network(self) -> None:
-        observations, previews = self.games.observe()[0], previews_of(self.games.games)
+        """Play a little, so that a custom network fails, and kernels compile, before the run."""
+        tables = Tables({self.config.rules: 1}, {None: 1}, 8, 0)
         try:
-            with torch.inference_mode():
-                self.policy.eval()(observations, previews, self.config.rules)
+            collect(self.policy.eval(), self.networks.critic, tables, 1, np.random.default_rng(0))
         except Exception as error:
             if not self.config.network.custom:
                 raise
@@ -133,9 +163,9 @@ def _load(spec: str, config: Config, *keys: str | int) -> BatchAgent:
 def _first_policy(config: Config) -> Policy:
     if config.start_from is not None:
         agent = _load(config.start_from, config, "start_from")
-        if not isinstance(agent, ModelAgent):
+        if not isinstance(agent, PolicyAgent):
             raise SettingError("start_from must be a model file or a run folder.", ("start_from",))
-        return agent.policy
+        return copy.deepcopy(agent.policy)
     try:
         return Policy(config.network)
     except CasinoError as error:

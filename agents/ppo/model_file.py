@@ -1,7 +1,7 @@
 """Model files and checkpoints: safetensors whose metadata is enough to load them.
 
 Nothing here unpickles. The metadata is text: `format`, `format_version`, `encoding_version`,
-`casino_env_version`, and as JSON `rules`, `network` and `training`.
+`casino_env_version`, and as JSON `rules`, `rules_mix`, `network` and `training`.
 """
 
 import json
@@ -38,6 +38,7 @@ class Model:
     rules: Rules
     training: dict[str, Any]  # how far training had come, and with which seed
     extra: dict[str, torch.Tensor]
+    other_rules: tuple[Rules, ...] = ()  # the rest of a mix
 
 
 def save_model(path: Path, model: Model) -> None:
@@ -47,6 +48,7 @@ def save_model(path: Path, model: Model) -> None:
         "encoding_version": str(ENCODING_VERSION),
         "casino_env_version": packages.version("casino-env"),
         "rules": json.dumps({"version": RULES_VERSION} | model.rules.to_dict()),
+        "rules_mix": json.dumps([rules.to_dict() for rules in model.other_rules]),
         "network": model.policy.settings.model_dump_json(),
         "training": json.dumps(model.training),
     }
@@ -70,7 +72,7 @@ def load_model(path: Path, trust: bool = False) -> Model:
     """Read a model. A custom network's code is imported only with `trust`."""
     try:
         metadata, tensors = _read(path)
-        rules, settings, training = _parse(metadata)
+        (rules, *mix), settings, training = _parse(metadata)
         if settings.custom and not trust:
             raise CasinoError(
                 f"It needs the code in {quoted_path(settings.custom)}. If you trust that code, add "
@@ -79,7 +81,7 @@ def load_model(path: Path, trust: bool = False) -> Model:
         extra = {
             k.removeprefix(EXTRA): tensors.pop(k) for k in list(tensors) if k.startswith(EXTRA)
         }
-        return Model(_policy(settings, tensors), rules, training, extra)
+        return Model(_policy(settings, tensors), rules, training, extra, tuple(mix))
     except CasinoError as error:
         raise CasinoError(f"Cannot load the model {quoted_path(path)}. {error}") from None
 
@@ -112,14 +114,15 @@ def _read(path: Path) -> tuple[dict[str, str], dict[str, torch.Tensor]]:
         raise CasinoError("The file is truncated or damaged. Copy it again.") from None
 
 
-def _parse(metadata: Mapping[str, str]) -> tuple[Rules, NetworkSettings, dict[str, Any]]:
+def _parse(metadata: Mapping[str, str]) -> tuple[list[Rules], NetworkSettings, dict[str, Any]]:
     try:
-        parts = [json.loads(metadata[key]) for key in ("rules", "network", "training")]
-    except (KeyError, ValueError, RecursionError):
-        parts = []
-    if not parts or not all(isinstance(part, dict) for part in parts):
-        raise CasinoError("Its metadata is damaged. Copy the file again.")
-    return Rules.load(parts[0]), NetworkSettings.parse(parts[1]), parts[2]
+        keys = ("rules", "rules_mix", "network", "training")
+        rules, mix, network, training = (json.loads(metadata[key]) for key in keys)
+        if not all(isinstance(part, dict) for part in (rules, *mix, network, training)):
+            raise TypeError
+    except (KeyError, TypeError, ValueError, RecursionError):
+        raise CasinoError("Its metadata is damaged. Copy the file again.") from None
+    return [Rules.load(part) for part in (rules, *mix)], NetworkSettings.parse(network), training
 
 
 def _policy(settings: NetworkSettings, tensors: Mapping[str, torch.Tensor]) -> Policy:

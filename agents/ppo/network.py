@@ -8,7 +8,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from casino_env import CasinoError, Rules
+from casino_env import CasinoError
 from casino_env.core.layout import ACTIONS, SEATS
 from casino_env.core.observing import OBSERVATION
 from casino_env.core.previews import PREVIEW
@@ -22,7 +22,7 @@ from .config import NetworkSettings
 VALUE_UNIT = 4.0  # points: networks give values in this unit, so that they are about 1
 
 
-def _layers(widths: Sequence[int]) -> nn.Sequential:
+def relu_layers(widths: Sequence[int]) -> nn.Sequential:
     return nn.Sequential(
         *(m for a, b in pairwise(widths) for m in (nn.Linear(a, b), nn.ReLU(True)))
     )
@@ -33,11 +33,11 @@ class PreviewNetwork(nn.Module):
 
     def __init__(self, hidden: Sequence[int], action_hidden: Sequence[int]) -> None:
         super().__init__()
-        self.trunk = _layers([OBSERVATION.size, *hidden])
+        self.trunk = relu_layers([OBSERVATION.size, *hidden])
         self.context = nn.Linear(hidden[-1], action_hidden[0])
         self.preview = nn.Linear(PREVIEW.size, action_hidden[0], bias=False)
         self.embedding = nn.Embedding(ACTIONS, action_hidden[0])
-        self.scorer = _layers(action_hidden)
+        self.scorer = relu_layers(action_hidden)
         self.logit = nn.Linear(action_hidden[-1], 1)
         self.action_value = nn.Linear(action_hidden[-1], SEATS)
         self.value = nn.Linear(hidden[-1], SEATS)
@@ -63,7 +63,7 @@ class Judgement(NamedTuple):
     """A network's answer for N decisions."""
 
     log_probs: Tensor  # (N, K): of each game's legal actions in order, then very negative padding
-    values: Tensor  # (N, players): each seat's margin still to come, counted from the mover
+    values: Tensor  # (N, 4): each seat's margin still to come, counted from the mover
 
 
 class Policy(nn.Module):
@@ -90,10 +90,13 @@ class Policy(nn.Module):
     def tensor(self, array: np.ndarray) -> Tensor:
         return torch.from_numpy(array).to(self.device)
 
-    def forward(self, observations: Int8s, previews: Previews, rules: Rules) -> Judgement:
+    def scale_observations(self, observations: Int8s) -> Tensor:
+        return self.tensor(observations).float().mul_(self.observation_scale)
+
+    def forward(self, observations: Int8s, previews: Previews) -> Judgement:
         games, count = self.tensor(previews.games), len(observations)
         logits, values = self.network(
-            self.tensor(observations).float().mul_(self.observation_scale),
+            self.scale_observations(observations),
             self.tensor(previews.features).float().mul_(self.preview_scale),
             games,
             self.tensor(previews.actions),
@@ -106,10 +109,17 @@ class Policy(nn.Module):
         slots = np.arange(len(games)) - first_rows(previews, count)[previews.games]
         padded = logits.new_full((count, int(slots.max()) + 1), -1e9)
         padded = padded.index_put((games, self.tensor(slots)), logits)
-        # Partners share one value, and the sides' margins add up to zero.
-        sides = values[:, : rules.players].reshape(count, -1, rules.sides).mean(1)
-        sides = VALUE_UNIT * (sides - sides.mean(1, keepdim=True))
-        return Judgement(padded.log_softmax(1), sides.repeat(1, rules.players // rules.sides))
+        return Judgement(padded.log_softmax(1), seat_values(values, self.tensor(observations)))
+
+
+def seat_values(raw: Tensor, observations: Tensor) -> Tensor:
+    """A network's values in points: the same for partners, adding up to zero, 0 for empty seats."""
+    seated = observations[:, OBSERVATION.slices["seated"]]
+    paired = observations[:, OBSERVATION.slices["same_side"]][:, 2:3] > 0
+    values = torch.where(paired, (raw + raw.roll(2, 1)) / 2, raw) * seated
+    return (
+        VALUE_UNIT * (values - values.sum(1, keepdim=True) / seated.sum(1, keepdim=True)) * seated
+    )
 
 
 def first_rows(previews: Previews, count: int) -> np.ndarray:

@@ -22,6 +22,7 @@ class RunFolder:
         self.config = path / "config.yaml"
         self.model = path / "model.safetensors"
         self.checkpoint = path / "checkpoint.safetensors"
+        self.snapshots = path / "snapshots"
         self.logs = path / "logs"
 
     @classmethod
@@ -55,8 +56,8 @@ class RunFolder:
         return cls(out)
 
     def snapshot(self, decisions: int) -> Path:
-        (self.path / "snapshots").mkdir(exist_ok=True)
-        return self.path / "snapshots" / f"{decisions:012}.safetensors"
+        self.snapshots.mkdir(exist_ok=True)
+        return self.snapshots / f"{decisions:012}.safetensors"
 
     def write_config(self, text: str) -> None:
         write_atomically(self.config, text.encode())

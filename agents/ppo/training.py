@@ -62,11 +62,13 @@ def resumed_run(folder: RunFolder, overrides: Sequence[str]) -> Iterator[Run]:
                 "new run with --set start_from=FOLDER."
             )
         with document.blame():
-            if checkpoint and config.rules != checkpoint.rules:
+            if config.rules != load_config(folder.config)[0].rules:
                 raise SettingError(_fixed("rules"), ("rules",))
             if checkpoint and config.network != checkpoint.policy.settings:
                 raise SettingError(_fixed("network"), ("network",))
             learner = Learner(config, checkpoint)
+        if learner.league:
+            learner.league.restore(folder.snapshots, learner.progress.decisions)
         if overrides:
             folder.write_config(learner.config.to_yaml())
         yield Run(folder, learner)
@@ -106,16 +108,28 @@ def train(run: Run, report: Reporter = lambda learner, margins: None) -> int | N
             if int(learner.spent * times) > int(spent * times):
                 margins = evaluate(learner, config.evaluation.decks, CURVE_SEED)
                 scalars |= {f"margin/{spec}": margin.mean for spec, margin in margins.items()}
+            if every and progress.decisions // every > decisions // every:
+                scalars |= _take_snapshot(run)
             for name, value in scalars.items():
                 logs.add_scalar(name, value, progress.decisions)
-            if every and progress.decisions // every > decisions // every:
-                save_model(folder.snapshot(progress.decisions), learner.model())
             if clock - saved >= config.checkpoint_seconds:
                 _save(run)
                 saved = clock
             report(learner, margins)
         _save(run)
     return signals[0] if signals else None
+
+
+def _take_snapshot(run: Run) -> dict[str, float]:
+    """Save a snapshot. If there is a league it joins, and the ratings are returned."""
+    learner, decisions = run.learner, run.learner.progress.decisions
+    save_model(run.folder.snapshot(decisions), learner.model())
+    if learner.league is None:
+        return {}
+    learner.league.add(decisions, learner.policy)
+    ratings = learner.league.ratings()
+    scalars = {f"league_members/{name:012}": elo for name, elo in ratings.items()}
+    return scalars | {"league/newest": ratings[decisions], "league/best": max(ratings.values())}
 
 
 def _save(run: Run) -> None:
