@@ -18,12 +18,12 @@ from casino_env import CasinoError, CasinoWarning, Game, IllegalMove, NotationEr
 from casino_env.agent import BatchAgent, PlainBot
 from casino_env.core.layout import LOG_SIZE, MOVE, STATE
 from casino_env.importing import summary
-from casino_env.specs import load
-from casino_env.text import printable
+from casino_env.specs import load, parse_spec, registered
+from casino_env.text import printable, to_path
 
 from .processes import Link
 
-_OURS = ("casino_env", "casino_agents")
+_LIBRARIES = {"casino_env", "casino_agents", *sys.stdlib_module_names}
 
 
 class Host:
@@ -41,10 +41,7 @@ class Host:
         self.rules = rules
         agent = self.bots[seat] = load(spec, rules, seed)
         _seed_generators(seed)  # again, for a library that the bot has only now imported
-        module = sys.modules.get(type(getattr(agent, "bot", agent)).__module__)
-        file = getattr(module, "__file__", None)
-        if module and file and module.__name__.partition(".")[0] not in _OURS:
-            self.source = Path(file)
+        self.source = _source_file(spec)
         return not isinstance(agent, PlainBot), str(self.source) if self.source else None
 
     def act(self, seat: int, states: bytes, logs: bytes) -> bytes:
@@ -61,7 +58,7 @@ class Host:
     def _forget_modules(self) -> None:
         """Have the user's own code imported afresh, so that no global or class keeps a memory."""
         tops = {name.partition(".")[0] for name in sys.modules.keys() - self.modules_at_start}
-        own = {top for top in tops - {*_OURS} if self._is_users(sys.modules.get(top))}
+        own = {top for top in tops - _LIBRARIES if self._is_users(sys.modules.get(top))}
         for name in [name for name in sys.modules if name.partition(".")[0] in own]:
             del sys.modules[name]
 
@@ -107,6 +104,16 @@ def serve(link: Link) -> None:
         else:
             for states, logs in rest:
                 reply(host.act, seat, states, logs)
+
+
+def _source_file(spec: str) -> Path | None:
+    """The file of the module that a loaded spec names."""
+    parsed = parse_spec(spec)
+    source = parsed.source or registered()[parsed.name].module
+    if source.endswith(".py"):
+        return to_path(source).resolve()
+    file = getattr(sys.modules.get(source), "__file__", None)
+    return Path(file) if file else None
 
 
 def _seed_generators(seed: int) -> None:

@@ -47,10 +47,10 @@ TERMS = 7
 
 # What SKILLED weighs, in the units of `worth`. A coordinate search chose these, for the least
 # variance in classic games among `greedy`, `mcts` and a small model.
-_TRAIL_WORTH, _TRAIL_PAIR, _TRAIL_FACE = 0.4, 0.5, 3.0
+_TRAIL_WORTH, _TRAIL_PAIR, _TRAIL_FACE = 0.1, 0.5, 3.0
 _CAPTURE, _CAPTURE_SPENDS = 0.0, 0.3
 _BUILD, _BUILD_WORTH, _BUILD_TAKER, _BUILD_PAIR, _BUILD_RISK = 0.0, 0.8, 0.3, 0.0, 6.0
-_FOLLOW_UP, _RISK, _RISK_BY_WORTH, _NOISE = 2.0, 3.0, 2.2, 8.0
+_FOLLOW_UP, _RISK, _RISK_BY_WORTH, _NOISE = 2.0, 13.0, 2.2, 8.0
 _CARDS_SPREAD, _SPADES_SPREAD = 2.5, 0.7
 
 

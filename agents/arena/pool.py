@@ -1,5 +1,6 @@
 """Shares chunks out among worker processes, and plays again those of a worker that died."""
 
+import itertools
 import os
 import pickle
 import queue
@@ -28,27 +29,28 @@ def play_chunks(
         with ChunkPlayer(plan) as player:
             yield from map(player.play, chunks)
         return
-    compile_kernels(plan.rules)
     inbox: Inbox = queue.SimpleQueue()
     working: dict[Child, Chunk] = {}
     started: list[Child] = []
     deaths = Counter[Chunk]()
 
-    def assign(chunk: Chunk, worker: Child | None = None) -> None:
-        if worker is None:
-            started.append(worker := Child(__name__, inbox, leader=True))
-            worker.send(plan)
+    def hire() -> Child:
+        started.append(worker := Child(__name__, inbox, leader=True))
+        worker.send(plan)
+        return worker
+
+    def assign(chunk: Chunk, worker: Child) -> None:
         working[worker] = chunk
         worker.send(chunk)
 
     try:
-        for _, chunk in zip(range(workers), chunks, strict=False):
-            assign(chunk)
+        first = [(chunk, hire()) for chunk in itertools.islice(chunks, workers)]
+        compile_kernels(plan.rules)
+        for chunk, worker in first:
+            assign(chunk, worker)
         while working:
             try:
-                worker, message = inbox.get(
-                    timeout=0.5
-                )  # an endless wait ignores Ctrl-C on Windows
+                worker, message = inbox.get(timeout=0.5)  # or Windows would ignore Ctrl-C
             except queue.Empty:
                 continue
             if worker not in working:
@@ -62,7 +64,7 @@ def play_chunks(
                         f"A worker died {_ATTEMPTS} times on the same decks, last with status "
                         f"{status}. If memory ran out, resume with fewer --workers."
                     )
-                assign(chunk)
+                assign(chunk, hire())
                 continue
             if isinstance(outcome := pickle.loads(message), Exception):
                 raise outcome

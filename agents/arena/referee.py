@@ -102,4 +102,5 @@ class Referee(Batch):
         # In a match the next deal is out by now, but no move of it has overwritten the log.
         if len(rows):
             starts, logs = copy_rows(self._starts, rows), copy_rows(self.logs, rows)
-            self.deals.append(Deals(rows, starts, logs, np.full(len(rows), length, np.int64)))
+            lengths = np.full(len(rows), length, np.int64)
+            self.deals.append(Deals(rows.copy(), starts, logs, lengths))

@@ -28,8 +28,8 @@ def html_report(results: Results) -> str:
             f"<title>Casino tournament</title>\n<style>\n{style}</style>",
             "<main>\n<h1>Casino tournament</h1>",
             _note(
-                f"{wording.headline(results)}. Each deck is played {plays} times, so that each bot "
-                "has it from every seat. Intervals are 95%, over decks."
+                f"{wording.headline(results)}. Each bot has each deck from every seat, in {plays} "
+                "plays. Intervals are 95%, over decks."
             ),
             *(part for section in sections for part in section(results)),
             "</main>\n</html>\n",
@@ -99,7 +99,7 @@ def _heat_map(results: Results) -> Iterator[str]:
         "The score of the row's bot against the column's, a draw counting half, and its margin in "
         f"points a {wording.unit(results)[0]}. Blue is ahead and orange behind."
     )
-    yield _table(head, rows, "heat")
+    yield _table(head, rows, "heat few" if len(names) <= 4 else "heat")
 
 
 def _heat_cell(pairing: wording.Pairing | None) -> str:
@@ -136,8 +136,10 @@ def _sources(results: Results) -> Iterator[str]:
 
 
 def _pairings(results: Results) -> Iterator[str]:
-    rows = []
+    rows, previous = [], None
     for pairing in wording.one_way(results):
+        if previous != (previous := pairing["bot"]):
+            rows.append(f'<th class="group" colspan="8"><bdi>{_text(previous)}</bdi> against</th>')
         factor = pairing["variance_reduction"]
         numbers = [
             f"{pairing['games']:,}",
@@ -145,15 +147,15 @@ def _pairings(results: Results) -> Iterator[str]:
             *(wording.margin(pairing[key]) for key in ("margin", "paired_margin")),
             f"{factor:.2f}" if factor else "-",
         ]
-        rows.append(_name(pairing["bot"]) + _name(pairing["opponent"]) + _cells(numbers))
+        rows.append(_name(pairing["opponent"]) + _cells(numbers))
     one, many = wording.unit(results)
     heads = [many.capitalize(), "Win %", "Draw %", "Loss %", "Margin", "Uncorrected", "Factor"]
     yield "<h2>Pairings</h2>"
     yield _note(
         f"The margin is in points a {one}, corrected for luck by an unbiased control variate. "
-        "Without it, the same interval would take the factor times as many decks."
+        "The factor says how many times the decks the uncorrected margin would need to be as sure."
     )
-    yield _table(_heads(["Bot", "Against"], heads), rows)
+    yield _table(_heads([""], heads), rows)
 
 
 def _forfeits(results: Results) -> Iterator[str]:

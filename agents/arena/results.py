@@ -1,6 +1,7 @@
 """results.json: everything that a tournament found, and all that is needed to play it again."""
 
 import dataclasses
+import itertools
 import json
 import platform
 from collections.abc import Sequence
@@ -46,7 +47,11 @@ def summarise(plan: Plan, tallies: Sequence[Tally]) -> Results:
         "tournament": settings_of(plan),
         "versions": _versions(plan),
         "bots": [_bot(names[bot], ratings.elo[bot], totals[bot], tallies) for bot in order],
-        "unseparated": [[names[a], names[b]] for a, b in ratings.unseparated],
+        "unseparated": [
+            [names[a], names[b]]
+            for a, b in itertools.combinations(order, 2)
+            if (min(a, b), max(a, b)) in ratings.unseparated
+        ],
         "pairings": [
             {"bot": names[a], "opponent": names[b]} | _pairing(tally)
             for (a, b), tally in zip(plan.pairings, tallies, strict=True)

@@ -1,9 +1,11 @@
 """Progress and results in the terminal. Names are printed as text, never as markup."""
 
+import itertools
 import time
 from collections.abc import Iterable, Sequence
 
 from rich import box
+from rich.cells import cell_len, set_cell_size
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
 from rich.table import Column, Table
@@ -18,6 +20,7 @@ from .tally import Tally
 
 _LOG_SECONDS = 15  # between lines of progress, where there is no terminal to draw a bar in
 _LISTED_PAIRS = 10
+_NUMBERS_WIDTH = 57  # of the widest table, without its names
 
 
 def plain_console(stderr: bool = False) -> Console:
@@ -76,12 +79,16 @@ def print_results(results: Results, console: Console) -> None:
     say(wording.headline(results), "bold")
     say("Intervals are 95%, over decks.", "dim")
     console.print(_ratings(results))
-    if pairs := [f"{a} and {b}" for a, b in results["unseparated"]]:
-        more = f"; and {len(pairs) - _LISTED_PAIRS} more" * (len(pairs) > _LISTED_PAIRS)
-        say(f"Not yet separated: {'; '.join(pairs[:_LISTED_PAIRS])}{more}.")
-    console.print(_pairings(results))
+    labels = _labels(results, console.width)
+    if pairs := [f"{labels[a]} and {labels[b]}" for a, b in results["unseparated"]]:
+        say("Not yet separated:")
+        for pair in pairs[:_LISTED_PAIRS]:
+            say(f"  {pair}")
+        if len(pairs) > _LISTED_PAIRS:
+            say(f"  and {len(pairs) - _LISTED_PAIRS} more pairs, which the report lists")
+    console.print(_pairings(results, labels))
     say(f"The margin is in points a {wording.unit(results)[0]}, corrected for luck.", "dim")
-    console.print(_sources(results))
+    console.print(_sources(results, labels))
     if test := results["tournament"]["sequential"]:
         say(f"Sequential test, with an error rate of {100 * test['error_rate']:g}%:", "bold")
         for verdict in wording.verdicts(results):
@@ -94,34 +101,49 @@ def print_results(results: Results, console: Console) -> None:
             say(f"The first: {first['error']}")
 
 
+def _labels(results: Results, width: int) -> dict[str, str]:
+    """Names that fit beside the numbers. One that is cut short gets its rank, to tell it apart."""
+    room, labels = max(width - _NUMBERS_WIDTH, 12), {}
+    for rank, bot in enumerate(results["bots"], 1):
+        label = printable(bot["name"])
+        if cell_len(label) > room:
+            head = set_cell_size(f"({rank}) {label}", room // 2)
+            label = head + "…" + set_cell_size(label[::-1], room - room // 2 - 1)[::-1]
+        labels[bot["name"]] = label
+    return labels
+
+
 def _ratings(results: Results) -> Table:
     seconds = results["timing"]["seconds_per_move"]
     rows = (
         (
+            str(rank),
             bot["name"],
             wording.signed(bot["elo"]["value"]),
             f"{wording.signed(bot['elo']['low'])} to {wording.signed(bot['elo']['high'])}",
             wording.duration(seconds[bot["name"]]),
         )
-        for bot in results["bots"]
+        for rank, bot in enumerate(results["bots"], 1)
     )
-    return _table(["bot"], ["Elo", "interval", "time a move"], rows)
+    return _table(["", "bot"], ["Elo", "interval", "time a move"], rows)
 
 
-def _pairings(results: Results) -> Table:
-    rows, previous = [], None
-    for pairing in wording.one_way(results):
-        rates = (wording.percent(pairing[key]) for key in ("win", "draw", "loss"))
-        bot, previous = pairing["bot"] * (pairing["bot"] != previous), pairing["bot"]
-        rows.append((bot, pairing["opponent"], *rates, wording.margin(pairing["margin"])))
-    return _table(["bot", "against"], ["win %", "draw %", "loss %", "margin"], rows)
+def _pairings(results: Results, labels: dict[str, str]) -> Table:
+    rows: list[Sequence[str]] = []
+    for bot, pairings in itertools.groupby(wording.one_way(results), lambda p: p["bot"]):
+        rows.append([labels[bot]])
+        for pairing in pairings:
+            rates = (wording.percent(pairing[key]) for key in ("win", "draw", "loss"))
+            opponent = f"  v {labels[pairing['opponent']]}"
+            rows.append([opponent, *rates, wording.margin(pairing["margin"])])
+    return _table(["head to head"], ["win %", "draw %", "loss %", "margin"], rows)
 
 
-def _sources(results: Results) -> Table:
+def _sources(results: Results, labels: dict[str, str]) -> Table:
     sources, rows = wording.sources(results), []
     for bot in results["bots"]:
         points = [wording.points_from(bot, source) for source in sources]
-        rows.append((bot["name"], *(f"{number:.2f}" for number in (*points, sum(points)))))
+        rows.append((labels[bot["name"]], *(f"{number:.2f}" for number in (*points, sum(points)))))
     return _table(["points a deal"], [*sources, "total"], rows)
 
 

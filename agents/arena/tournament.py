@@ -57,6 +57,8 @@ class Tournament:
         if self.finished:
             return self._earlier_results(folder)
         with _locked(folder):
+            if self.finished:  # by another process, since the look above
+                return self._earlier_results(folder)
             self._check_folder()
             with Journal(folder / JOURNAL) as journal:
                 plan = self._agree_on_plan(journal, plan)

@@ -69,7 +69,7 @@ def half_width(interval: Interval) -> float:
 
 
 def signed(number: float, digits: int = 0) -> str:
-    return f"{round(number, digits) + 0.0:+.{digits}f}"
+    return f"{number:+.{digits}f}" if round(number, digits) else f"{0:.{digits}f}"
 
 
 def percent(interval: Interval) -> str:

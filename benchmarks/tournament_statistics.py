@@ -1,0 +1,121 @@
+"""Checks the tournament's statistics by simulation: coverage, error rates and bias.
+
+Real games make a population of decks, whose means are then known exactly. Each simulated
+tournament draws its decks from that population, and goes through the code that real ones do.
+"""
+
+import argparse
+from collections import Counter
+
+import numpy as np
+from scipy import stats
+
+from casino_agents.arena.config import Request
+from casino_agents.arena.plan import Chunk, Plan, SequentialSettings
+from casino_agents.arena.playing import DRAW, LUCK, MARGIN, WIN, Outcome
+from casino_agents.arena.pool import play_chunks, usable_cores
+from casino_agents.arena.ratings import fit, rate
+from casino_agents.arena.sequential import UNDECIDED, SequentialTest
+from casino_agents.arena.tally import Tally
+
+SEED = 2026
+AGENTS = ["mcts:simulations=20", "greedy", "random"]
+
+
+def population(agents: list[str], deals: int) -> tuple[Plan, np.ndarray]:
+    """A plan, and its decks' rows, shape (pairings, decks, columns)."""
+    plan = Request.of(agents, deals=deals, seed=SEED).plan()
+    pairings = range(len(plan.pairings))
+    chunks = (Chunk(p, first, 250) for p in pairings for first in range(0, plan.decks, 250))
+    outcomes = sorted(play_chunks(plan, chunks, usable_cores()), key=lambda o: o.chunk)
+    rows = np.concatenate([outcome.by_deck for outcome in outcomes])
+    return plan, rows.reshape(len(pairings), -1, rows.shape[1])
+
+
+def tally_of(plan: Plan, rows: np.ndarray) -> Tally:
+    tally = Tally(plan)
+    tally.add(Outcome(Chunk(0, 0, len(rows)), rows, tally.by_bot))
+    return tally
+
+
+def scores_of(rows: np.ndarray) -> np.ndarray:
+    return rows[..., WIN] + rows[..., DRAW] / 2
+
+
+def bias(plan: Plan, rows: np.ndarray) -> None:
+    """The mean correction, over separate tournaments of 100 real decks. Nothing is resampled."""
+    for (a, b), decks in zip(plan.pairings, rows, strict=True):
+        estimates = [
+            tally_of(plan, part).estimates() for part in np.split(decks, len(decks) // 100)
+        ]
+        shifts = [e["margin"].value - e["paired_margin"].value for e in estimates]
+        worst = abs(decks[:, LUCK:].mean(0) / stats.sem(decks[:, LUCK:])).max()
+        print(
+            f"{plan.entrants[a].name} against {plan.entrants[b].name}, {len(decks):,} decks: mean "
+            f"correction {np.mean(shifts):+.3f} ± {1.96 * stats.sem(shifts):.3f}; the luck term "
+            f"furthest from zero is {worst:.1f} standard errors off",
+            flush=True,
+        )
+
+
+def coverage(plan: Plan, rows: np.ndarray, decks: int, trials: int) -> None:
+    rows = rows.copy()
+    rows[..., LUCK:] -= rows[..., LUCK:].mean(1, keepdims=True)  # as in the endless population
+    means, scores = rows.mean(1), scores_of(rows).mean(1)
+    truth = {"win": means[:, WIN], "draw": means[:, DRAW], "loss": 1 - scores - means[:, DRAW] / 2}
+    truth |= dict.fromkeys(("margin", "paired_margin"), means[:, MARGIN])
+    truth["elo"] = fit(plan.pairings, np.column_stack([scores, 1 - scores])[None])[0]
+    rng, covered = np.random.default_rng(SEED), {name: np.zeros(3) for name in truth}
+    for trial in range(trials):
+        drawn = rows[:, rng.integers(rows.shape[1], size=decks)]
+        tallies = [tally_of(plan, pairing) for pairing in drawn]
+        estimates = [tally.estimates() for tally in tallies]
+        ratings = rate(plan.pairings, np.array([tally.wins for tally in tallies]), trial)
+        for name, values in truth.items():
+            found = ratings.elo if name == "elo" else [estimate[name] for estimate in estimates]
+            covered[name] += [e.low <= v <= e.high for e, v in zip(found, values, strict=True)]
+    for name, counts in covered.items():
+        shares = "  ".join(f"{count / trials:.1%}" for count in counts)
+        print(f"{decks} decks, {name:<14}{shares}", flush=True)
+
+
+def sequential(scores: np.ndarray, trials: int) -> None:
+    """Real scores, each mirrored with the chance that gives a wanted difference in Elo."""
+    rng, settings, ahead = np.random.default_rng(SEED), SequentialSettings(), abs(scores - 0.5)
+    for elo in (0, settings.elo, 50, 100):
+        mean = 1 / (1 + 10 ** (-elo / 400))
+        keep = 0.5 + (mean - 0.5) / (2 * ahead.mean())
+        verdicts, decks = Counter[str](), 0
+        for _ in range(trials):
+            test = SequentialTest(settings, 2)
+            while test.verdict == UNDECIDED:
+                test.add(0.5 + rng.choice(ahead, 8) * np.where(rng.random(8) < keep, 1, -1))
+                decks += 8
+            verdicts[test.verdict] += 1
+        shares = ", ".join(f"{name} {n / trials:.1%}" for name, n in verdicts.most_common())
+        print(
+            f"{elo:g} Elo apart: {shares}; {2 * decks / trials:,.0f} deals on average", flush=True
+        )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parts = ["bias", "coverage", "sequential"]
+    parser.add_argument("--parts", nargs="+", choices=parts, default=parts)
+    parser.add_argument("--decks", type=int, nargs="+", default=[100, 500], help="for coverage")
+    parser.add_argument("--trials", type=int, default=2000)
+    args = parser.parse_args()
+    if "bias" in args.parts:
+        bias(*population(["greedy", "random"], 400_000))
+        bias(*population(AGENTS[:2], 40_000))
+    if "coverage" in args.parts:
+        plan, rows = population(AGENTS, 6000)
+        print(f"Coverage, for the three pairings of {', '.join(AGENTS)}; Elo for the three bots")
+        for decks in args.decks:
+            coverage(plan, rows, decks, args.trials)
+    if "sequential" in args.parts:
+        sequential(scores_of(population(AGENTS[:2], 2000)[1][0]), args.trials)
+
+
+if __name__ == "__main__":
+    main()
