@@ -46,9 +46,12 @@ class BatchAgent:
 
     def choose(self, game: Game | View) -> Move:
         """The move for the seat to move, chosen from that seat's view alone."""
+        return self._as_move(self.act(self._own_view(game))[0], game)
+
+    def _own_view(self, game: Game | View) -> Views:
         if not isinstance(game, Game | View):
             raise CasinoError(
-                f"choose() takes a Game or a View, not {quoted(type(game).__name__)}."
+                f"An agent takes a Game or a View, not {quoted(type(game).__name__)}."
             )
         if game.deal_over:
             raise CasinoError("The deal is over, so there is no move to choose.")
@@ -57,7 +60,10 @@ class BatchAgent:
         self._rng = self._rng or np.random.default_rng()
         views = Views.of(game.rules, game._games, game._logs, np.zeros(1, np.int64))
         views._states["noise"] = self._rng.integers(2**63)
-        record = self.act(views)[0]
+        return views
+
+    @staticmethod
+    def _as_move(record: np.void, game: Game | View) -> Move:
         return from_record(record, joined=any(b.value == record["value"] for b in game.builds))
 
 

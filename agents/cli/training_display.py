@@ -52,7 +52,7 @@ def train_with_progress(run: Run) -> None:
     status = TextColumn("{task.description}", markup=False)
     tenths = int(10 * learner.spent)
     with Progress(*columns, status, console=console, disable=not console.is_terminal) as bar:
-        task = bar.add_task("", total=1, completed=learner.spent)
+        task = bar.add_task("", total=1)
 
         def report(learner: Learner, margins: dict[str, Margin]) -> None:
             nonlocal tenths

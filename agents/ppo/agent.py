@@ -15,23 +15,36 @@ from .model_file import find_model, load_model
 from .network import Policy, first_rows, sample_slots
 
 
-class PolicyAgent(DecidingAgent):
-    """Plays a policy's likeliest action, or samples it at a temperature above 0."""
+class NetworkAgent(DecidingAgent):
+    """Plays a network's likeliest action, or samples it at a temperature above 0."""
 
-    def __init__(self, policy: Policy, temperature: float = 0.0) -> None:
-        self.policy = policy
+    reward = "margin"  # what the network's values estimate
+
+    def __init__(self, temperature: float = 0.0) -> None:
         self.temperature = to_float(temperature, "temperature", 0, 1000)
+
+    def policy_for(self, rules: Rules) -> Policy:
+        raise NotImplementedError
 
     def decide(self, views: Views) -> np.ndarray:
         previews = views.previews()
         with torch.inference_mode():
-            judgement = self.policy(views.observe()[0], previews)
+            judgement = self.policy_for(views.rules)(views.observe()[0], previews)
         log_probs = judgement.log_probs.cpu().numpy()
         if self.temperature:
             slots = sample_slots(log_probs.astype(np.float64) / self.temperature, views.random())
         else:
             slots = log_probs.argmax(1)
         return previews.actions[first_rows(previews, len(views)) + slots]
+
+
+class PolicyAgent(NetworkAgent):
+    def __init__(self, policy: Policy, temperature: float = 0.0) -> None:
+        super().__init__(temperature)
+        self.policy = policy
+
+    def policy_for(self, rules: Rules) -> Policy:
+        return self.policy
 
 
 class ModelAgent(PolicyAgent):
@@ -51,13 +64,9 @@ class ModelAgent(PolicyAgent):
         self.trained_on, self.reward = model.rules, model.training.get("reward", "margin")
         self._known_rules = {model.rules, *model.other_rules}
         if rules is not None:
-            self._warn_if_new(rules)
+            self.policy_for(rules)
 
-    def decide(self, views: Views) -> np.ndarray:
-        self._warn_if_new(views.rules)
-        return super().decide(views)
-
-    def _warn_if_new(self, rules: Rules) -> None:
+    def policy_for(self, rules: Rules) -> Policy:
         if rules not in self._known_rules:
             self._known_rules.add(rules)
             warnings.warn(
@@ -66,3 +75,4 @@ class ModelAgent(PolicyAgent):
                 CasinoWarning,
                 stacklevel=2,
             )
+        return self.policy

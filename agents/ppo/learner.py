@@ -15,7 +15,7 @@ from casino_env.importing import summary
 from casino_env.specs import load
 from casino_env.text import to_float, to_int
 
-from .agent import PolicyAgent
+from .agent import NetworkAgent
 from .config import LEAGUE, SELF, Config
 from .critic import Critic
 from .league import League
@@ -163,9 +163,9 @@ def _load(spec: str, config: Config, *keys: str | int) -> BatchAgent:
 def _first_policy(config: Config) -> Policy:
     if config.start_from is not None:
         agent = _load(config.start_from, config, "start_from")
-        if not isinstance(agent, PolicyAgent):
+        if not isinstance(agent, NetworkAgent):
             raise SettingError("start_from must be a model file or a run folder.", ("start_from",))
-        return copy.deepcopy(agent.policy)
+        return copy.deepcopy(agent.policy_for(config.rules))
     try:
         return Policy(config.network)
     except CasinoError as error:

@@ -1,0 +1,1 @@
+"""Network-guided search over sampled worlds, for any number of players."""

@@ -1,0 +1,129 @@
+"""Races the network's likeliest moves against each other, in the same sampled worlds."""
+
+from collections.abc import Iterable
+from pathlib import Path
+from time import perf_counter
+
+import numpy as np
+
+from casino_env import CasinoError, Game, Move, Rules, View, Views
+from casino_env.agent import BatchAgent
+from casino_env.core.layout import MOVE
+from casino_env.legality import legal_record
+from casino_env.move import as_move
+from casino_env.specs import load
+from casino_env.states import Records
+from casino_env.text import quoted_path, to_bool, to_float, to_int
+
+from ..endgame import Solver, after_move, is_endgame, revealed
+from ..ppo.agent import NetworkAgent
+from ..ppo.network import Policy
+from .beliefs import Beliefs
+from .candidates import likely_moves
+from .playouts import play_out
+
+CANDIDATES = 5
+ROUND = 160  # simulations between looks at the race and the clock
+# The network's opinion counts as evidence: a factor of e in a move's probability is worth this
+# many points, summed over the worlds. So it decides a short search, and fades in a long one.
+PRIOR_WEIGHT = 3.0
+CERTAINTY = 2.0  # standard errors behind the leader at which a move leaves the race
+MIN_WORLDS = 16
+
+
+class SearchAgent(BatchAgent):
+    """A model's best moves, played out in sampled worlds; two-player endgames are solved."""
+
+    def __init__(
+        self,
+        model: str | Path = "pretrained",
+        rules: Rules | None = None,
+        simulations: int | None = None,
+        seconds: float | None = None,
+        solver_nodes: int = 100_000,
+        infer: bool = True,
+    ) -> None:
+        """With both budgets, the first to run out ends the search; with neither, 1,000 simulations.
+
+        A simulation is one move played out in one world. `infer` weights worlds by others' moves.
+        """
+        if simulations is None:
+            simulations = 1000 if seconds is None else 10**7
+        self.simulations = to_int(simulations, "simulations", 1, 10**7)
+        self.seconds = None if seconds is None else to_float(seconds, "seconds", 0.0001, 3600)
+        self.solver = Solver(to_int(solver_nodes, "solver_nodes", 0, 10**10))
+        self.infer = to_bool(infer, "infer")
+        network = load(model, rules)
+        if not isinstance(network, NetworkAgent) or network.reward != "margin":
+            raise CasinoError(
+                f"Search needs a model that was trained on margins, and {quoted_path(model)} is not "
+                "one. Give a model file or a run folder."
+            )
+        self.network, self.path = network, getattr(network, "path", None)
+
+    def act(self, views: Views) -> Records:
+        policy, moves = self.network.policy_for(views.rules), np.empty(len(views), MOVE)
+        for row in range(len(views)):
+            started, view = perf_counter(), views._states[row : row + 1]
+            best = self.solver.best_move(revealed(view)) if is_endgame(view) else None
+            if best is None:
+                best, priors = likely_moves(policy, view, CANDIDATES)
+                if len(best) > 1:
+                    bonus = PRIOR_WEIGHT * np.log(priors + 1e-9)
+                    best = best[[self._race(policy, views[row], best, bonus, started).argmax()]]
+            moves[row] = best[0]
+        return moves
+
+    def move_values(
+        self, game: Game | View, moves: Iterable[Move | str] | None = None
+    ) -> dict[Move, float]:
+        """The mover's expected margin in the deal after each move, best first, from its view alone.
+
+        By default the moves are the network's likeliest. In a solved endgame values are exact.
+        """
+        started, views = perf_counter(), self._own_view(game)
+        policy, view = self.network.policy_for(views.rules), views._states
+        if moves is None:
+            records = likely_moves(policy, view, CANDIDATES)[0]
+        else:
+            records = np.array([legal_record(view, as_move(move))[0] for move in moves], MOVE)
+        values = self._solved_values(view, records) if is_endgame(view) else None
+        if values is None:
+            values = self._race(policy, views[0], records, None, started)
+        order = np.argsort(-values, kind="stable")
+        return {self._as_move(records[i], game): float(values[i]) for i in order}
+
+    def _solved_values(self, view: Records, moves: Records) -> np.ndarray | None:
+        state, values = revealed(view), []
+        for i in range(len(moves)):
+            value = self.solver.value(after_move(state, moves[i : i + 1]), view["turn"][0])
+            if value is None:
+                return None
+            values.append(value)
+        return np.array(values, float)
+
+    def _race(
+        self, policy: Policy, view: View, moves: Records, bonus: np.ndarray | None, started: float
+    ) -> np.ndarray:
+        """Each move's mean margin. With a `bonus` on each sum, those clearly behind drop to -inf."""
+        rng = np.random.default_rng(view.seed)
+        beliefs = Beliefs(policy, view._games, view._logs[0], rng, self.infer)
+        racing, margins, left = np.arange(len(moves)), np.empty((len(moves), 0)), self.simulations
+        while len(racing):
+            round_started = perf_counter()
+            worlds = beliefs.draw(max(min(left, ROUND) // len(racing), 1))
+            margins = np.hstack([margins, play_out(policy, worlds, moves[racing])])
+            left -= len(worlds) * len(racing)
+            if bonus is not None and margins.shape[1] >= MIN_WORLDS:
+                scores = margins + bonus[racing, None] / margins.shape[1]
+                gaps = scores[scores.mean(1).argmax()] - scores
+                close = gaps.mean(1) <= CERTAINTY * gaps.std(1) / gaps.shape[1] ** 0.5
+                racing, margins = racing[close], margins[close]
+            next_end = 2 * perf_counter() - round_started
+            out_of_time = self.seconds is not None and next_end - started > self.seconds
+            if left < len(racing) or out_of_time or (bonus is not None and len(racing) == 1):
+                break
+        values = np.full(len(moves), -np.inf)
+        sums = margins.sum(1) + (0 if bonus is None else bonus[racing])
+        values[racing] = sums / max(margins.shape[1], 1)
+        return values

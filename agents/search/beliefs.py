@@ -1,0 +1,54 @@
+"""Worlds that fit a view, weighted by what the others' moves suggest that they hold."""
+
+import numpy as np
+
+from casino_env.core.layout import STATE
+from casino_env.core.worlds import SAMPLER, sample_worlds
+from casino_env.states import Records, copy_rows
+
+from ..ppo.network import Policy
+from . import kernels
+from .judging import judge
+
+_MOVES_READ = 5  # the latest of the others' moves in this hand; more would leave too few worlds
+_DOUBT = 0.1  # the share of moves that are taken to be random, since nobody plays like the network
+_OVERSAMPLING = 2
+
+
+class Beliefs:
+    """Draws worlds for one view: `view` is a STATE array of one, and `log` its moves."""
+
+    def __init__(
+        self, policy: Policy, view: Records, log: Records, rng: np.random.Generator, infer: bool
+    ) -> None:
+        self.policy, self.view, self.log, self.rng = policy, view, log, rng
+        self._sampler = np.empty(1, SAMPLER)
+        g = view[0]
+        moves, rules = int(g["moves"]), g["rules"]
+        self._past = np.empty(moves + 1, STATE)
+        in_this_hand = int(rules["players"]) * int(rules["hand_size"]) - int(g["hand_sizes"].sum())
+        self._telling: list[int] = []
+        if infer and in_this_hand and kernels.replay(view, log, self._past):
+            others = [i for i in range(moves - in_this_hand, moves) if log["seat"][i] != g["turn"]]
+            self._telling = [i for i in others if g["hand_sizes"][log["seat"][i]]][-_MOVES_READ:]
+
+    def draw(self, count: int) -> Records:
+        """Importance resampling: draw more worlds than needed, and keep the likelier ones."""
+        worlds = np.empty(count * (_OVERSAMPLING if self._telling else 1), STATE)
+        sample_worlds(self.view, self._sampler, int(self.rng.integers(2**63)), worlds)
+        if not self._telling:
+            return worlds
+        totals = self.likelihoods(worlds).cumsum()
+        marks = (np.arange(count) + self.rng.random()) * totals[-1] / count
+        return copy_rows(worlds, np.searchsorted(totals, marks).clip(max=len(worlds) - 1))
+
+    def likelihoods(self, worlds: Records) -> np.ndarray:
+        """In each world, how likely the others were to choose the ranks and verbs that they did."""
+        weights, states = np.ones(len(worlds)), np.empty(len(worlds), STATE)
+        for index in self._telling:
+            action = kernels.rewind(worlds, self.log, self._past, index, states)
+            answer = judge(self.policy, states)
+            chosen = answer.probabilities() * (answer.previews.actions == action)
+            chance = np.bincount(answer.previews.games, chosen, len(worlds))
+            weights *= (1 - _DOUBT) * chance + _DOUBT / states["legal_count"]
+        return weights

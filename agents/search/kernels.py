@@ -1,0 +1,131 @@
+"""The compiled steps of network-guided search. The network runs between them, on whole batches."""
+
+import numpy as np
+
+from casino_env.core.bits import count
+from casino_env.core.dealing import start_deal
+from casino_env.core.decisions import decide, nth_legal, open_move
+from casino_env.core.jit import inner, kernel
+from casino_env.core.layout import (
+    BUILD,
+    CAPTURE,
+    FIRST_OPENING,
+    LOG_SIZE,
+    MOVE,
+    OPEN_HIGH,
+    OPEN_LOW,
+    OPEN_TRAIL,
+    OPENINGS,
+    Array,
+    Record,
+    State,
+)
+from casino_env.core.limits import side_of
+from casino_env.core.playing import play_and_record
+from casino_env.core.scoring import margin
+
+
+@inner
+def opening_action(move: Record) -> int:
+    """The first action of a move."""
+    opening = OPEN_TRAIL
+    if move.verb == CAPTURE:
+        opening = OPEN_HIGH if move.value > 13 else OPEN_LOW
+    elif move.verb == BUILD:
+        opening = OPEN_HIGH + move.value
+    return FIRST_OPENING + (move.card >> 2) * OPENINGS + opening
+
+
+@kernel
+def replay(views: Array, log: Array, past: Array) -> bool:
+    """Write the public state before each move of `views[0]` to `past`, STATE (moves + 1,).
+
+    False if the log does not go back to the deal, as in a game that began at a position.
+    """
+    view, scratch = views[0], np.empty(LOG_SIZE, MOVE)
+    face_down = view.face_down
+    for i in range(view.moves):
+        face_down |= 1 << log[i].card
+    if count(view.rules.deck_cards ^ face_down) != view.rules.table_size:
+        return False
+    past[0] = views[0]
+    start_deal(past[0])
+    past[0].face_down, past[0].table = face_down, view.rules.deck_cards ^ face_down
+    for i in range(view.moves):
+        past[i + 1] = past[i]
+        g = past[i + 1]
+        g.move = log[i]
+        play_and_record(g, scratch)
+    return past[view.moves].table == view.table and past[view.moves].standing == view.standing
+
+
+@kernel
+def rewind(worlds: Array, log: Array, past: Array, index: int, states: Array) -> int:
+    """Write each world as it was for the seat that made move `index` of this hand to `states`.
+
+    Returns the first action of that move.
+    """
+    seat, played = log[index].seat, 0
+    for i in range(index, worlds[0].moves):
+        if log[i].seat == seat:
+            played |= 1 << log[i].card
+    for i in range(len(worlds)):
+        states[i] = past[index]
+        states[i].hands[seat] = worlds[i].hands[seat] | played
+        open_move(states[i])
+    return opening_action(log[index])
+
+
+@inner
+def play_on(g: State, log: Array, horizon: int) -> None:
+    """Play `g.move`, and the forced moves after it, until there is a choice or the horizon."""
+    while True:
+        play_and_record(g, log)
+        if g.deal_over:
+            return
+        open_move(g)
+        if g.moves >= horizon or g.legal_count > 1 or not decide(g, nth_legal(g, 0)):
+            return
+
+
+@kernel
+def branch(worlds: Array, moves: Array, horizon: int, states: Array, ids: Array, out: Array) -> int:
+    """Play each of `moves` in each of `worlds`. The other arrays are (moves * worlds,).
+
+    Where the deal ends, the mover's margin goes to `out`. The rest go to the front of `states`,
+    with their places in `ids`; returns how many.
+    """
+    scratch, kept = np.empty(LOG_SIZE, MOVE), 0
+    for i in range(len(states)):
+        states[kept], ids[kept] = worlds[i % len(worlds)], i
+        g = states[kept]
+        g.move = moves[i // len(worlds)]
+        play_on(g, scratch, horizon)
+        out[i] = margin(g, side_of(g, worlds[0].turn))
+        kept += not g.deal_over
+    return kept
+
+
+@kernel
+def advance(
+    states: Array, ids: Array, actions: Array, values: Array, seat: int, horizon: int, out: Array
+) -> int:
+    """Take `actions` in `states`, or at the horizon write `seat`'s expected margin to `out[ids]`.
+
+    `values` (N, 4) are the network's, counted from the mover. Unfinished states, and their `ids`,
+    move to the front; returns how many.
+    """
+    scratch, kept = np.empty(LOG_SIZE, MOVE), 0
+    for i in range(len(states)):
+        g = states[i]
+        finished = g.moves >= horizon
+        if not finished and decide(g, actions[i]):
+            play_on(g, scratch, horizon)
+        if finished or g.deal_over:
+            out[ids[i]] = margin(g, side_of(g, seat))
+            if not g.deal_over:
+                out[ids[i]] += values[i, (seat - g.turn) % g.rules.players]
+        else:
+            states[kept], ids[kept] = states[i], ids[i]
+            kept += 1
+    return kept

@@ -1,0 +1,33 @@
+"""Values moves in sampled worlds, by letting the network play every seat from its own view."""
+
+import numpy as np
+
+from casino_env.core.layout import STATE
+from casino_env.states import Records
+
+from ..ppo.network import Policy
+from . import kernels
+from .judging import judge
+
+_MAX_MOVES = 8
+
+
+def play_out(policy: Policy, worlds: Records, moves: Records) -> np.ndarray:
+    """The mover's expected margin in the deal, (moves, worlds).
+
+    Play stops at the end of the hand, or after eight moves, and the network values the rest. A
+    short last hand is played to its end.
+    """
+    g = worlds[0]
+    seat, in_hands = int(g["turn"]), int(g["hand_sizes"].sum())
+    ahead = min(in_hands, _MAX_MOVES if g["stock_size"] else 2 * _MAX_MOVES)
+    horizon = int(g["moves"]) + ahead
+    count = len(moves) * len(worlds)
+    states, ids, margins = np.empty(count, STATE), np.empty(count, np.int64), np.empty(count)
+    count = kernels.branch(worlds, moves, horizon, states, ids, margins)
+    while count:
+        answer = judge(policy, states := states[:count])
+        count = kernels.advance(
+            states, ids, answer.likeliest(), answer.values, seat, horizon, margins
+        )
+    return margins.reshape(len(moves), len(worlds))

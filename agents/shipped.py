@@ -1,0 +1,47 @@
+"""The players that come with the package. docs/champion.md says how they were made."""
+
+import functools
+from pathlib import Path
+
+from casino_env import Rules
+
+from .ppo.agent import NetworkAgent
+from .ppo.model_file import load_model
+from .ppo.network import Policy
+from .search.agent import SearchAgent
+
+MODELS = Path(__file__).with_name("models")
+
+
+def model_for(rules: Rules) -> Path:
+    """The specialist for two-player `classic`, whatever the target; else the model for all rules."""
+    match_only = {"target": rules.target, "next_dealer": rules.next_dealer}
+    return MODELS / f"{'classic' if rules == Rules(**match_only) else 'general'}.safetensors"
+
+
+@functools.cache
+def _policy(path: Path) -> Policy:
+    return load_model(path).policy
+
+
+class Pretrained(NetworkAgent):
+    """The shipped network alone, for any rules."""
+
+    def __init__(self, rules: Rules | None = None, temperature: float = 0.0) -> None:
+        super().__init__(temperature)
+        self.path = model_for(rules or Rules())
+
+    def policy_for(self, rules: Rules) -> Policy:
+        return _policy(model_for(rules))
+
+
+class Champion(SearchAgent):
+    """The strongest player: the shipped network, with search and the endgame solver."""
+
+    def __init__(
+        self,
+        rules: Rules | None = None,
+        simulations: int | None = None,
+        seconds: float | None = None,
+    ) -> None:
+        super().__init__("pretrained", rules, simulations, seconds)
