@@ -16,6 +16,8 @@ from casino_env.importing import require, summary
 from casino_env.states import new_games
 from casino_env.text import exists, quoted_path, to_float, to_path
 
+from .threads import one_torch_thread
+
 __all__ = ["SB3Agent"]
 
 
@@ -46,7 +48,7 @@ class SB3Agent(DecidingAgent):
 
         self._check_rules(views.rules)
         observations, masks = views.observe()
-        with torch.no_grad():
+        with torch.no_grad(), one_torch_thread():
             distribution = self._policy.get_distribution(torch.from_numpy(observations))
         logits = np.where(masks, distribution.distribution.logits.double().numpy(), -np.inf)
         if not self.temperature:

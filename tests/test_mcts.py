@@ -10,6 +10,7 @@ from casino_env import CasinoError, Game, Rules
 from casino_env.cards import NAMES
 
 from . import reference
+from .endgames import move_values
 
 
 def last_hand(hands, table, rules="classic", dealer=1):
@@ -22,19 +23,6 @@ def last_hand(hands, table, rules="classic", dealer=1):
         f"sweeps={'/'.join('0' * players)} score=0/0",
         rules,
     )
-
-
-def move_values(game):
-    """Each move's margin for the mover under best play with open cards, by plain minimax."""
-    side, values = game.turn % 2, {}
-    for move in game.legal_moves():
-        after = game.copy()
-        after.play(move)
-        if after.deal_over:
-            values[move] = after.deal_points[side] - after.deal_points[1 - side]
-        else:
-            values[move] = -max(move_values(after).values())
-    return values
 
 
 @pytest.mark.parametrize(

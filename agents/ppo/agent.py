@@ -11,6 +11,7 @@ from casino_env import CasinoWarning, Rules, Views
 from casino_env.agent import DecidingAgent
 from casino_env.text import quoted_path, to_bool, to_float
 
+from ..threads import one_torch_thread
 from .model_file import find_model, load_model
 from .network import Policy, first_rows, sample_slots
 
@@ -28,7 +29,7 @@ class NetworkAgent(DecidingAgent):
 
     def decide(self, views: Views) -> np.ndarray:
         previews = views.previews()
-        with torch.inference_mode():
+        with torch.inference_mode(), one_torch_thread():
             judgement = self.policy_for(views.rules)(views.observe()[0], previews)
         log_probs = judgement.log_probs.cpu().numpy()
         if self.temperature:

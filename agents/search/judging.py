@@ -9,6 +9,7 @@ from casino_env.states import Records
 from casino_env.view import Previews, observations_of, previews_of
 
 from ..ppo.network import Policy, first_rows
+from ..threads import one_torch_thread
 
 
 class Answer(NamedTuple):
@@ -34,6 +35,6 @@ def judge(policy: Policy, states: Records) -> Answer:
         observations_of(states, np.full(len(states), -1))[0],
         previews_of(states),
     )
-    with torch.inference_mode():
+    with torch.inference_mode(), one_torch_thread():
         log_probs, values = policy(observations, previews)
     return Answer(previews, log_probs.numpy(), values.numpy())

@@ -1,0 +1,59 @@
+import itertools
+import random
+
+import pytest
+
+from casino_agents import endgame as solving
+from casino_agents.endgame import Solver, revealed
+from casino_env import Rules
+from casino_env.move import from_record
+
+from . import reference
+from .endgames import endgame, move_values
+
+
+def two_player_rules(count):
+    rng = random.Random(5)
+    options = (reference.random_options(rng) for _ in itertools.count())
+    fitting = (Rules(**o) for o in options if o["players"] == 2 and o["hand_size"] >= 3)
+    return list(itertools.islice(fitting, count))
+
+
+def check_against_minimax(game):
+    values, state, solver = move_values(game), revealed(game.view()._games), Solver(10**7)
+    best = max(values.values())
+    assert (solver.value(state, game.turn), solver.value(state, 1 - game.turn)) == (best, -best)
+    record = solver.best_move(state)[0]
+    joined = record["value"] in [build.value for build in game.builds]
+    assert values[from_record(record, joined)] == best
+
+
+@pytest.mark.parametrize("rules", ["classic", "common", "danish", "royal", "mzansi"])
+def test_it_agrees_with_plain_minimax(rules):
+    games = (endgame(rules, seed, 6 - seed % 2) for seed in itertools.count())
+    for game in itertools.islice((game for game in games if len(game.table) <= 4), 3):
+        check_against_minimax(game)
+
+
+def test_it_agrees_with_plain_minimax_under_random_rules():
+    for seed, rules in enumerate(two_player_rules(30)):
+        game = endgame(rules, seed, 5)
+        if len(game.table) <= 5:  # more is too slow for minimax
+            check_against_minimax(game)
+
+
+@pytest.mark.parametrize("rules", ["classic", "mzansi", "mzansi:pile_top=played"])
+def test_the_transposition_table_changes_no_value(rules, monkeypatch):
+    with_table = Solver(10**7)
+    monkeypatch.setattr(solving, "_TABLE_SIZE", 1)
+    without = Solver(10**8)
+    for seed in range(25):
+        state = revealed(endgame(rules, seed, 8).view()._games)
+        assert with_table.value(state, 0) == without.value(state, 0) is not None
+
+
+def test_past_its_budget_it_says_so_and_earlier_work_does_not_help():
+    state, solver = revealed(endgame("mzansi", 0, 10).view()._games), Solver(10**7)
+    assert solver.value(state, 0) is not None
+    solver.nodes = 20
+    assert solver.value(state, 0) is None and solver.best_move(state) is None
