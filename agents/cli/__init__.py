@@ -5,11 +5,11 @@ from collections.abc import Sequence
 
 import typer
 
-from . import catalog, evaluate, exploit, train
+from . import catalog, evaluate, exploit, play, replay, train
 from .reporting import plain_errors
 
 app = typer.Typer(
-    help="Train, rate and inspect players of the card game Casino.",
+    help="Play the card game Casino, and train, rate and inspect its players.",
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
@@ -19,6 +19,8 @@ app = typer.Typer(
 app.command(context_settings={"allow_extra_args": True})(train.train)
 app.command()(evaluate.evaluate)
 app.command()(exploit.exploit)
+app.command()(play.play)
+app.command()(replay.replay)
 app.command()(catalog.rules)
 app.command()(catalog.agents)
 

@@ -1,0 +1,150 @@
+"""The routes. Those under /api are for the page alone, which ships with them."""
+
+import mimetypes
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Annotated, Any
+
+from fastapi import FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import FileResponse, JSONResponse
+from fastapi.staticfiles import StaticFiles
+from pydantic import BaseModel, ConfigDict, Field
+from starlette.exceptions import HTTPException
+
+from ..core.bits import MAX_VALUE
+from ..errors import CasinoError
+from ..text import printable, quoted
+from .frames import replay_frames
+from .guard import Guard
+from .lobby import Lobby, Record
+from .options import read_rules, setup_form
+from .room import Refused, Room
+from .rules_page import rules_page
+
+STATIC = Path(__file__).with_name("static")
+Card = Annotated[str, Field(pattern=r"^[A2-9TJQK][SHDC]$")]
+
+
+class Body(BaseModel):
+    model_config = ConfigDict(extra="forbid", strict=True)
+
+
+class ChosenRules(Body):
+    rules: dict[str, Any]  # never text, which could name a file
+
+
+class NewGame(ChosenRules):
+    seats: list[str | None]
+
+
+class Seen(Body):
+    version: int
+
+
+class Played(Seen):
+    move: str
+
+
+class Picked(Seen):
+    card: Card
+    cards: list[Card] = Field(max_length=52)
+    builds: list[Annotated[int, Field(ge=1, le=MAX_VALUE)]] = Field(max_length=MAX_VALUE)
+
+
+def play_app(lobby: Lobby, host: str = "127.0.0.1") -> FastAPI:
+    app, room = _page_app(host), Room(lobby)
+
+    @app.get("/api/setup")
+    async def setup() -> Any:
+        bots = [{"name": name, "about": bot.about} for name, bot in lobby.bots.items()]
+        return setup_form(lobby.rules) | {"bots": bots, "seats": lobby.default_seats(4)}
+
+    @app.post("/api/games")
+    async def new_game(body: NewGame) -> Any:
+        return room.open(read_rules(body.rules), body.seats).frame()
+
+    @app.get("/api/games/{key}")
+    async def game(key: str) -> Any:
+        return room[key].frame()
+
+    @app.post("/api/games/{key}/offers")
+    async def offers(key: str, body: Picked) -> Any:
+        return room[key].offers(body.version, body.card, body.cards, body.builds)
+
+    @app.post("/api/games/{key}/move")
+    async def move(key: str, body: Played) -> Any:
+        room[key].play(body.version, body.move)
+        return room[key].frame()
+
+    @app.post("/api/games/{key}/advance")
+    async def advance(key: str, body: Seen) -> Any:
+        await room[key].advance(body.version)
+        return room[key].frame()
+
+    @app.post("/api/games/{key}/hint")
+    async def hint(key: str, body: Seen) -> Any:
+        return await room[key].hint(body.version)
+
+    @app.post("/api/games/{key}/review")
+    async def review(key: str, body: Seen) -> Any:
+        return await room[key].review(body.version)
+
+    @app.get("/api/games/{key}/record")
+    async def record(key: str) -> Response:
+        download = {"Content-Disposition": 'attachment; filename="casino-game.jsonl"'}
+        return Response(room[key].match.record(), media_type="application/jsonl", headers=download)
+
+    return app
+
+
+def replay_app(records: Sequence[Record], host: str = "127.0.0.1") -> FastAPI:
+    app = _page_app(host)
+
+    @app.get("/api/setup")
+    async def setup() -> Any:
+        return {"records": len(records)}
+
+    @app.get("/api/records/{game}/{deal}")
+    async def recorded_deal(game: int, deal: int) -> Any:
+        if not 1 <= game <= len(records):
+            raise Refused(404, f"There is no game {game}. Choose 1 to {len(records)}.")
+        record = records[game - 1]
+        frames, last = replay_frames(record, deal), deal == len(record.deals)
+        forfeit = record.forfeit if last else None
+        return {"frames": frames, "deals": len(record.deals), "forfeit": forfeit}
+
+    return app
+
+
+def _page_app(host: str) -> FastAPI:
+    app = FastAPI(openapi_url=None)
+    app.add_middleware(Guard, host=host)
+    mimetypes.add_type("text/javascript", ".js")  # Windows may say text/plain, and modules fail
+    app.mount("/static", StaticFiles(directory=STATIC))
+    for kind in (CasinoError, RequestValidationError, HTTPException):
+        app.add_exception_handler(kind, _explain)
+
+    @app.get("/")
+    async def page() -> Response:
+        return FileResponse(STATIC / "index.html")
+
+    @app.post("/api/rules")
+    async def rules(body: ChosenRules) -> Any:
+        return rules_page(read_rules(body.rules))
+
+    return app
+
+
+async def _explain(request: Request, error: Exception) -> Response:
+    status, message = getattr(error, "status", 400), str(error)
+    if isinstance(error, HTTPException):
+        status, message = error.status_code, f"{error.detail}."
+    elif isinstance(error, RequestValidationError):
+        first = error.errors()[0]
+        field = ".".join(map(str, first["loc"][1:]))
+        if field and first["type"] != "json_invalid":
+            message = f"The request's {quoted(field)} is wrong: {first['msg']}."
+        else:
+            message = "The request must be a JSON object, sent as application/json."
+    return JSONResponse({"error": printable(message)}, status)

@@ -1,0 +1,54 @@
+"""What a table is started with. Agents and the record format are handed in from outside."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
+
+from ..agent import Agent
+from ..move import Move
+from ..rules import Rules
+from ..view import View
+
+if TYPE_CHECKING:
+    from .match import Match
+
+
+class Advisor(Protocol):
+    def move_values(self, view: View, /, moves: Iterable[Move] | None = None) -> dict[Move, float]:
+        """The mover's expected margin after each move, best first. By default, of a few."""
+
+
+class Bot(NamedTuple):
+    about: str
+    make: Callable[[Rules, int], Agent]  # from rules and a seed; called for each game and seat
+
+
+@dataclass(frozen=True)
+class Lobby:
+    bots: Mapping[str, Bot]  # by name: all that a browser can choose from
+    opponents: Sequence[str]  # the default names, clockwise from the player's left, repeating
+    make_advisor: Callable[[Rules, int], Advisor]
+    write_record: Callable[["Match"], str]  # of the finished deals
+    rules: Rules
+    seed: int | None = None  # of the first game; later ones count up from it
+
+    def default_seats(self, players: int) -> list[str | None]:
+        return [None, *(self.opponents[i % len(self.opponents)] for i in range(players - 1))]
+
+
+class RecordedDeal(Protocol):
+    @property
+    def position(self) -> str: ...
+    @property
+    def moves(self) -> Sequence[str]: ...
+
+
+class Record(Protocol):
+    @property
+    def rules(self) -> Rules: ...
+    @property
+    def players(self) -> Sequence[str]: ...
+    @property
+    def deals(self) -> Sequence[RecordedDeal]: ...
+    @property
+    def forfeit(self) -> Mapping[str, Any] | None: ...

@@ -1,0 +1,135 @@
+"""The games of one server. They change only in the event loop; thinking is done in threads."""
+
+import asyncio
+import logging
+import secrets
+from collections import OrderedDict
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from itertools import count
+from typing import Any, TypeVar
+
+from ..errors import CasinoError, IllegalMove
+from ..importing import summary
+from ..move import Move
+from ..rules import Rules
+from . import advice
+from .frames import match_frame
+from .lobby import Lobby
+from .match import Match
+from .offers import offers
+from .wording import refusal
+
+MAX_GAMES = 64
+T = TypeVar("T")
+
+
+class Refused(CasinoError):
+    """A request that cannot be met, with its HTTP status."""
+
+    def __init__(self, status: int, message: str) -> None:
+        super().__init__(message)
+        self.status = status
+
+
+class Sitting:
+    """One match. A request names the version that it saw, so nothing is played twice."""
+
+    def __init__(self, match: Match, threads: ThreadPoolExecutor) -> None:
+        self.id, self.match, self._threads = secrets.token_urlsafe(16), match, threads
+        self._moving, self._advising = asyncio.Lock(), asyncio.Lock()
+        self._advice: tuple[int, Any] = (-1, None)  # the latest, and the version that it is for
+
+    @property
+    def busy(self) -> bool:
+        return self._moving.locked() or self._advising.locked()
+
+    def frame(self) -> dict[str, Any]:
+        return match_frame(self.match) | {"id": self.id}
+
+    def offers(
+        self, version: int, card: str, cards: Sequence[str], builds: Sequence[int]
+    ) -> dict[str, Any]:
+        self._check_players_turn(version)
+        return offers(self.match.game, card, cards, builds)
+
+    def play(self, version: int, text: str) -> None:
+        self._check_players_turn(version)
+        move = Move.from_text(text)
+        try:
+            self.match.play(move)
+        except IllegalMove as error:
+            raise CasinoError(refusal(move, error)[1]) from None
+
+    async def advance(self, version: int) -> None:
+        """Let a bot move, or deal again."""
+        async with self._moving:
+            self._check(version)
+            match = self.match
+            if match.players_turn:
+                raise Refused(409, "It is your turn. Play a card.")
+            if match.game.deal_over:
+                return match.deal_again()
+            name = match.names[match.game.turn]
+            try:
+                match.play(await self._in_thread(match.think))
+            except (Exception, SystemExit) as error:  # its message could name the bot's cards
+                logging.getLogger(__name__).error("%s failed to move: %s", name, summary(error))
+                raise Refused(500, f"{name} failed to move. The terminal says why.") from None
+
+    async def hint(self, version: int) -> Any:
+        self._check_players_turn(version)
+        game = self.match.game.copy()
+        return await self._advise(version, lambda: advice.hint(self.match.advisor(), game))
+
+    async def review(self, version: int) -> Any:
+        self._check(version)
+        deal = self.match.deals[-1]
+        if not deal.game.deal_over:
+            raise Refused(409, "A deal can be reviewed once it is over.")
+        return await self._advise(version, lambda: advice.review(self.match.advisor(), deal, 0))
+
+    async def _advise(self, version: int, work: Callable[[], Any]) -> Any:
+        async with self._advising:
+            if self._advice[0] != version:
+                self._advice = (version, await self._in_thread(work))
+            return self._advice[1]
+
+    async def _in_thread(self, work: Callable[[], T]) -> T:
+        return await asyncio.get_running_loop().run_in_executor(self._threads, work)
+
+    def _check(self, version: int) -> None:
+        if version != self.match.version:
+            raise Refused(409, "The game has moved on since this page drew it. Look again.")
+
+    def _check_players_turn(self, version: int) -> None:
+        self._check(version)
+        if not self.match.players_turn:
+            raise Refused(409, "It is not your turn.")
+
+
+class Room:
+    """At most MAX_GAMES games: a new one replaces the one that was left alone longest."""
+
+    def __init__(self, lobby: Lobby) -> None:
+        self._lobby, self._numbers = lobby, count()
+        self._sittings: OrderedDict[str, Sitting] = OrderedDict()
+        self._threads = ThreadPoolExecutor(2 * MAX_GAMES)  # a bot and an advisor for each
+
+    def open(self, rules: Rules, seats: Sequence[str | None]) -> Sitting:
+        first = self._lobby.seed
+        seed = None if first is None else first + next(self._numbers)
+        sitting = Sitting(Match(self._lobby, rules, seats, seed), self._threads)
+        if len(self._sittings) >= MAX_GAMES:
+            idle = next((key for key, old in self._sittings.items() if not old.busy), None)
+            if idle is None:
+                raise Refused(503, "Every table is busy. Try again in a moment.")
+            del self._sittings[idle]
+        self._sittings[sitting.id] = sitting
+        return sitting
+
+    def __getitem__(self, key: str) -> Sitting:
+        if key not in self._sittings:
+            raise Refused(404, "That game is no longer on the server. Start a new one.")
+        self._sittings.move_to_end(key)
+        return self._sittings[key]

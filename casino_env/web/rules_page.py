@@ -1,0 +1,95 @@
+"""A short account of one set of rules, for somebody about to play them."""
+
+from ..rules import Rules
+
+
+def rules_page(rules: Rules) -> dict[str, list[str]]:
+    """Sentences under headings."""
+    page = {
+        "The deal": _deal(rules),
+        "Your turn": _turn(rules),
+        "Builds": _builds(rules) if rules.building else [],
+        "Scoring": _scoring(rules),
+    }
+    return {heading: list(filter(None, lines)) for heading, lines in page.items() if lines}
+
+
+def _deal(r: Rules) -> list[str]:
+    deck = "52 cards" if r.deck == 52 else "40 cards, ace to ten"
+    again = r.deck - r.table_size > r.players * r.hand_size
+    return [
+        f"{r.players} players, with {deck}."
+        + " Partners sit opposite, and score together." * r.partnerships,
+        f"Each player gets {r.hand_size}, and the table gets {r.table_size or 'none'}."
+        + " When the hands are empty new ones are dealt, until the deck runs out." * again,
+        "At the end, the last player to capture takes what is left on the table.",
+    ]
+
+
+def _turn(r: Rules) -> list[str]:
+    faces = "A jack, queen or king has no value: it takes one card of its own rank."
+    if r.face_values:
+        faces = "A jack counts 11, a queen 12 and a king 13."
+    return [
+        f"Play one card: to capture{', to build' * r.building} or to trail.",
+        "Capture: take table cards of your card's value"
+        + ", and groups that add up to it. An 8 takes an 8, a 5 and a 3, or all of them" * r.sums
+        + ".",
+        "Trail: leave your card on the table.",
+        {
+            "never": "You never have to capture.",
+            "card": "You may not trail a card that could capture.",
+            "any": "You may not trail while any of your cards could capture.",
+        }[r.must_capture],
+        faces * (r.deck == 52),
+        {
+            "low": "An ace counts 1.",
+            "high": "An ace counts 1 on the table, and captures as 14.",
+            "either": "An ace counts 1 on the table, and captures as 1 or 14.",
+        }[r.ace],
+        {
+            "low": "",
+            "high": "From your hand, the 2♠ captures as 15 and the 10♦ as 16.",
+            "either": "From your hand, the 2♠ captures as 2 or 15, and the 10♦ as 10 or 16.",
+        }[r.casinos],
+    ]
+
+
+def _builds(r: Rules) -> list[str]:
+    duty = "may not trail" if r.build_duty == "no_trail" else "must take it or build on it"
+    whose = "any" if r.raise_own else "an opponent's"
+    return [
+        "Build: put your card on table cards, to take them later. A 3 on a 5 builds 8, and you "
+        "must keep an 8 in your hand. Anybody with an 8 can take it.",
+        f"Raise: one card from your hand raises {whose} single build to a value that you hold, "
+        "and makes it yours.",
+        "More groups of the same value make a multiple build, which cannot be raised. There is "
+        "only one build of each value."
+        + " You cannot add to an opponent's build."
+        * (not r.join_opponent),
+        f"While you own a build you {duty}{', except in the last hand' * r.free_last_hand}.",
+        "You can own only one build at a time." * r.one_build,
+        "You can add to your partner's build without holding its value."
+        * (r.partner_builds and r.partnerships),
+        (
+            "Steal: when you add to your side's build, you can use the top card of each opponent's "
+            f"pile. A capture leaves {'its lowest' if r.pile_top == 'lowest' else 'the played'} "
+            "card on top."
+        )
+        * r.stealing,
+    ]
+
+
+def _scoring(r: Rules) -> list[str]:
+    spades = f"{r.spades_needed} or more spades" if r.spades_needed else "Most spades"
+    tie = f", or {r.cards_tie_points} each on a tie" * bool(r.cards_tie_points)
+    return [
+        "Each ace: 1. The 2♠, little casino: 1. The 10♦, big casino: 2.",
+        f"Most cards: {r.cards_points}{tie}." * bool(r.cards_points or tie),
+        f"{spades}: {r.spades_points}." * bool(r.spades_points),
+        f"Each sweep, a capture that clears the table: {r.sweep_points}." * bool(r.sweep_points),
+        f"The last capture: {r.last_capture_points}." * bool(r.last_capture_points),
+        f"Once a deal ends with a score of {r.target} or more, the highest wins. A tie plays on."
+        if r.target
+        else "A match is one deal, and the highest score wins.",
+    ]

@@ -1,0 +1,64 @@
+"""Listens on an address, and runs an application there."""
+
+import contextlib
+import ipaddress
+import socket
+import threading
+import webbrowser
+
+import uvicorn
+from fastapi import FastAPI
+
+from ..errors import CasinoError
+from ..text import quoted
+
+DEFAULT_PORT = 8765
+
+
+def listen(host: str, port: int | None) -> socket.socket:
+    """Without a port: the usual one if it is free, and else any."""
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    try:
+        if not host:
+            raise ValueError("the host is empty")
+        wanted = DEFAULT_PORT if port is None else port
+        listener = socket.create_server((host, wanted), family=family)
+    except (OSError, TypeError, ValueError) as error:
+        if port is None:
+            return listen(host, 0)
+        cause = str(getattr(error, "strerror", None) or error).partition(" (while")[0]
+        raise CasinoError(
+            f"Cannot listen on {quoted(host)}, port {port}: {cause}. Give another --host or --port."
+        ) from None
+    # Connections inherit this. Without it each answer waits 40 ms between its head and its body.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
+
+
+def address(listener: socket.socket) -> str:
+    host, port = listener.getsockname()[:2]
+    host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
+    return f"http://[{host}]:{port}/" if ":" in host else f"http://{host}:{port}/"
+
+
+def make_server(app: FastAPI) -> uvicorn.Server:
+    config = uvicorn.Config(
+        app,
+        log_level="warning",
+        lifespan="off",
+        ws="none",
+        proxy_headers=False,
+        limit_concurrency=512,
+    )
+    return uvicorn.Server(config)
+
+
+def serve(app: FastAPI, listener: socket.socket, browser: bool) -> None:
+    """Run until Ctrl-C."""
+    print(f"The table is at {address(listener)} (Ctrl-C closes it).", flush=True)
+    if not ipaddress.ip_address(listener.getsockname()[0]).is_loopback:
+        print("It has no password: anybody who can reach this machine can use it.", flush=True)
+    if browser:  # in a thread, as opening some browsers returns only when they close
+        threading.Thread(target=webbrowser.open, args=[address(listener)], daemon=True).start()
+    with contextlib.suppress(KeyboardInterrupt):
+        make_server(app).run([listener])

@@ -1,0 +1,86 @@
+// What opens over the table: the rules, the score sheet and the review.
+
+import { api } from "./api.js";
+import { build, card, words } from "./cards.js";
+import { $, button, el, fill, notify } from "./dom.js";
+
+export const closeDialog = () => $("dialog").close();
+
+function open(title, body, buttons) {
+  const dialog = $("dialog");
+  fill(dialog, el("h2", { id: "dialog-title" }, title), el("div.body", { tabindex: 0 }, body), el("footer", null, buttons));
+  if (!dialog.open) dialog.showModal();
+  dialog.querySelector("footer > :last-child").focus();
+}
+
+export async function showRules(rules) {
+  try {
+    const sections = Object.entries(await api("rules", { rules })).map(([heading, lines]) => [
+      el("h3", null, heading),
+      el("ul", null, lines.map((line) => el("li", null, words(line)))),
+    ]);
+    open("The rules at this table", sections, button("Close", closeDialog, ".primary"));
+  } catch (error) {
+    notify(error.message);
+  }
+}
+
+export function outcome({ result, sides, deal }) {
+  if (!result.match_over) return `Deal ${deal} is over`;
+  return result.winner === null ? "The match is a draw" : `${sides[result.winner]} won the match`;
+}
+
+export function showSheet(frame, buttons) {
+  const { result, sides, score, rules, seats, wins } = frame;
+  const cell = (points, count) => el("td", null, points || "–", count != null && el("small", null, ` (${count})`));
+  const row = (name, cells) => el("tr", null, el("th", { scope: "row" }, words(name)), cells);
+  const total = (name, numbers) => row(name, numbers.map((number) => el("td", null, number)));
+  const sheet = el(
+    "table.sheet",
+    null,
+    el("thead", null, el("tr", null, el("td"), sides.map((name) => el("th", { scope: "col" }, name)))),
+    el("tbody", null, result.sheet.map((r) => row(r.name, r.points.map((points, i) => cell(points, r.counts?.[i]))))),
+    el(
+      "tfoot",
+      null,
+      total("This deal", result.points),
+      rules.target > 0 && total(`Match, to ${rules.target}`, score),
+      result.match_over && wins && total("Matches won", wins),
+    ),
+  );
+  const last = seats[result.last_capture];
+  const note = last && el("p.muted", null, `${last.name} captured last, and took any cards left on the table.`);
+  open(outcome(frame), [sheet, note], buttons);
+}
+
+export async function showReview(frame, pending, goBack) {
+  const body = el("div.review", { "aria-live": "polite" }, el("p", null, "Going over the moves…"));
+  open("Review", body, button("Back", goBack, ".primary"));
+  try {
+    const { moves, mistakes, smallest_loss } = await pending;
+    const summary = `${mistakes.length || "None"} of ${moves} moves lost ${smallest_loss} points or more.`;
+    const caveat = "These are the champion's estimates, from only what the player could know at the time.";
+    fill(body, el("p", null, el("b", null, summary)), el("p.muted", null, caveat), mistakes.map((m) => mistake(frame, m)));
+  } catch (error) {
+    fill(body, el("p", null, error.message));
+  }
+}
+
+function mistake({ seats }, { number, loss, hand, table, builds, played, better }) {
+  const line = (label, ...content) => [el("dt", null, label), el("dd", null, content)];
+  const built = builds.map((b) => build(b, seats[b.owner].name, seats[b.owner].side === seats[0].side));
+  const cards = (items) => el("span.cards", null, items.length ? items : "empty");
+  return el(
+    "section.mistake",
+    null,
+    el("h3", null, `Move ${number}`, el("span.loss", null, `−${loss.toFixed(1)} points`)),
+    el(
+      "dl",
+      null,
+      line("Table", cards([...built, ...table.map((name) => card(name))])),
+      line("Hand", cards(hand.map((name) => card(name)))),
+      line("Played", words(played)),
+      line("Better", words(better)),
+    ),
+  );
+}
