@@ -13,7 +13,7 @@ from casino_env.text import quoted, quoted_path, to_path
 from .hosted import HostedBot
 
 INSTANT = ("random", "greedy")
-NETWORKS = ("model", "sb3")
+NETWORKS = ("model", "pretrained", "sb3")
 
 
 @dataclass(frozen=True)

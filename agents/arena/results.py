@@ -17,7 +17,6 @@ from casino_env.core.scoring import CATEGORIES
 from casino_env.rules import RULES_VERSION, check_version
 from casino_env.text import printable, quoted_path, to_path
 
-from .entrants import NETWORKS
 from .estimates import Estimate
 from .hosted import FAULT_KINDS
 from .plan import Plan
@@ -45,7 +44,7 @@ def summarise(plan: Plan, tallies: Sequence[Tally]) -> Results:
         "format": FORMAT,
         "version": VERSION,
         "tournament": settings_of(plan),
-        "versions": _versions(plan),
+        "versions": _versions(),
         "bots": [_bot(names[bot], ratings.elo[bot], totals[bot], tallies) for bot in order],
         "unseparated": [
             [names[a], names[b]]
@@ -136,10 +135,8 @@ def _rounded(number: float) -> float:
     return round(float(number), 6) + 0.0  # adding zero turns -0.0 into 0.0
 
 
-def _versions(plan: Plan) -> dict[str, Any]:
-    packages = ["casino-env", "numpy", "numba", "scipy"]
-    if any(entrant.kind in (*NETWORKS, "user") for entrant in plan.entrants):
-        packages.append("torch")
+def _versions() -> dict[str, Any]:
+    packages = ["casino-env", "numpy", "numba", "scipy", "torch"]
     return {
         **{name: metadata.version(name) for name in packages},
         "python": platform.python_version(),
