@@ -69,6 +69,9 @@ def _players_move(match: Match) -> None:
     game = match.game
     _print_table(match)
     found = list(islice(game.legal_moves(), _LOOKED_AT))
+    for card in game.view().hand:  # so that every card is there, even if the list was cut short
+        found += (Move.from_text(offer["move"]) for offer in offers(game, card, [], [])["moves"])
+    found = list(dict.fromkeys(found))
     menu = _menu(found)
     _print_menu(game, menu)
     if len(found) > len(menu):

@@ -9,8 +9,12 @@ export const pace = () => Number($("pace").value);
 export const pause = (milliseconds) => new Promise((done) => setTimeout(done, milliseconds * pace()));
 
 export function rememberPace() {
-  $("pace").value = localStorage.getItem("pace") ?? "1";
-  $("pace").onchange = () => localStorage.setItem("pace", $("pace").value);
+  try {
+    $("pace").value = localStorage.getItem("pace") ?? "1";
+    $("pace").onchange = () => localStorage.setItem("pace", $("pace").value);
+  } catch {
+    // The browser forbids storage, so the choice lasts until a reload.
+  }
 }
 
 function places(root) {

@@ -120,9 +120,10 @@ export class Play {
   }
 
   async #hint() {
-    if (this.#hints) return;
-    this.#hints = [];
-    this.#drawControls();
+    const known = this.#hints;
+    this.#hints ??= [];
+    this.#pick();
+    if (known) return;
     const frame = this.frame;
     const hints = await this.#advice("hint");
     if (frame !== this.frame || this.#closed) return;
@@ -183,7 +184,7 @@ export class Play {
       fill($("status"), last, `${outcome(frame)}.`);
       fill($("actions"), !this.#busy && [button("Score sheet", () => this.#sheet()), this.#dealAgain()]);
     } else if (frame.your_turn) {
-      fill($("status"), last, el("strong", null, this.#prompt()));
+      fill($("status"), this.#selection.empty && last, el("strong", null, this.#prompt()));
       fill($("actions"), this.#mayMove && this.#turnButtons());
     } else {
       fill($("status"), last, this.#paused ? "Paused." : `${frame.seats[frame.turn].name} is thinking…`);
@@ -207,8 +208,7 @@ export class Play {
       );
     return [
       this.#offers?.moves.map(offer),
-      !this.#selection.empty && button("Clear", () => this.#pick(), ".quiet"),
-      button("Hint", () => this.#hint(), ".quiet"),
+      this.#selection.empty ? button("Hint", () => this.#hint()) : button("Clear", () => this.#pick(), ".quiet"),
     ];
   }
 
@@ -229,7 +229,7 @@ export class Play {
   }
 
   #hintList() {
-    if (!this.#hints) return null;
+    if (!this.#hints || !this.#selection.empty) return null;
     if (!this.#hints.length) return el("p.muted", null, "Thinking…");
     const hint = (move) =>
       el(
