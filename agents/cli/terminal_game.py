@@ -37,6 +37,9 @@ def play_in_terminal(lobby: Lobby) -> None:
         )
     match = Match(lobby, lobby.rules, lobby.default_seats(players), lobby.seed)
     print(f"Casino ({match.rules}): {' against '.join(side_names(match.rules, match.names))}")
+    for name, player in zip(match.names, match.players, strict=True):
+        if name != player:
+            print(f"  {name} is {player}.")
     print(_HELP)
     try:
         while True:

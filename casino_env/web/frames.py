@@ -14,7 +14,7 @@ from .wording import CATEGORY_NAMES, seat_names, side_names
 def match_frame(match: Match) -> dict[str, Any]:
     """The match as seat 0 knows it."""
     game, turns = match.game, match.deals[-1].turns
-    return _frame(game, turns, match.names, {0: game.view(0).hand}) | {
+    return _frame(game, turns, match.players, {0: game.view(0).hand}) | {
         "version": match.version,
         "deal": len(match.deals),
         "wins": match.wins,
@@ -36,9 +36,10 @@ def replay_frames(record: Record, number: int) -> list[dict[str, Any]]:
     except CasinoError as error:
         where = f"move {len(deal.turns) + 1}" if deal else "the start"
         raise CasinoError(f"The record is damaged at {where} of deal {number}: {error}") from None
-    names, games = seat_names(record.players), [*(turn.before for turn in deal.turns), deal.game]
+    games = [*(turn.before for turn in deal.turns), deal.game]
     return [
-        _frame(game, deal.turns[:played], names, dict(enumerate(game.hands))) | {"deal": number}
+        _frame(game, deal.turns[:played], record.players, dict(enumerate(game.hands)))
+        | {"deal": number}
         for played, game in enumerate(games)
     ]
 
@@ -71,12 +72,13 @@ def score_sheet(game: Game) -> list[dict[str, Any]]:
 
 
 def _frame(
-    game: Game, turns: Sequence[Turn], names: Sequence[str], hands: Mapping[int, Sequence[str]]
+    game: Game, turns: Sequence[Turn], players: Sequence[str], hands: Mapping[int, Sequence[str]]
 ) -> dict[str, Any]:
-    rules = game.rules
+    rules, names = game.rules, seat_names(players)
     seats = [
         {
             "name": names[seat],
+            "player": players[seat],
             "side": seat % rules.sides,
             "hand": hands.get(seat),
             "hand_size": game.hand_sizes[seat],

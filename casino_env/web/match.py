@@ -31,7 +31,7 @@ class Deal:
     def play(self, move: Move | str) -> None:
         before, move = self.game.copy(), as_move(move)
         self.game.play(move)
-        told = offer(before, move) | {"seat": before.turn}
+        told: dict[str, Any] = offer(before, move) | {"seat": before.turn}
         told["words"] = past_tense(told["words"])
         told["sweep"] = self.game.sweeps != before.sweeps and before.rules.sweep_points > 0
         self.turns.append(Turn(before, move, told))

@@ -106,11 +106,10 @@ def refusal(move: Move, error: IllegalMove) -> tuple[Fault, str]:
 
 
 def seat_names(players: Sequence[str]) -> list[str]:
-    """The players' names, with a place at the table added to those that repeat."""
+    """The players' names; those that repeat go by their place at the table."""
     counts, places = Counter(players), _PLACES[len(players)]
     return [
-        f"{place} ({name})" if counts[name] > 1 else name
-        for name, place in zip(players, places, strict=True)
+        place if counts[name] > 1 else name for name, place in zip(players, places, strict=True)
     ]
 
 

@@ -39,7 +39,7 @@ export function told(frame, move) {
 }
 
 function seat(frame, number, selection, playing) {
-  const { name, side, hand, hand_size, sweeps } = frame.seats[number];
+  const { name, player, side, hand, hand_size, sweeps } = frame.seats[number];
   const size = hand_size - (playing?.seat === number);
   const cards = hand
     ? hand.filter((c) => c !== playing?.card).map((c) => card(c, number === 0 && selection?.hand(c), " in hand"))
@@ -50,11 +50,12 @@ function seat(frame, number, selection, playing) {
     frame.dealer === number && "dealer",
     sweeps > 0 && `${sweeps} sweep${sweeps > 1 ? "s" : ""}`,
   ].filter(Boolean);
+  const agent = player !== name && el("span.name", { title: player }, player);
   const classes = `.${PLACES[frame.seats.length][number]}${ours ? ".ours" : ""}${frame.turn === number ? ".to-move" : ""}`;
   return el(
     `div.seat${classes}`,
     { "data-seat": number, role: "group", "aria-label": name },
-    el("div.plate", null, el("b.name", { title: name }, name), el("small", null, notes.join(" · "))),
+    el("div.plate", null, el("b.name", { title: name }, name), agent, el("small", null, notes.join(" · "))),
     el(`div.hand${hand ? ".open" : ""}${size > 6 ? ".long" : ""}`, { role: "group", "aria-label": `${size} in hand` }, cards),
     pile(frame.seats[number], !ours && selection),
   );
