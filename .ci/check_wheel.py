@@ -67,7 +67,7 @@ def use_installed(requirement: object, folder: Path) -> None:
         path.chmod(0o555)
     small = ("budget.decisions=1e4", "evaluation.final_decks=20", "evaluation.times=0")
     run(scripts / "casino", "train", "quick", "--set", *small, cwd=folder)
-    run(scripts / "casino", "evaluate", "greedy", "runs/quick", "--deals", "40", cwd=folder)
+    run(scripts / "casino", "evaluate", "pretrained", "runs/quick", "--deals", "40", cwd=folder)
     run(python, "-c", USE, cwd=folder)
     assert files() == before, f"written into the package: {files() - before}"
 

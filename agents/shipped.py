@@ -11,12 +11,13 @@ from .ppo.network import Policy
 from .search.agent import SearchAgent
 
 MODELS = Path(__file__).with_name("models")
+CHAMPION_SIMULATIONS = 800  # a count, not a time, so that its games can be repeated
 
 
 def model_for(rules: Rules) -> Path:
     """The specialist for two-player `classic`, whatever the target; else the model for all rules."""
-    match_only = {"target": rules.target, "next_dealer": rules.next_dealer}
-    return MODELS / f"{'classic' if rules == Rules(**match_only) else 'general'}.safetensors"
+    classic = Rules(target=rules.target, next_dealer=rules.next_dealer)
+    return MODELS / f"{'classic' if rules == classic else 'general'}.safetensors"
 
 
 @functools.cache
@@ -44,4 +45,6 @@ class Champion(SearchAgent):
         simulations: int | None = None,
         seconds: float | None = None,
     ) -> None:
+        if simulations is None and seconds is None:
+            simulations = CHAMPION_SIMULATIONS
         super().__init__("pretrained", rules, simulations, seconds)

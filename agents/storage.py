@@ -1,5 +1,6 @@
 """Writes files so that a crash or an earlier run never costs the user anything."""
 
+import hashlib
 import itertools
 import os
 from pathlib import Path
@@ -31,3 +32,8 @@ def claim_new_folder(base: Path) -> Path:
             continue
         break
     return folder
+
+
+def sha256_of(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

@@ -1,9 +1,10 @@
 """Trains ready configs with `train.py`, and measures time, memory and the margin over `greedy`.
 
-With no arguments it runs every case, which takes about half an hour.
+With no arguments it runs every case, which takes about ten minutes.
 """
 
 import argparse
+import contextlib
 import subprocess
 import sys
 import tempfile
@@ -33,7 +34,8 @@ def train(config: str, settings: list[str], out: Path) -> tuple[float, float]:
     with tempfile.TemporaryFile("w+") as output:
         process = psutil.Popen(command, stdout=output, stderr=subprocess.STDOUT)
         while process.poll() is None:
-            peak = max(peak, process.memory_info().rss)
+            with contextlib.suppress(psutil.NoSuchProcess):
+                peak = max(peak, process.memory_info().rss)
             time.sleep(0.1)
         if process.returncode:
             output.seek(0)
@@ -46,13 +48,15 @@ def main() -> None:
     parser.add_argument("cases", nargs="*", metavar="CASE", help=", ".join(CASES))
     parser.add_argument("--set", action="append", default=[], help="passed on to train.py")
     parser.add_argument("--decks", type=int, default=5000)
+    parser.add_argument("--out", type=Path, help="keeps the runs")
     args = parser.parse_args()
     if unknown := set(args.cases) - set(CASES):
         parser.error(f"no case {', '.join(unknown)}; choose from {', '.join(CASES)}")
     for case in args.cases or CASES:
         config, *settings = CASES[case]
-        with tempfile.TemporaryDirectory() as folder:
-            seconds, memory = train(config, settings + args.set, Path(folder))
+        with tempfile.TemporaryDirectory() as scratch:
+            folder = (args.out or Path(scratch)) / case
+            seconds, memory = train(config, settings + args.set, folder)
             model = ModelAgent(folder)
         margin = margin_against(model, load("greedy"), model.trained_on, args.decks, SEED)
         print(

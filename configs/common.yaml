@@ -8,7 +8,7 @@ rules:
 seed: 0
 device: auto              # CUDA if there is one
 budget:
-  seconds: 300            # or decisions: 2e7
+  seconds: 60             # more time makes a stronger player; or decisions: 2e7
 
 opponents:                # shares of the games; add others, such as greedy: 0.1
   self: 1
@@ -18,8 +18,6 @@ network:
   action_hidden: [64, 64] # the layers that score each legal action
 
 ppo:
-  games: 1024             # larger batches than quick's, for a longer run
-  minibatch: 2048
   learning_rate: 4e-3
   entropy: 0.1
 

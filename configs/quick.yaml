@@ -29,6 +29,8 @@ ppo:
   gae_lambda: 0.6
   value_weight: 0.5
   max_grad_norm: 1
+  critic: view            # or all_hands: a critic that sees the hidden hands, in training only
+  magnet: 0               # the weight of a KL pull towards an average of past policies
 
 evaluation:
   baselines: [random, greedy]

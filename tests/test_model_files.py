@@ -54,9 +54,11 @@ def test_the_committed_run_resumes(tmp_path):
 
 def test_the_file_alone_loads_without_unpickling(tmp_path, monkeypatch):
     path = shutil.copy(MODEL, tmp_path / "my módel, v=2")
+    game = Game(seed=0)
+    load(RUN).choose(game)  # Numba unpickles its own cache
     for module, name in ((pickle, "load"), (pickle, "loads"), (torch, "load")):
         monkeypatch.delattr(module, name)
-    assert load(str(path)).sha256 == load(RUN).sha256
+    assert load(str(path)).choose(game) == load(RUN).choose(game)
 
 
 def rewritten(tmp_path, tensors=None, **changes):

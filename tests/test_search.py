@@ -130,8 +130,9 @@ def test_budgets_bound_the_work(monkeypatch):
 
 def test_it_refuses_what_cannot_guide_it(tmp_path):
     train_tiny(tmp_path / "wins", "reward=win")
-    for model in ("greedy", tmp_path / "wins"):
-        with pytest.raises(CasinoError, match="trained on margins"):
+    train_tiny(tmp_path / "matches", "episode=match")
+    for model in ("greedy", tmp_path / "wins", tmp_path / "matches"):
+        with pytest.raises(CasinoError, match="margins of deals"):
             load(f"search:model={model}")
 
 

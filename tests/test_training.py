@@ -11,7 +11,7 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 
 from casino_agents import load
 from casino_agents.arena.paired import margin_against
-from casino_agents.ppo import update
+from casino_agents.ppo import training, update
 from casino_agents.ppo.agent import PolicyAgent
 from casino_agents.ppo.config import load_config, ready_configs
 from casino_agents.ppo.learner import Learner
@@ -131,7 +131,7 @@ def test_resuming_goes_on_with_the_same_optimizer_and_one_curve():
     assert [event.step for event in scalars("run")["loss/policy"]] == [256, 512, 768, 1024]
 
 
-@pytest.mark.parametrize("change", ["rules=danish", "network.hidden=[8]"])
+@pytest.mark.parametrize("change", ["rules=danish", "rules_mix=danish", "network.hidden=[8]"])
 def test_resuming_cannot_change_the_game_or_the_network(change):
     train_tiny("run")
     before = files("run")
@@ -234,3 +234,57 @@ def test_a_model_trained_on_a_mix_knows_all_its_rules(recwarn):
     assert not recwarn
     load("./run", "royal")
     assert len(recwarn) == 1
+
+
+def test_evaluation_is_not_charged_to_the_budget(monkeypatch):
+    now = [0.0]
+
+    def passing(seconds, function):
+        def timed(*arguments):
+            now[0] += seconds
+            return function(*arguments)
+
+        return timed
+
+    monkeypatch.setattr(training, "perf_counter", lambda: now[0])
+    monkeypatch.setattr(Learner, "learn", passing(1, Learner.learn))
+    monkeypatch.setattr(training, "evaluate", passing(100, training.evaluate))
+    assert (
+        casino("train", "quick", *sets(*TINY[1:], "budget.seconds=4", "evaluation.times=4")).status
+        == 0
+    )
+    assert load_model(Path("runs/quick/model.safetensors")).training["updates"] == 4
+
+
+def test_resuming_a_config_takes_its_own_newest_run():
+    for name in ("exp", "exp-2"):
+        Path(f"{name}.yaml").write_text("seed: 1")
+        assert casino("train", f"{name}.yaml", *sets(*TINY)).status == 0
+    assert RunFolder.to_resume("exp", None).path == Path("runs/exp")
+    assert casino("train", "runs/exp/config.yaml", "--resume").status == 0
+    for arguments, message in (
+        (["runs/exp"], "Add --resume"),
+        (["runs/exp", "--resume", "--out", "runs/exp-2"], "its own folder"),
+        (["nonsense", "--resume", "--out", "runs/exp"], "no config or run"),
+    ):
+        assert message in casino("train", *arguments).err
+    Path("runs/exp/checkpoint.safetensors").write_bytes(b"")
+    assert "start_from=FOLDER" in casino("train", "runs/exp", "--resume").err
+
+
+def test_a_custom_networks_code_can_move():
+    Path("a").mkdir()
+    Path("a/net.py").write_text((ROOT / "examples" / "custom_network.py").read_text())
+    train_tiny("a/run", "network.custom=a/net.py:MLP", "network.options.width=4")
+    Path("a").rename("b")
+    assert load("b/run:network=b/net.py:MLP").policy.network.values.in_features == 4
+    moved = sets("network.custom=b/net.py:MLP", "budget.decisions=768")
+    assert casino("train", "b/run", "--resume", *moved).status == 0
+    assert load("b/run:trust=true").policy.settings.custom.endswith("net.py:MLP")
+
+
+def test_a_bot_that_raises_is_found_before_any_folder_is_made():
+    Path("bad.py").write_text("class Bot:\n def choose(self, view): raise KeyError('oops')\n")
+    refused = casino("train", "quick", "--set", "evaluation.baselines=bad.py:Bot")
+    assert refused.status == 2 and "failed to play. KeyError: 'oops'" in refused.err
+    assert not Path("runs").exists()

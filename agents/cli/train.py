@@ -37,11 +37,17 @@ def train(
         raise CasinoError(f"Unexpected {quoted(more[0])}. To change a key, write --set key=value.")
     overrides = [*(overrides or ()), *more]  # `--set a=1 b=2` sets both
     folder = None if out is None else to_path(out)
-    if resume and folder is None and exists(RunFolder(to_path(config)).config):
-        folder = to_path(config)
     # What needs no torch is checked before its slow import.
     if resume:
-        run_folder = RunFolder.to_resume("" if folder else find_config(config).stem, folder)
+        named = to_path(config)
+        if exists(RunFolder(named.parent).checkpoint) and named == RunFolder(named.parent).config:
+            named = named.parent
+        if not exists(RunFolder(named).config):
+            run_folder = RunFolder.to_resume(find_config(config).stem, folder)
+        elif folder is None or folder.resolve() == named.resolve():
+            run_folder = RunFolder.to_resume("", named)
+        else:
+            raise CasinoError("A run is resumed in its own folder. Leave out --out.")
         load_config(run_folder.config, overrides)
     else:
         path = find_config(config)

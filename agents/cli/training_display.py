@@ -38,14 +38,16 @@ def model_spec(run: Run) -> str:
     return spec + ":trust=true" * (run.learner.config.network.custom is not None)
 
 
-def train_with_progress(run: Run) -> None:
+def train_with_progress(run: Run, *resume_with: object) -> None:
     """Train to the end of the budget. After Ctrl-C, say how to resume, and exit."""
     learner, path = run.learner, run.folder.path
     if learner.spent >= 1:
         print("This run has spent its budget. To train on, add a larger --set budget.seconds=N.")
         return
     start = "Resuming" if learner.progress.updates else "Training"
-    print(f"{start} {printable(path)}: {learner.config.rules}, on {learner.policy.device}")
+    tables = list(learner.config.training_rules)
+    rules = f"a mix of {len(tables)} rules" if len(tables) > 1 else tables[0]
+    print(f"{start} {printable(path)}: {rules}, on {learner.policy.device}")
     print(f"Watch it with: {command('tensorboard', '--logdir', path)}", flush=True)
     console = Console(stderr=True)
     columns = (BarColumn(16), TaskProgressColumn(), TimeRemainingColumn(compact=True))
@@ -68,7 +70,7 @@ def train_with_progress(run: Run) -> None:
         signal = train(run, report)
     if signal is not None:
         print(f"Stopped and saved after {learner.progress.decisions:,} decisions. To go on:")
-        print(f"  {command('casino', 'train', path, '--resume')}")
+        print("  " + command("casino", *(resume_with or ("train", path)), "--resume"))
         raise typer.Exit(128 + signal)
     print(
         f"Trained for {learner.progress.decisions:,} decisions, {learner.progress.seconds:.0f} s."
@@ -78,13 +80,17 @@ def train_with_progress(run: Run) -> None:
 def print_result(run: Run) -> None:
     config = run.learner.config
     decks = config.evaluation.final_decks
-    if margins := evaluate(run.learner, decks, FINAL_SEED):
-        print(f"\nPoints a deal on {decks:,} new decks, each from every seat (95% intervals):")
+    if run.learner.baselines:
+        print(
+            f"\nPoints a deal on {decks:,} new decks, each from every seat (95% intervals):",
+            flush=True,
+        )
+        margins = evaluate(run.learner, decks, FINAL_SEED)
         width = max(map(len, margins))
         for spec, margin in margins.items():
             print(f"  against {printable(spec):<{width}}  {margin}")
-    spec, rules = model_spec(run), str(config.rules)
-    own_rules = config.rules != Rules()
+    spec, rules = model_spec(run), str(run.learner.model().rules)
+    own_rules = rules != str(Rules())
     print(f"\nThe model is {printable(run.folder.model)}. To use it:")
     print(
         "  "

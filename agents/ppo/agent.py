@@ -1,6 +1,5 @@
 """A network as a player."""
 
-import hashlib
 import warnings
 from pathlib import Path
 
@@ -19,7 +18,7 @@ from .network import Policy, first_rows, sample_slots
 class NetworkAgent(DecidingAgent):
     """Plays a network's likeliest action, or samples it at a temperature above 0."""
 
-    reward = "margin"  # what the network's values estimate
+    values_deal_margin = True  # whether its values estimate the rest of the deal's margin
 
     def __init__(self, temperature: float = 0.0) -> None:
         self.temperature = to_float(temperature, "temperature", 0, 1000)
@@ -57,12 +56,14 @@ class ModelAgent(PolicyAgent):
         rules: Rules | None = None,
         temperature: float = 0.0,
         trust: bool = False,
+        network: str | None = None,
     ) -> None:
         self.path = find_model(path)
-        model = load_model(self.path, to_bool(trust, "trust"))
+        model = load_model(self.path, to_bool(trust, "trust"), network)
         super().__init__(model.policy, temperature)
-        self.sha256 = hashlib.sha256(self.path.read_bytes()).hexdigest()
-        self.trained_on, self.reward = model.rules, model.training.get("reward", "margin")
+        self.trained_on = model.rules
+        aim = model.training.get("episode"), model.training.get("reward")
+        self.values_deal_margin = aim == ("deal", "margin")
         self._known_rules = {model.rules, *model.other_rules}
         if rules is not None:
             self.policy_for(rules)

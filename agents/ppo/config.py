@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from importlib import resources
+from itertools import pairwise
 from pathlib import Path
 from typing import Annotated, Any, Self
 
@@ -20,6 +21,7 @@ from ..settings import ONE_OR_MORE, RulesField, Settings, one_of, real, whole
 CONFIG_VERSION = 1
 SELF, LEAGUE = "self", "league"
 MAX_LAYERS = 8
+MAX_WEIGHTS = 50_000_000
 MAX_ROLLOUT = 4_000_000  # decisions held at once: about 3 GB
 
 Widths = Annotated[tuple[Annotated[int, whole(1, 4096)], ...], ONE_OR_MORE]
@@ -77,7 +79,14 @@ class NetworkSettings(Settings):
     def _check(self) -> Self:
         if self.options and not self.custom:
             raise SettingError("options are for a custom network. Name one.", ("options",))
+        if sum(a * b for a, b in pairwise(self.hidden + self.action_hidden)) > MAX_WEIGHTS:
+            raise CasinoError(f"The network has over {MAX_WEIGHTS:,} weights. Make it smaller.")
         return self
+
+    def with_code(self, custom: str | None) -> "NetworkSettings":
+        """A custom network whose code has moved."""
+        moved = {"custom": custom} if custom and self.custom else {}
+        return NetworkSettings.parse(self.model_dump() | moved)
 
 
 class PPOSettings(Settings):
@@ -193,18 +202,20 @@ def find_config(name: str) -> Path:
     word = ALIASES.get(word, word)
     if word in ready and not (exists(path) and path.is_file()):
         return ready[word]
+    if exists(path / "config.yaml"):
+        raise CasinoError(f"{quoted_path(name)} is a run folder. Add --resume to go on with it.")
     if exists(path):
         return path
-    raise CasinoError(f"There is no config {quoted_path(name)}. {advice(path.stem, ready)}")
+    raise CasinoError(f"There is no config or run {quoted_path(name)}. {advice(path.stem, ready)}")
 
 
 def load_config(path: Path, overrides: Sequence[str] = ()) -> tuple[Config, Document]:
     """A config with `key=value` overrides, and the document that knows where each was written."""
     document = read_settings(path)
-    assignments = dict(map(_split_assignment, overrides))
-    if any(keys[0] == "budget" for keys in assignments):
-        document.data["budget"] = {}  # a new budget replaces the old, whatever its unit
-    for keys, text in assignments.items():
+    new_budget = False
+    for keys, text in map(_split_assignment, overrides):
+        if len(keys) > 1 and keys[0] == "budget" and not new_budget:
+            document.data["budget"], new_budget = {}, True  # it replaces the old, whatever its unit
         _assign(document, keys, text)
     with document.blame():
         check_version(document.data.get("version", CONFIG_VERSION), CONFIG_VERSION, "config")
@@ -220,6 +231,8 @@ def _split_assignment(assignment: str) -> tuple[tuple[str, ...], str]:
         raise CasinoError(
             f"--set takes key=value, such as ppo.games=256, not {quoted(assignment)}."
         )
+    if in_shares and re.search(r"^[^.]*[:,][a-z_]+$", keys[-1]):  # the last `=` was the spec's own
+        raise CasinoError(f"{quoted(assignment)} lacks its share. Add one, such as =0.25")
     return keys, text.strip()
 
 

@@ -40,7 +40,7 @@ class League(PolicyAgent):
         """Add the snapshots that a resumed run had made by its checkpoint."""
         made = [path for path in sorted(folder.glob("[0-9]*.safetensors")) if path.stem.isdigit()]
         for path in [path for path in made if int(path.stem) <= decisions][-self.settings.size :]:
-            model = load_model(path, trust=self.policy.settings.custom is not None)
+            model = load_model(path, code=self.policy.settings.custom)
             self.add(int(path.stem), model.policy.to(self.policy.device))
 
     def take_turns(self, updates: int, rng: np.random.Generator) -> None:

@@ -3,17 +3,19 @@
 import copy
 import dataclasses
 import os
+import warnings
 from dataclasses import dataclass
+from difflib import get_close_matches
 
 import numpy as np
 import torch
 
-from casino_env import CasinoError
+from casino_env import CasinoError, CasinoWarning, Game
 from casino_env.agent import BatchAgent
 from casino_env.errors import SettingError
 from casino_env.importing import summary
 from casino_env.specs import load
-from casino_env.text import to_float, to_int
+from casino_env.text import quoted, to_float, to_int
 
 from .agent import NetworkAgent
 from .config import LEAGUE, SELF, Config
@@ -135,9 +137,15 @@ class Learner:
         )
         self._helpers().load_state_dict(checkpoint.extra, strict=False)  # one may be new, or gone
         for name, parameter in self._parameters().items():
-            for key in ("step", "exp_avg", "exp_avg_sq"):
-                if (value := checkpoint.extra.get(f"adam.{key}.{name}")) is not None:
-                    self.optimizer.state[parameter][key] = value.to(parameter.device, copy=True)
+            shapes = {"step": (), "exp_avg": parameter.shape, "exp_avg_sq": parameter.shape}
+            state = {key: checkpoint.extra.get(f"adam.{key}.{name}") for key in shapes}
+            if all(
+                value is not None and value.shape == shapes[key] for key, value in state.items()
+            ):
+                self.optimizer.state[parameter] = {
+                    key: torch.as_tensor(value).to(parameter.device, copy=True)
+                    for key, value in state.items()
+                }
 
     def _try_network(self) -> None:
         """Play a little, so that a custom network fails, and kernels compile, before the run."""
@@ -155,14 +163,22 @@ class Learner:
 
 def _load(spec: str, config: Config, *keys: str | int) -> BatchAgent:
     try:
-        return load(spec, config.rules)
+        agent = load(spec, config.rules)
+        # One move finds a broken bot, and compiles kernels, before the run starts.
+        agent.fresh().choose(Game(config.rules, seed=0))
     except CasinoError as error:
-        raise SettingError(str(error), keys) from None
+        near = get_close_matches(spec, (SELF, LEAGUE)) if keys[0] == "opponents" else []
+        hint = f"Unknown opponent {quoted(spec)}. Did you mean '{near[0]}'?" if near else None
+        raise SettingError(hint or str(error), keys) from None
+    except Exception as error:
+        raise SettingError(f"{quoted(spec)} failed to play. {summary(error)}", keys) from error
+    return agent
 
 
 def _first_policy(config: Config) -> Policy:
     if config.start_from is not None:
-        agent = _load(config.start_from, config, "start_from")
+        with warnings.catch_warnings(action="ignore", category=CasinoWarning):  # of other rules
+            agent = _load(config.start_from, config, "start_from")
         if not isinstance(agent, NetworkAgent):
             raise SettingError("start_from must be a model file or a run folder.", ("start_from",))
         return copy.deepcopy(agent.policy_for(config.rules))

@@ -68,15 +68,16 @@ def find_model(source: str | Path) -> Path:
     return path / MODEL_NAME if path.is_dir() else path
 
 
-def load_model(path: Path, trust: bool = False) -> Model:
-    """Read a model. A custom network's code is imported only with `trust`."""
+def load_model(path: Path, trust: bool = False, code: str | None = None) -> Model:
+    """Read a model. A custom network's code runs only with `trust`, or if `code` names it."""
     try:
         metadata, tensors = _read(path)
         (rules, *mix), settings, training = _parse(metadata)
-        if settings.custom and not trust:
+        settings = settings.with_code(code)
+        if settings.custom and not (trust or code):
             raise CasinoError(
                 f"It needs the code in {quoted_path(settings.custom)}. If you trust that code, add "
-                "`:trust=true` to the model's path."
+                "`:trust=true` to the model's path; if it has moved, `:network=FILE.py:Class`."
             )
         extra = {
             k.removeprefix(EXTRA): tensors.pop(k) for k in list(tensors) if k.startswith(EXTRA)

@@ -1,6 +1,6 @@
 """The folder of a training run. A run is never overwritten, and has one writer at a time."""
 
-import re
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -14,6 +14,7 @@ from ..storage import claim_new_folder, write_atomically
 
 RUNS = Path("runs")
 _LOCK = ".lock"
+_ORIGIN = ".origin"  # the name of the config that the run was started from
 
 
 class RunFolder:
@@ -44,10 +45,9 @@ class RunFolder:
     def to_resume(cls, name: str, out: Path | None) -> "RunFolder":
         """`out`, or else the newest run under `runs/` of the config with that name."""
         if out is None:
-            pattern = re.compile(rf"{re.escape(name)}(?:-([0-9]+))?")
-            matches = (pattern.fullmatch(path.parent.name) for path in RUNS.glob("*/config.yaml"))
-            newest = max(filter(None, matches), key=lambda m: int(m[1] or 1), default=[name])
-            out = RUNS / newest[0]
+            origins = sorted(RUNS.glob(f"*/{_ORIGIN}"), key=lambda path: path.stat().st_mtime_ns)
+            own = [path.parent for path in origins if path.read_bytes() == os.fsencode(name)]
+            out = own[-1] if own else RUNS / name
         if not exists(cls(out).config):
             raise CasinoError(
                 f"There is no run to resume in {quoted_path(out)}. Name its folder with --out, or "
@@ -61,6 +61,9 @@ class RunFolder:
 
     def write_config(self, text: str) -> None:
         write_atomically(self.config, text.encode())
+
+    def write_origin(self, name: str) -> None:
+        write_atomically(self.path / _ORIGIN, os.fsencode(name))
 
     @contextmanager
     def locked(self) -> Iterator[None]:

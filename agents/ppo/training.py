@@ -2,17 +2,17 @@
 
 import signal
 import threading
-import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from time import perf_counter
 
 from torch.utils.tensorboard import SummaryWriter
 
 from casino_env import CasinoError
 from casino_env.errors import SettingError
-from casino_env.text import exists, quoted_path
+from casino_env.text import exists
 
 from ..arena.paired import Margin, margin_against
 from .agent import PolicyAgent
@@ -45,6 +45,7 @@ def new_run(
     with folder.locked():
         RunFolder.check_unused(folder.path)  # another run may have come first
         folder.write_config(learner.config.to_yaml())
+        folder.write_origin(name)
         yield Run(folder, learner)
 
 
@@ -53,18 +54,18 @@ def resumed_run(folder: RunFolder, overrides: Sequence[str]) -> Iterator[Run]:
     """Go on from a run's checkpoint, with the config that it stored."""
     with folder.locked():
         config, document = load_config(folder.config, overrides)
-        checkpoint = None
-        if exists(folder.checkpoint):
-            checkpoint = load_model(folder.checkpoint, trust=config.network.custom is not None)
-        elif exists(folder.model):
-            raise CasinoError(
-                f"{quoted_path(folder.checkpoint)} is missing. To train on from the model, start a "
-                "new run with --set start_from=FOLDER."
-            )
+        stored, checkpoint = load_config(folder.config)[0], None
+        if exists(folder.checkpoint) or exists(folder.model):
+            try:
+                checkpoint = load_model(folder.checkpoint, code=config.network.custom)
+            except CasinoError as error:
+                raise CasinoError(
+                    f"{error} Or train on from the model: a new run with --set start_from=FOLDER."
+                ) from None
         with document.blame():
-            if config.rules != load_config(folder.config)[0].rules:
-                raise SettingError(_fixed("rules"), ("rules",))
-            if checkpoint and config.network != checkpoint.policy.settings:
+            if config.training_rules.keys() != stored.training_rules.keys():
+                raise SettingError(_fixed("rules"), ("rules_mix" if config.rules_mix else "rules",))
+            if config.network != stored.network.with_code(config.network.custom):
                 raise SettingError(_fixed("network"), ("network",))
             learner = Learner(config, checkpoint)
         if learner.league:
@@ -91,18 +92,17 @@ def train(run: Run, report: Reporter = lambda learner, margins: None) -> int | N
     learner, folder = run.learner, run.folder
     config, progress = learner.config, learner.progress
     times, every = config.evaluation.times, config.snapshot_every
-    evaluate(learner, 2, CURVE_SEED)  # any kernels compile before the clock starts
     margins: dict[str, Margin] = {}
     # Scalars that were logged after the checkpoint are dropped, so a resumed run has one curve.
     logs = SummaryWriter(str(folder.logs), purge_step=progress.decisions + 1, flush_secs=5)
     with logs, _deferred_signals() as signals:
         _save(run)
-        clock = saved = time.perf_counter()
+        saved = perf_counter()
         while learner.spent < 1 and not signals:
             spent, decisions = learner.spent, progress.decisions
+            clock = perf_counter()
             scalars = learner.learn()
-            took = time.perf_counter() - clock
-            clock += took
+            took = perf_counter() - clock  # evaluation is not charged to the budget
             progress.seconds += took
             scalars["speed/decisions_per_second"] = (progress.decisions - decisions) / took
             if int(learner.spent * times) > int(spent * times):

@@ -29,6 +29,7 @@ ROUND = 160  # simulations between looks at the race and the clock
 PRIOR_WEIGHT = 3.0
 CERTAINTY = 2.0  # standard errors behind the leader at which a move leaves the race
 MIN_WORLDS = 16
+NODES_A_SECOND = 1_000_000  # for the solver: about a third of a budget in seconds
 
 
 class SearchAgent(BatchAgent):
@@ -51,13 +52,16 @@ class SearchAgent(BatchAgent):
             simulations = 1000 if seconds is None else 10**7
         self.simulations = to_int(simulations, "simulations", 1, 10**7)
         self.seconds = None if seconds is None else to_float(seconds, "seconds", 0.0001, 3600)
-        self.solver = Solver(to_int(solver_nodes, "solver_nodes", 0, 10**10))
+        nodes = to_int(solver_nodes, "solver_nodes", 0, 10**10)
+        self.solver = Solver(
+            min(nodes, int(self.seconds * NODES_A_SECOND)) if self.seconds else nodes
+        )
         self.infer = to_bool(infer, "infer")
         network = load(model, rules)
-        if not isinstance(network, NetworkAgent) or network.reward != "margin":
+        if not isinstance(network, NetworkAgent) or not network.values_deal_margin:
             raise CasinoError(
-                f"Search needs a model that was trained on margins, and {quoted_path(model)} is not "
-                "one. Give a model file or a run folder."
+                "Search needs a model that was trained on the margins of deals, and "
+                f"{quoted_path(model)} is not one. Give a model file or a run folder."
             )
         self.network, self.path = network, getattr(network, "path", None)
 
@@ -105,7 +109,7 @@ class SearchAgent(BatchAgent):
     def _race(
         self, policy: Policy, view: View, moves: Records, bonus: np.ndarray | None, started: float
     ) -> np.ndarray:
-        """Each move's mean margin. With a `bonus` on each sum, those clearly behind drop to -inf."""
+        """Each move's mean margin. With a `bonus` on each sum, clear losers drop to -inf."""
         rng = np.random.default_rng(view.seed)
         beliefs = Beliefs(policy, view._games, view._logs[0], rng, self.infer)
         racing, margins, left = np.arange(len(moves)), np.empty((len(moves), 0)), self.simulations
