@@ -1,14 +1,19 @@
 import itertools
 import random
 
+import numpy as np
 import pytest
 
 from casino_agents import endgame as solving
+from casino_agents import load
+from casino_agents.arena.endgames import thrown_away
+from casino_agents.arena.results import read_results
 from casino_agents.endgame import Solver, revealed
-from casino_env import Rules
+from casino_env import Game, Rules
 from casino_env.move import from_record
 
 from . import reference
+from .command_line import casino
 from .endgames import endgame, move_values
 
 
@@ -57,3 +62,24 @@ def test_past_its_budget_it_says_so_and_earlier_work_does_not_help():
     assert solver.value(state, 0) is not None
     solver.nodes = 20
     assert solver.value(state, 0) is None and solver.best_move(state) is None
+
+
+def test_points_thrown_away_match_minimax():
+    game = Game("classic:hand_size=2", seed=11)
+    start, player, lost = game._games.copy(), load("random", seed=1), np.zeros((2, 2))
+    while not game.deal_over:
+        move = player.choose(game)
+        if not game.stock_size:
+            values = move_values(game)
+            lost[game.turn] += max(values.values()) - values[move], 1
+        game.play(move)
+    assert lost[:, 0].sum() > 0
+    assert thrown_away(Solver(10**6), start, game._logs[0, :48]).tolist() == lost.tolist()
+
+
+def test_a_tournament_reports_that_the_solver_throws_nothing_away(tmp_path):
+    arguments = ("--deals", 6, "--seed", 0, "--workers", 1, "--out", tmp_path)
+    assert "endgame loss" in casino("evaluate", "champion:simulations=1", "random", *arguments).out
+    bots = {bot["name"]: bot["endgame"] for bot in read_results(tmp_path)["bots"]}
+    solved = {"deals": 6, "moves_per_deal": 4, "thrown_away_per_deal": 0}
+    assert bots["champion:simulations=1"] == solved and bots["random"]["thrown_away_per_deal"] > 0

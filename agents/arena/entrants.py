@@ -1,6 +1,5 @@
 """Checks each bot before a tournament starts, and pins the file that it is made from."""
 
-import hashlib
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -10,6 +9,7 @@ from casino_env import CasinoError, Game, Rules, Views
 from casino_env.specs import Spec, load, parse_spec, registered
 from casino_env.text import quoted, quoted_path, to_path
 
+from ..storage import sha256_of
 from .hosted import HostedBot
 
 INSTANT = ("random", "greedy")
@@ -25,7 +25,7 @@ class Entrant:
     sha256: str | None = None
 
     def check_unchanged(self) -> None:
-        if self.file is not None and _hash(Path(self.file)) != self.sha256:
+        if self.file is not None and sha256_of(Path(self.file)) != self.sha256:
             raise CasinoError(
                 f"{quoted_path(self.file)} changed during the tournament. Put it back and resume, "
                 "or start again with a copy that nothing writes to."
@@ -52,14 +52,9 @@ def enter(name: str, spec: str, rules: Rules, time_limit: float) -> Entrant:
         file = bot.source
     if file is None or not (path := to_path(file).absolute()).is_file():
         return Entrant(name, spec, kind)
-    return Entrant(name, spec, kind, str(path), _hash(path))
+    return Entrant(name, spec, kind, str(path), sha256_of(path))
 
 
 def _is_ours(spec: Spec) -> bool:
     entry = registered().get(spec.name) if spec.source is None else None
     return entry is not None and entry.module.startswith("casino_agents.")
-
-
-def _hash(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()

@@ -1,11 +1,9 @@
 """Plays a chunk of decks from every seat. The outcome depends on the plan and the chunk alone."""
 
 import hashlib
-import sys
 import warnings
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -20,8 +18,10 @@ from casino_env.move import from_record
 from casino_env.position import write_position
 from casino_env.specs import load
 
+from ..endgame import Solver
 from ..random_agent import RandomAgent
-from . import luck
+from ..threads import one_torch_thread
+from . import endgames, luck
 from .hosted import HostedBot
 from .plan import Chunk, Plan, seatings
 from .playouts import TERMS
@@ -32,7 +32,7 @@ from .referee import Player, Referee
 WIN, DRAW, MARGIN, LUCK = range(4)
 COLUMNS = LUCK + TERMS
 # The columns of `Outcome.by_bot`; from POINTS on, those of CATEGORIES.
-SECONDS, MOVES, DEALS, POINTS = range(4)
+SECONDS, MOVES, DEALS, THROWN_AWAY, JUDGED_MOVES, JUDGED_DEALS, POINTS = range(7)
 
 
 @dataclass
@@ -70,11 +70,13 @@ class ChunkPlayer:
                     bot.new_play(self._bot_seed(chunk, number, bots.index(bot)))
             players = [bots[i] if isinstance(bots[i], HostedBot) else _fresh(bots[i]) for i in who]
             referee = Referee(plan.rules, chunk.decks, players, plan.matches)
-            with _one_torch_thread():
+            with one_torch_thread():
                 referee.reset(plan.game_seed(chunk.first))
             points = self._score(referee, np.array(seating), outcome)
             self._add_luck(referee, seating, outcome)
             self._add_totals(referee, who, outcome)
+            if plan.rules.players == 2 and chunk.first < endgames.DECKS:
+                self._add_endgames(referee, who, outcome)
             if plan.records:
                 names = tuple(plan.entrants[pair[i]].name for i in who)
                 records.append(list(_records(referee, names, points, chunk.first)))
@@ -125,6 +127,16 @@ class ChunkPlayer:
             terms = luck.measure(deals, seating, kinds, self.plan.games)
             outcome.by_deck[deals.rows, LUCK:] += terms
 
+    def _add_endgames(self, referee: Referee, who: list[int], outcome: Outcome) -> None:
+        solver = Solver(endgames.NODES)
+        for deals in referee.deals:
+            judged = deals.rows < endgames.DECKS - outcome.chunk.first
+            for i in np.flatnonzero(judged & (deals.lengths == referee.deal_length)):
+                log = deals.logs[i, : referee.deal_length]
+                found = endgames.thrown_away(solver, deals.starts[i : i + 1], log)
+                outcome.by_bot[who, THROWN_AWAY:JUDGED_DEALS] += found
+                outcome.by_bot[who, JUDGED_DEALS] += 1
+
     def _add_totals(self, referee: Referee, who: list[int], outcome: Outcome) -> None:
         finished = sum(len(deals.rows) for deals in referee.deals) - len(referee.forfeits)
         for seat, bot in enumerate(who):
@@ -152,20 +164,6 @@ def compile_kernels(rules: Rules) -> None:
 def _fresh(bot: Player) -> BatchAgent:
     assert isinstance(bot, BatchAgent)
     return bot.fresh()
-
-
-@contextmanager
-def _one_torch_thread() -> Iterator[None]:
-    """A network's sums, and so now and then its moves, depend on the number of threads."""
-    if (torch := sys.modules.get("torch")) is None:
-        yield
-        return
-    threads = torch.get_num_threads()
-    torch.set_num_threads(1)
-    try:
-        yield
-    finally:
-        torch.set_num_threads(threads)
 
 
 def _records(

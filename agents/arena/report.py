@@ -70,12 +70,17 @@ def _ratings(results: Results) -> Iterator[str]:
             + f"<td><b>{wording.signed(value)}</b></td>"
             + _cells([f"{wording.signed(low)} to {wording.signed(high)}"])
             + f'<td class="plot"><div>{grid}{span}{dot}</div></td>'
-            + _cells([wording.duration(seconds[bot["name"]])])
+            + _cells([wording.duration(seconds[bot["name"]]), wording.endgame_loss(bot)])
         )
     yield "<h2>Ratings</h2>"
-    yield _note("Bradley-Terry ratings on the Elo scale, with a mean of zero.")
+    yield _note(
+        f"Bradley-Terry ratings on the Elo scale, with a mean of zero. {wording.ENDGAME_NOTE}"
+    )
     axis = f'<th class="plot" aria-hidden="true"><div>{axis}</div></th>'
-    yield _table(_heads(["Bot"], ["Elo", "Interval"]) + axis + _heads([], ["Time a move"]), rows)
+    yield _table(
+        _heads(["Bot"], ["Elo", "Interval"]) + axis + _heads([], ["Time a move", "Endgame loss"]),
+        rows,
+    )
     if pairs := results["unseparated"]:
         yield "<h3>Not yet separated</h3>"
         yield _list(f"{a} and {b}" for a, b in pairs)

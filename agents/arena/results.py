@@ -20,7 +20,7 @@ from casino_env.text import printable, quoted_path, to_path
 from .estimates import Estimate
 from .hosted import FAULT_KINDS
 from .plan import Plan
-from .playing import DEALS, MOVES, POINTS, SECONDS
+from .playing import DEALS, JUDGED_DEALS, JUDGED_MOVES, MOVES, POINTS, SECONDS, THROWN_AWAY
 from .ratings import rate
 from .tally import Tally
 
@@ -112,7 +112,17 @@ def _bot(name: str, elo: Estimate, totals: Any, tallies: Sequence[Tally]) -> dic
         "name": name,
         "elo": _estimate(elo),
         "points_per_deal": dict(zip(CATEGORIES, map(_rounded, points), strict=True)),
+        "endgame": _endgame(totals) if totals[JUDGED_DEALS] else None,
         "forfeits": {kind: sum(t.faults[name, kind] for t in tallies) for kind in FAULT_KINDS},
+    }
+
+
+def _endgame(totals: Any) -> dict[str, float]:
+    deals = totals[JUDGED_DEALS]
+    return {
+        "deals": int(deals),
+        "moves_per_deal": _rounded(totals[JUDGED_MOVES] / deals),
+        "thrown_away_per_deal": _rounded(totals[THROWN_AWAY] / deals),
     }
 
 

@@ -79,6 +79,8 @@ def print_results(results: Results, console: Console) -> None:
     say(wording.headline(results), "bold")
     say("Intervals are 95%, over decks.", "dim")
     console.print(_ratings(results))
+    if any(bot["endgame"] for bot in results["bots"]):
+        say(wording.ENDGAME_NOTE, "dim")
     labels = _labels(results, console.width)
     if pairs := [f"{labels[a]} and {labels[b]}" for a, b in results["unseparated"]]:
         say("Not yet separated:")
@@ -122,10 +124,11 @@ def _ratings(results: Results) -> Table:
             wording.signed(bot["elo"]["value"]),
             f"{wording.signed(bot['elo']['low'])} to {wording.signed(bot['elo']['high'])}",
             wording.duration(seconds[bot["name"]]),
+            wording.endgame_loss(bot),
         )
         for rank, bot in enumerate(results["bots"], 1)
     )
-    return _table(["", "bot"], ["Elo", "interval", "time a move"], rows)
+    return _table(["", "bot"], ["Elo", "interval", "time a move", "endgame loss"], rows)
 
 
 def _pairings(results: Results, labels: dict[str, str]) -> Table:

@@ -87,6 +87,13 @@ def duration(seconds: float | None) -> str:
     return f"{seconds * scale:.{int(seconds * scale < 10)}f} {name}"
 
 
+ENDGAME_NOTE = "Endgame loss is the margin thrown away a deal, by the exact solver."
+
+
+def endgame_loss(bot: dict[str, Any]) -> str:
+    return f"{bot['endgame']['thrown_away_per_deal']:.2f}" if bot["endgame"] else "-"
+
+
 def verdicts(results: Results) -> Iterator[str]:
     for pairing in one_way(results) if results["tournament"]["sequential"] else ():
         a, b, elo = pairing["bot"], pairing["opponent"], results["tournament"]["sequential"]["elo"]

@@ -1,0 +1,61 @@
+"""What strong play shows about the game: the dealer's edge, and what building and stealing are worth.
+
+The player is `pretrained`, the champion's network, by default: these figures need many deals.
+"""
+
+import argparse
+
+import numpy as np
+
+from casino_agents import load
+from casino_agents.arena.paired import margin_against
+from casino_env import Rules, Views
+from casino_env.agent import BatchAgent
+from casino_env.core.layout import NOBODY
+from casino_env.envs.batch import Batch
+from casino_env.rules import PRESETS
+
+SEED = 77
+
+
+class Abstainer(BatchAgent):
+    """Plays as an agent does when its view offers no builds, or no cards to steal."""
+
+    def __init__(self, agent: BatchAgent, habit: str) -> None:
+        self.agent, self.habit = agent, habit
+
+    def act(self, views: Views) -> np.ndarray:
+        states, rows = views._states, np.arange(len(views))
+        if self.habit == "building":
+            states["rules"]["build_values"] = 0
+        else:
+            states["pile_top"][rows, 1 - states["turn"]] = NOBODY
+        return self.agent.act(Views.of(views.rules, states, views._logs, rows))
+
+
+def dealers_edge(agent: BatchAgent, rules: Rules, deals: int) -> str:
+    batch = Batch(rules, deals, agents=[agent], lineup=0)
+    batch.reset(SEED << 64)
+    margins = batch.collect()[0][batch.all_rows, batch.games["dealer"]]
+    return f"{margins.mean():+.2f} ± {1.96 * margins.std(ddof=1) / deals**0.5:.2f}"
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--agent", default="pretrained", help="pretrained, or a model")
+    parser.add_argument("--deals", type=int, default=6000)
+    args = parser.parse_args()
+    print("| rules | dealer's margin | building is worth | stealing is worth |\n|---|---|---|---|")
+    for name in PRESETS:
+        rules = Rules.preset(name)
+        agent = load(args.agent, rules)
+        cells = [f"`{name}`", dealers_edge(agent, rules, args.deals)]
+        for habit in ("building", "stealing"):
+            other, decks = Abstainer(agent, habit), args.deals // 4
+            allowed = getattr(rules, habit)
+            cells.append(str(margin_against(agent, other, rules, decks, SEED)) if allowed else "")
+        print(f"| {' | '.join(cells)} |", flush=True)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,73 @@
+"""Makes the tables of docs/champion.md with `casino evaluate`: about 20 minutes on two cores.
+
+Rows that are already in --out are read, not played again.
+"""
+
+import argparse
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+SEED = 20261225  # for reporting only: nothing was trained or tuned on it
+MCTS_10K = "mcts:simulations=10000"
+# name: bot, opponent, rules, unit, how many
+ROWS = {
+    "champion-mcts": ("champion", "mcts", "classic", "deals", 800),
+    "champion-mcts10k": ("champion", MCTS_10K, "classic", "deals", 500),
+    "champion-pretrained": ("champion", "pretrained", "classic", "deals", 200),
+    "champion-greedy": ("champion", "greedy", "classic", "deals", 200),
+    "pretrained-mcts": ("pretrained", "mcts", "classic", "deals", 4000),
+    "pretrained-greedy": ("pretrained", "greedy", "classic", "deals", 20_000),
+    "champion-mcts-matches": ("champion", "mcts", "classic", "matches", 80),
+    "pretrained-mcts-matches": ("pretrained", "mcts", "classic", "matches", 300),
+    "pretrained-greedy-matches": ("pretrained", "greedy", "classic", "matches", 2000),
+    "common": ("champion", "mcts", "common", "deals", 160),
+    "danish": ("champion", "mcts", "danish", "deals", 160),
+    "royal": ("champion", "mcts", "royal", "deals", 120),
+    "mzansi": ("champion", "mcts", "mzansi", "deals", 60),
+    "three": ("champion", "mcts", "classic:players=3", "deals", 150),
+    "pairs": ("champion", "mcts", "classic:players=4,partnerships=true", "deals", 120),
+    "mzansi-pairs": ("champion", "mcts", "mzansi:players=4", "deals", 50),
+}
+
+
+def play(name: str, folder: Path, workers: list[str]) -> dict:
+    bot, opponent, rules, unit, count = ROWS[name]
+    if not (folder / "results.json").exists():
+        script = Path(__file__).resolve().parent.parent / "evaluate.py"
+        command = [sys.executable, script, bot, opponent, "--rules", rules, f"--{unit}", count]
+        command += ["--seed", SEED, "--out", folder, "--resume", *workers]
+        subprocess.run([str(word) for word in command], check=True, stdout=subprocess.DEVNULL)
+    return json.loads((folder / "results.json").read_text())
+
+
+def table_row(name: str, results: dict) -> str:
+    bot, opponent, rules, unit, _ = ROWS[name]
+    pairing = results["pairings"][0]
+    margin, win = pairing["margin"], pairing["win"]
+    cells = (
+        f"`{bot}`",
+        f"`{opponent}`",
+        f"`{rules}`",
+        f"{pairing['games']:,} {unit}",
+        f"{margin['value']:+.2f} ± {margin['high'] - margin['value']:.2f}",
+        f"{win['value']:.0%} ({win['low']:.0%} to {win['high']:.0%})",
+    )
+    return f"| {' | '.join(cells)} |"
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("rows", nargs="*", metavar="ROW", help=", ".join(ROWS))
+    parser.add_argument("--out", type=Path, default=Path("results/leaderboard"))
+    parser.add_argument("--workers")
+    args = parser.parse_args()
+    workers = ["--workers", args.workers] if args.workers else []
+    print("| player | against | rules | games | margin | won |\n|---|---|---|---|---|---|")
+    for name in args.rows or ROWS:
+        print(table_row(name, play(name, args.out / name, workers)), flush=True)
+
+
+if __name__ == "__main__":
+    main()
