@@ -11,7 +11,8 @@ from .ppo.network import Policy
 from .search.agent import SearchAgent
 
 MODELS = Path(__file__).with_name("models")
-CHAMPION_SIMULATIONS = 800  # a count, not a time, so that its games can be repeated
+# The network's work for a move: under 0.1 s, but a count, so that games can be repeated.
+CHAMPION_WORK = 27_000
 
 
 def model_for(rules: Rules) -> Path:
@@ -46,5 +47,5 @@ class Champion(SearchAgent):
         seconds: float | None = None,
     ) -> None:
         if simulations is None and seconds is None:
-            simulations = CHAMPION_SIMULATIONS
+            simulations, self.max_work = 10**6, CHAMPION_WORK
         super().__init__("pretrained", rules, simulations, seconds)

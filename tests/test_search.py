@@ -8,8 +8,8 @@ from casino_agents import load
 from casino_agents.search import agent as search
 from casino_agents.search import kernels
 from casino_agents.search.beliefs import Beliefs
-from casino_agents.search.judging import judge
-from casino_agents.shipped import MODELS, model_for
+from casino_agents.search.judging import Judge
+from casino_agents.shipped import CHAMPION_WORK, MODELS, model_for
 from casino_env import CasinoError, Game, IllegalMove, Rules
 from casino_env.cards import card_names
 from casino_env.core.layout import STATE
@@ -101,10 +101,10 @@ def test_a_player_who_leaves_the_big_casino_is_believed_to_have_no_ten():
     game = next(g for g in games if "TD" in g.table and player.choose(g).verb == "trail")
     trailer = game.turn
     game.play(player.choose(game))
-    view, policy = game.view(), player.policy_for(Rules())
+    view, judge = game.view(), Judge(player.policy_for(Rules()))
     shares = []
     for infer in (False, True):
-        worlds = Beliefs(policy, view._games, view._logs[0], np.random.default_rng(0), infer).draw(
+        worlds = Beliefs(judge, view._games, view._logs[0], np.random.default_rng(0), infer).draw(
             600
         )
         hands = map(card_names, worlds["hands"][:, trailer])
@@ -113,15 +113,18 @@ def test_a_player_who_leaves_the_big_casino_is_believed_to_have_no_ten():
 
 
 def test_budgets_bound_the_work(monkeypatch):
-    played, play_out = [], search.play_out
+    played, judges, play_out = [], [], search.play_out
 
-    def counting(policy, worlds, moves):
+    def counting(judge, worlds, moves):
         played.append(len(worlds) * len(moves))
-        return play_out(policy, worlds, moves)
+        judges.append(judge)
+        return play_out(judge, worlds, moves)
 
     monkeypatch.setattr(search, "play_out", counting)
     load("champion:simulations=500").move_values(Game(seed=0))
     assert 490 < sum(played) <= 500
+    load("champion").move_values(Game(seed=0))
+    assert 0.6 < judges[-1].work / CHAMPION_WORK < 1.05
     played.clear()
     monkeypatch.setattr(search, "perf_counter", lambda: float(len(played)))  # a second a round
     load("champion:seconds=3.5").move_values(Game(seed=0))
@@ -142,5 +145,5 @@ def test_the_shipped_models_are_small_and_cover_all_rules(recwarn):
     assert model_for(Rules(players=3)).stem == model_for(Rules(stealing=True)).stem == "general"
     game = Game("royal:stealing=true,players=3", seed=0)
     policy = load("pretrained", game.rules).policy_for(game.rules)
-    assert judge(policy, game.view()._games).probabilities().sum() == pytest.approx(1)
+    assert Judge(policy)(game.view()._games).probabilities().sum() == pytest.approx(1)
     assert not recwarn

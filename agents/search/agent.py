@@ -1,5 +1,6 @@
 """Races the network's likeliest moves against each other, in the same sampled worlds."""
 
+import math
 from collections.abc import Iterable
 from pathlib import Path
 from time import perf_counter
@@ -17,9 +18,9 @@ from casino_env.text import quoted_path, to_bool, to_float, to_int
 
 from ..endgame import Solver, after_move, is_endgame, revealed
 from ..ppo.agent import NetworkAgent
-from ..ppo.network import Policy
 from .beliefs import Beliefs
 from .candidates import likely_moves
+from .judging import Judge
 from .playouts import play_out
 
 CANDIDATES = 5
@@ -27,13 +28,15 @@ ROUND = 160  # simulations between looks at the race and the clock
 # The network's opinion counts as evidence: a factor of e in a move's probability is worth this
 # many points, summed over the worlds. So it decides a short search, and fades in a long one.
 PRIOR_WEIGHT = 3.0
-CERTAINTY = 2.0  # standard errors behind the leader at which a move leaves the race
+CERTAINTY = 2.5  # standard errors behind the leader at which a move leaves the race
 MIN_WORLDS = 16
 NODES_A_SECOND = 1_000_000  # for the solver: about a third of a budget in seconds
 
 
 class SearchAgent(BatchAgent):
     """A model's best moves, played out in sampled worlds; two-player endgames are solved."""
+
+    max_work = math.inf  # a further budget, in the units of `Judge.work`
 
     def __init__(
         self,
@@ -66,15 +69,16 @@ class SearchAgent(BatchAgent):
         self.network, self.path = network, getattr(network, "path", None)
 
     def act(self, views: Views) -> Records:
-        policy, moves = self.network.policy_for(views.rules), np.empty(len(views), MOVE)
+        moves = np.empty(len(views), MOVE)
         for row in range(len(views)):
+            judge = Judge(self.network.policy_for(views.rules))
             started, view = perf_counter(), views._states[row : row + 1]
             best = self.solver.best_move(revealed(view)) if is_endgame(view) else None
             if best is None:
-                best, priors = likely_moves(policy, view, CANDIDATES)
+                best, priors = likely_moves(judge, view, CANDIDATES)
                 if len(best) > 1:
                     bonus = PRIOR_WEIGHT * np.log(priors + 1e-9)
-                    best = best[[self._race(policy, views[row], best, bonus, started).argmax()]]
+                    best = best[[self._race(judge, views[row], best, bonus, started).argmax()]]
             moves[row] = best[0]
         return moves
 
@@ -86,14 +90,14 @@ class SearchAgent(BatchAgent):
         By default the moves are the network's likeliest. In a solved endgame values are exact.
         """
         started, views = perf_counter(), self._own_view(game)
-        policy, view = self.network.policy_for(views.rules), views._states
+        judge, view = Judge(self.network.policy_for(views.rules)), views._states
         if moves is None:
-            records = likely_moves(policy, view, CANDIDATES)[0]
+            records = likely_moves(judge, view, CANDIDATES)[0]
         else:
             records = np.array([legal_record(view, as_move(move))[0] for move in moves], MOVE)
         values = self._solved_values(view, records) if is_endgame(view) else None
         if values is None:
-            values = self._race(policy, views[0], records, None, started)
+            values = self._race(judge, views[0], records, None, started)
         order = np.argsort(-values, kind="stable")
         return {self._as_move(records[i], game): float(values[i]) for i in order}
 
@@ -107,16 +111,16 @@ class SearchAgent(BatchAgent):
         return np.array(values, float)
 
     def _race(
-        self, policy: Policy, view: View, moves: Records, bonus: np.ndarray | None, started: float
+        self, judge: Judge, view: View, moves: Records, bonus: np.ndarray | None, started: float
     ) -> np.ndarray:
         """Each move's mean margin. With a `bonus` on each sum, clear losers drop to -inf."""
         rng = np.random.default_rng(view.seed)
-        beliefs = Beliefs(policy, view._games, view._logs[0], rng, self.infer)
+        beliefs = Beliefs(judge, view._games, view._logs[0], rng, self.infer)
         racing, margins, left = np.arange(len(moves)), np.empty((len(moves), 0)), self.simulations
         while len(racing):
-            round_started = perf_counter()
+            round_started, work_before = perf_counter(), judge.work
             worlds = beliefs.draw(max(min(left, ROUND) // len(racing), 1))
-            margins = np.hstack([margins, play_out(policy, worlds, moves[racing])])
+            margins = np.hstack([margins, play_out(judge, worlds, moves[racing])])
             left -= len(worlds) * len(racing)
             if bonus is not None and margins.shape[1] >= MIN_WORLDS:
                 scores = margins + bonus[racing, None] / margins.shape[1]
@@ -125,7 +129,10 @@ class SearchAgent(BatchAgent):
                 racing, margins = racing[close], margins[close]
             next_end = 2 * perf_counter() - round_started
             out_of_time = self.seconds is not None and next_end - started > self.seconds
-            if left < len(racing) or out_of_time or (bonus is not None and len(racing) == 1):
+            spent = (
+                left < len(racing) or out_of_time or 2 * judge.work - work_before > self.max_work
+            )
+            if spent or (bonus is not None and len(racing) == 1):
                 break
         values = np.full(len(moves), -np.inf)
         sums = margins.sum(1) + (0 if bonus is None else bonus[racing])

@@ -6,9 +6,8 @@ from casino_env.core.layout import STATE
 from casino_env.core.worlds import SAMPLER, sample_worlds
 from casino_env.states import Records, copy_rows
 
-from ..ppo.network import Policy
 from . import kernels
-from .judging import judge
+from .judging import Judge
 
 _MOVES_READ = 5  # the latest of the others' moves in this hand; more would leave too few worlds
 _DOUBT = 0.1  # the share of moves that are taken to be random, since nobody plays like the network
@@ -19,9 +18,9 @@ class Beliefs:
     """Draws worlds for one view: `view` is a STATE array of one, and `log` its moves."""
 
     def __init__(
-        self, policy: Policy, view: Records, log: Records, rng: np.random.Generator, infer: bool
+        self, judge: Judge, view: Records, log: Records, rng: np.random.Generator, infer: bool
     ) -> None:
-        self.policy, self.view, self.log, self.rng = policy, view, log, rng
+        self.judge, self.view, self.log, self.rng = judge, view, log, rng
         self._sampler = np.empty(1, SAMPLER)
         g = view[0]
         moves, rules = int(g["moves"]), g["rules"]
@@ -47,7 +46,7 @@ class Beliefs:
         weights, states = np.ones(len(worlds)), np.empty(len(worlds), STATE)
         for index in self._telling:
             action = kernels.rewind(worlds, self.log, self._past, index, states)
-            answer = judge(self.policy, states)
+            answer = self.judge(states)
             chosen = answer.probabilities() * (answer.previews.actions == action)
             chance = np.bincount(answer.previews.games, chosen, len(worlds))
             weights *= (1 - _DOUBT) * chance + _DOUBT / states["legal_count"]

@@ -8,13 +8,12 @@ from casino_env.core.layout import COMPLETE, MOVE
 from casino_env.core.views import decide_views
 from casino_env.states import Records, copy_rows
 
-from ..ppo.network import Policy
-from .judging import judge
+from .judging import Judge
 
 _BEAM = 32
 
 
-def likely_moves(policy: Policy, view: Records, most: int) -> tuple[Records, np.ndarray]:
+def likely_moves(judge: Judge, view: Records, most: int) -> tuple[Records, np.ndarray]:
     """Up to `most` moves, likeliest first, and their probabilities.
 
     Moves that differ only in suits that do not score count as one.
@@ -22,7 +21,7 @@ def likely_moves(policy: Policy, view: Records, most: int) -> tuple[Records, np.
     found: dict[tuple[object, ...], tuple[Records, float]] = {}
     states, chances = view, np.ones(1)
     while len(states):
-        answer = judge(policy, states)
+        answer = judge(states)
         chances = chances[answer.previews.games] * answer.probabilities()
         kept = np.argsort(-chances, kind="stable")[:_BEAM]
         states, chances = copy_rows(states, answer.previews.games[kept]), chances[kept]

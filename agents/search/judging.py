@@ -11,6 +11,8 @@ from casino_env.view import Previews, observations_of, previews_of
 from ..ppo.network import Policy, first_rows
 from ..threads import one_torch_thread
 
+_WORK_A_CALL, _WORK_A_STATE = 150, 2
+
 
 class Answer(NamedTuple):
     previews: Previews
@@ -29,12 +31,17 @@ class Answer(NamedTuple):
         return np.exp(self.log_probs[games, slots].astype(np.float64))
 
 
-def judge(policy: Policy, states: Records) -> Answer:
-    """Every state must have a decision open."""
-    observations, previews = (
-        observations_of(states, np.full(len(states), -1))[0],
-        previews_of(states),
-    )
-    with torch.inference_mode(), one_torch_thread():
-        log_probs, values = policy(observations, previews)
-    return Answer(previews, log_probs.numpy(), values.numpy())
+class Judge:
+    """A network that counts its work, in units of about the time that one legal action takes."""
+
+    def __init__(self, policy: Policy) -> None:
+        self.policy, self.work = policy, 0
+
+    def __call__(self, states: Records) -> Answer:
+        """Every state must have a decision open."""
+        observations = observations_of(states, np.full(len(states), -1))[0]
+        previews = previews_of(states)
+        with torch.inference_mode(), one_torch_thread():
+            log_probs, values = self.policy(observations, previews)
+        self.work += _WORK_A_CALL + _WORK_A_STATE * len(states) + len(previews.actions)
+        return Answer(previews, log_probs.numpy(), values.numpy())

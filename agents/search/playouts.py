@@ -5,14 +5,13 @@ import numpy as np
 from casino_env.core.layout import STATE
 from casino_env.states import Records
 
-from ..ppo.network import Policy
 from . import kernels
-from .judging import judge
+from .judging import Judge
 
 _MAX_MOVES = 8
 
 
-def play_out(policy: Policy, worlds: Records, moves: Records) -> np.ndarray:
+def play_out(judge: Judge, worlds: Records, moves: Records) -> np.ndarray:
     """The mover's expected margin in the deal, (moves, worlds).
 
     Play stops at the end of the hand, or after eight moves, and the network values the rest. A
@@ -26,7 +25,7 @@ def play_out(policy: Policy, worlds: Records, moves: Records) -> np.ndarray:
     states, ids, margins = np.empty(count, STATE), np.empty(count, np.int64), np.empty(count)
     count = kernels.branch(worlds, moves, horizon, states, ids, margins)
     while count:
-        answer = judge(policy, states := states[:count])
+        answer = judge(states := states[:count])
         count = kernels.advance(
             states, ids, answer.likeliest(), answer.values, seat, horizon, margins
         )
