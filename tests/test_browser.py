@@ -197,3 +197,21 @@ def test_house_rules_are_checked_and_explained_and_bots_can_be_watched(visit):
     press(page, "Deal")
     expect(page.locator(".sheet thead th")).to_have_text([name, "greedy"])
     expect(page.locator("#log li")).to_have_count(48)
+
+
+def test_a_bot_that_failed_is_not_said_to_think_and_can_be_asked_again(visit):
+    table, faults = lobby(), [RuntimeError("not yet")]
+    greedy = table.bots["greedy"]
+
+    def make(rules, seed):
+        if faults:
+            raise faults.pop()
+        return greedy.make(rules, seed)
+
+    table.bots["greedy"] = greedy._replace(make=make)
+    page = visit(play_app(table))
+    press(page, "Deal")
+    press(page, "Dismiss")
+    expect(page.locator("#status")).to_contain_text("greedy has not moved")
+    press(page, "Ask again")
+    assert settled(page, "classic", 0)[1] == 1

@@ -7,10 +7,11 @@ import sys
 
 import pytest
 
-from casino_agents.arena.records import read_records
-from casino_env import Game
+from casino_agents.arena.records import DealRecord, GameRecord, read_records
+from casino_agents.cli.lobby import open_lobby, open_records
+from casino_env import CasinoError, Game, Rules
 
-from .command_line import casino
+from .command_line import casino, train_tiny
 
 TERMINAL = ("play", "--terminal", "--opponent", "greedy", "--seed", 0)
 
@@ -106,3 +107,34 @@ def test_replay_opens_a_tournaments_records_and_refuses_damaged_ones(opened, tmp
     ]:
         file.write_text(damaged)
         assert words in casino("replay", file, *quietly).err
+
+
+def test_records_are_read_on_demand_so_a_damaged_line_spoils_only_its_game(tmp_path):
+    deals = (DealRecord(Game("classic", 0).to_text(), ()),)
+    first, last = (GameRecord(Rules(), (name, "b"), deals, (0, 0)) for name in ("é", "z"))
+    file = tmp_path / "games.jsonl"
+    file.write_text(f"{first.to_line()}\n{{\n{last.to_line()}")
+    with open_records(str(file)) as records:
+        assert (len(records), records[2], records[0]) == (3, last, first)
+        with pytest.raises(CasinoError, match="line 3: This is not JSON"):
+            records[1]
+
+
+def test_a_byte_that_is_not_text_does_not_end_the_match(monkeypatch):
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(b"\xff\n1\n"), "utf-8"))
+    out = casino(*TERMINAL).out
+    assert "is not a move" in out and "You trailed" in out
+
+
+def test_a_bot_that_exits_is_named(monkeypatch, tmp_path):
+    bot = tmp_path / "leaver.py"
+    bot.write_text("class Leaver:\n    def choose(self, view):\n        raise SystemExit\n")
+    monkeypatch.setattr(sys, "stdin", io.StringIO("1\n"))
+    finished = casino("play", "--terminal", "--opponent", f"{bot}:Leaver")
+    assert finished.status == 2 and "failed to move: SystemExit" in finished.err
+
+
+def test_a_search_with_a_model_plays_by_the_models_rules(tmp_path):
+    train_tiny(tmp_path / "run", "rules=danish")
+    for spec, rules in [(f"search:model={tmp_path / 'run'}", "danish"), ("champion", "classic")]:
+        assert open_lobby([spec], None, 0).rules == Rules.load(rules)

@@ -1,8 +1,10 @@
 """The card table's server, without a browser."""
 
+import asyncio
 import dataclasses
 import json
 import re
+import signal
 import subprocess
 import sys
 import threading
@@ -240,3 +242,67 @@ def test_a_replay_shows_a_forfeit_and_says_where_a_record_is_damaged(connect):
     assert len(shown["frames"]) == 2 and shown["forfeit"] == forfeit
     for path, words in {"2/1": "move 2 of deal 1", "3/1": "no game 3", "1/0": "no deal 0"}.items():
         assert words in client.get(f"/api/records/{path}").json()["error"]
+
+
+def test_a_replay_spells_out_broken_text_and_refuses_a_deal_that_is_cut_short(connect):
+    game = Game("classic", 0)
+    deal = DealRecord(game.to_text(), (str(next(game.legal_moves())),))
+    forfeit = {"seat": 1, "kind": "error", "error": "\ud800"}
+    odd = GameRecord(game.rules, ("\udcff", "b"), (deal,), (35, 0), forfeit)
+    client = connect(replay_app([odd, dataclasses.replace(odd, forfeit=None)]))
+    shown = client.get("/api/records/1/1").json()
+    assert shown["frames"][0]["sides"] == [r"\udcff", "b"]
+    assert shown["forfeit"]["error"] == r"\ud800"
+    assert "move 2 of deal 1: the move is missing" in client.get("/api/records/2/1").json()["error"]
+
+
+def test_a_host_given_by_name_answers_at_the_address_that_is_printed():
+    async def status(host):
+        transport = httpx.ASGITransport(play_app(lobby(), host="table.example"))
+        async with httpx.AsyncClient(transport=transport, base_url="http://192.0.2.1:80") as client:
+            return (await client.get("/", headers={"Host": host})).status_code
+
+    hosts = ("table.example", "192.0.2.1", "192.0.2.2", "other.example")
+    with ThreadPoolExecutor(1) as thread:  # Playwright may be running a loop in this one
+        statuses = [thread.submit(asyncio.run, status(host)).result() for host in hosts]
+    assert statuses == [200, 200, 403, 403]
+
+
+def test_a_refused_game_uses_up_no_seed(connect):
+    client = connect(play_app(lobby(seed=SEED)))
+    assert "error" in start(client, [None, "nobody"])
+    for seed in (SEED, SEED + 1):
+        assert tuple(start(client)["seats"][0]["hand"]) == Game("classic", seed).hands[0]
+
+
+STUCK_SERVER = """
+import signal, threading
+from casino_env import Rules
+from casino_env.web.app import play_app
+from casino_env.web.lobby import Bot, Lobby
+from casino_env.web.server import listen, serve
+
+def make(rules, seed):
+    print("thinking", flush=True)
+    threading.Event().wait()
+
+signal.signal(signal.SIGINT, signal.default_int_handler)
+lobby = Lobby({"stuck": Bot("", make)}, ["stuck"], None, None, Rules())
+serve(play_app(lobby), listen("127.0.0.1", 0), browser=False)
+"""
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="sends SIGINT")
+def test_ctrl_c_closes_the_table_while_a_bot_thinks():
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    with subprocess.Popen([sys.executable, "-c", STUCK_SERVER], **pipes) as server:
+        url = re.search(r"http\S+", server.stdout.readline())[0]
+        client = httpx.Client(base_url=url, timeout=120, trust_env=False)
+        with client, ThreadPoolExecutor(1) as thread:
+            try:
+                thread.submit(ask, client, start(client, ["stuck"] * 2), "advance")
+                assert server.stdout.readline() == "thinking\n"
+                server.send_signal(signal.SIGINT)
+                assert (server.wait(15), server.stderr.read()) == (0, "")
+            finally:
+                server.kill()

@@ -1,16 +1,20 @@
 """Gives the card table its bots, its advisor and the format of its records."""
 
-from collections.abc import Sequence
+from array import array
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from functools import partial
-from typing import cast
+from shutil import copyfileobj
+from tempfile import TemporaryFile
+from typing import IO, cast
 
-from casino_env import Game, Rules
+from casino_env import CasinoError, Game, Rules
 from casino_env.specs import load
-from casino_env.text import printable
+from casino_env.text import printable, to_path
 from casino_env.web.lobby import Advisor, Bot, Lobby
 from casino_env.web.match import Match
 
-from ..arena.records import DealRecord, GameRecord
+from ..arena.records import MAX_LINE, DealRecord, GameRecord
 
 _BUILT_IN = {
     "champion": "the strongest",
@@ -31,7 +35,8 @@ def open_lobby(opponents: Sequence[str], rules: Rules | None, seed: int | None) 
         printable(spec): Bot(_BUILT_IN.get(spec, "your choice"), partial(load, spec))
         for spec in (*opponents, *_BUILT_IN)
     }
-    rules = rules or Rules.load(getattr(agents[0], "trained_on", "classic"))
+    model = getattr(agents[0], "network", agents[0])  # a search plays by its model's rules
+    rules = rules or Rules.load(getattr(model, "trained_on", "classic"))
     return Lobby(bots, list(map(printable, opponents)), _advisor, write_record, rules, seed)
 
 
@@ -55,6 +60,47 @@ def write_record(match: Match) -> str:
         DealRecord(deal.position, tuple(str(turn.move) for turn in deal.turns)) for deal in deals
     )
     return GameRecord(match.rules, match.players, recorded, deals[-1].game.score).to_line()
+
+
+class RecordFile:
+    """Holds only where each game starts, as a tournament's records can outgrow memory."""
+
+    def __init__(self, file: IO[bytes], name: str) -> None:
+        self._file, self._name = file, name
+        self._starts, self._lines = array("q"), array("q")
+        start = 0
+        for number, line in enumerate(iter(lambda: file.readline(MAX_LINE), b""), 1):
+            if line.strip():
+                if not self._starts:  # so that some other file is refused at once
+                    self._parse(line, number)
+                self._starts.append(start)
+                self._lines.append(number)
+            start += len(line)
+
+    def __len__(self) -> int:
+        return len(self._starts)
+
+    def __getitem__(self, game: int) -> GameRecord:
+        self._file.seek(self._starts[game])
+        return self._parse(self._file.readline(MAX_LINE), self._lines[game])
+
+    def _parse(self, line: bytes, number: int) -> GameRecord:
+        try:
+            return GameRecord.from_line(line)
+        except CasinoError as error:
+            raise CasinoError(f"{printable(self._name)}, line {number}: {error}") from None
+
+
+@contextmanager
+def open_records(name: str) -> Iterator[RecordFile]:
+    with to_path(name).open("rb") as file:
+        if file.seekable():
+            yield RecordFile(file, name)
+            return
+        with TemporaryFile() as copy:  # of a pipe
+            copyfileobj(file, copy)
+            copy.seek(0)
+            yield RecordFile(copy, name)
 
 
 def _advisor(rules: Rules, seed: int) -> Advisor:

@@ -23,15 +23,16 @@ def replay(
     from casino_env.web.frames import replay_frames
     from casino_env.web.server import listen, serve
 
-    from ..arena.records import read_records
+    from .lobby import open_records
 
-    records = list(read_records(file))
-    if not records:
-        raise CasinoError(
-            f"{quoted_path(file)} holds no games. Save one from casino play, or run casino "
-            "evaluate with --records."
-        )
-    for deal in range(len(records[0].deals)):  # other games' moves are checked as they are opened
-        replay_frames(records[0], deal + 1)
-    with listen(host or LOOPBACK, port_number(port)) as listener:
-        serve(replay_app(records, host or LOOPBACK), listener, not no_browser)
+    with open_records(file) as records:
+        if not records:
+            raise CasinoError(
+                f"{quoted_path(file)} holds no games. Save one from casino play, or run casino "
+                "evaluate with --records."
+            )
+        first = records[0]  # the others are checked as they are opened
+        for deal in range(len(first.deals)):
+            replay_frames(first, deal + 1)
+        with listen(host or LOOPBACK, port_number(port)) as listener:
+            serve(replay_app(records, host or LOOPBACK), listener, not no_browser)

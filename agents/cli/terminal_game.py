@@ -1,7 +1,10 @@
 """`casino play --terminal`: a match in plain lines of text."""
 
+import io
+import sys
 import textwrap
 from collections.abc import Sequence
+from contextlib import suppress
 from itertools import islice
 
 from casino_env import CasinoError, Game, IllegalMove, Move
@@ -35,6 +38,9 @@ def play_in_terminal(lobby: Lobby) -> None:
             f"These rules seat {players} players. Give fewer opponents, or more players, as in "
             "--rules classic:players=4."
         )
+    if isinstance(sys.stdin, io.TextIOWrapper):  # a stray byte must not end the match
+        with suppress(io.UnsupportedOperation):  # it has been read from already
+            sys.stdin.reconfigure(errors="surrogateescape")
     match = Match(lobby, lobby.rules, lobby.default_seats(players), lobby.seed)
     print(f"Casino ({match.rules}): {' against '.join(side_names(match.rules, match.names))}")
     for name, player in zip(match.names, match.players, strict=True):
@@ -62,7 +68,7 @@ def _play_deal(match: Match) -> None:
         else:
             try:
                 match.play(match.think())
-            except Exception as error:
+            except (Exception, SystemExit) as error:
                 raise CasinoError(f"{name} failed to move: {summary(error)}") from error
         told = match.deals[-1].turns[-1].told
         print(f"{name} {told['words']}.{' A sweep!' * told['sweep']}")

@@ -1,7 +1,6 @@
 """The routes. Those under /api are for the page alone, which ships with them."""
 
 import mimetypes
-from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -17,7 +16,7 @@ from ..errors import CasinoError
 from ..text import printable, quoted
 from .frames import replay_frames
 from .guard import Guard
-from .lobby import Lobby, Record
+from .lobby import Lobby, Records
 from .options import read_rules, setup_form
 from .room import Refused, Room
 from .rules_page import rules_page
@@ -98,7 +97,7 @@ def play_app(lobby: Lobby, host: str = "127.0.0.1") -> FastAPI:
     return app
 
 
-def replay_app(records: Sequence[Record], host: str = "127.0.0.1") -> FastAPI:
+def replay_app(records: Records, host: str = "127.0.0.1") -> FastAPI:
     app = _page_app(host)
 
     @app.get("/api/setup")
@@ -111,7 +110,9 @@ def replay_app(records: Sequence[Record], host: str = "127.0.0.1") -> FastAPI:
             raise Refused(404, f"There is no game {game}. Choose 1 to {len(records)}.")
         record = records[game - 1]
         frames, last = replay_frames(record, deal), deal == len(record.deals)
-        forfeit = record.forfeit if last else None
+        forfeit = None
+        if last and record.forfeit:
+            forfeit = {k: v if k == "seat" else printable(v) for k, v in record.forfeit.items()}
         return {"frames": frames, "deals": len(record.deals), "forfeit": forfeit}
 
     return app

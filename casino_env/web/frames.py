@@ -6,6 +6,7 @@ from typing import Any
 from ..errors import CasinoError
 from ..game import Game
 from ..table import Table
+from ..text import printable
 from .lobby import Record
 from .match import Deal, Match, Turn
 from .wording import CATEGORY_NAMES, seat_names, side_names
@@ -33,13 +34,15 @@ def replay_frames(record: Record, number: int) -> list[dict[str, Any]]:
         deal = Deal(Game.from_text(recorded.position, record.rules, seed=0))
         for move in recorded.moves:
             deal.play(move)
+        if not deal.game.deal_over and not (record.forfeit and number == len(record.deals)):
+            raise CasinoError("the move is missing, though nobody forfeited.")
     except CasinoError as error:
         where = f"move {len(deal.turns) + 1}" if deal else "the start"
         raise CasinoError(f"The record is damaged at {where} of deal {number}: {error}") from None
     games = [*(turn.before for turn in deal.turns), deal.game]
+    players = [printable(player) for player in record.players]
     return [
-        _frame(game, deal.turns[:played], record.players, dict(enumerate(game.hands)))
-        | {"deal": number}
+        _frame(game, deal.turns[:played], players, dict(enumerate(game.hands))) | {"deal": number}
         for played, game in enumerate(games)
     ]
 

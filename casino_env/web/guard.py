@@ -39,7 +39,7 @@ class Guard:
 
         headers = Headers(scope=scope)
         host = headers.get("host", "").lower()
-        if not self._is_ours(host):
+        if not self._is_ours(host, reached_at=(scope.get("server") or [None])[0]):
             return await refuse(403, "Unknown Host. Open the address that casino printed.")
         if headers.get("origin", f"http://{host}").lower() != f"http://{host}":
             return await refuse(403, "Foreign Origin. Only the table's own page may ask.")
@@ -58,7 +58,7 @@ class Guard:
 
         return await self.app(scope, receive_again, send_with_headers)
 
-    def _is_ours(self, host: str) -> bool:
+    def _is_ours(self, host: str, reached_at: str | None) -> bool:
         found = re.fullmatch(r"(?:\[([0-9a-f:.]+)\]|([\w.-]+))(?::\d+)?", host)
         if not found:
             return False
@@ -67,4 +67,4 @@ class Guard:
             ipaddress.ip_address(name)
         except ValueError:
             return name in self._names
-        return self._everywhere or name in self._names
+        return self._everywhere or name == reached_at or name in self._names

@@ -6,7 +6,6 @@ import secrets
 from collections import OrderedDict
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from itertools import count
 from typing import Any, TypeVar
 
 from ..errors import CasinoError, IllegalMove
@@ -112,13 +111,13 @@ class Room:
     """At most MAX_GAMES games: a new one replaces the one that was left alone longest."""
 
     def __init__(self, lobby: Lobby) -> None:
-        self._lobby, self._numbers = lobby, count()
+        self._lobby, self._opened = lobby, 0
         self._sittings: OrderedDict[str, Sitting] = OrderedDict()
         self._threads = ThreadPoolExecutor(2 * MAX_GAMES)  # a bot and an advisor for each
 
     def open(self, rules: Rules, seats: Sequence[str | None]) -> Sitting:
         first = self._lobby.seed
-        seed = None if first is None else first + next(self._numbers)
+        seed = None if first is None else first + self._opened
         sitting = Sitting(Match(self._lobby, rules, seats, seed), self._threads)
         if len(self._sittings) >= MAX_GAMES:
             idle = next((key for key, old in self._sittings.items() if not old.busy), None)
@@ -126,6 +125,7 @@ class Room:
                 raise Refused(503, "Every table is busy. Try again in a moment.")
             del self._sittings[idle]
         self._sittings[sitting.id] = sitting
+        self._opened += 1
         return sitting
 
     def __getitem__(self, key: str) -> Sitting:

@@ -2,9 +2,12 @@
 
 import contextlib
 import ipaddress
+import os
 import socket
+import sys
 import threading
 import webbrowser
+from types import FrameType
 
 import uvicorn
 from fastapi import FastAPI
@@ -13,6 +16,24 @@ from ..errors import CasinoError
 from ..text import quoted
 
 DEFAULT_PORT = 8765
+_PATIENCE = 1.0  # seconds between Ctrl-C and leaving a bot in mid-thought
+
+
+class Server(uvicorn.Server):
+    """A signal ends it even while a bot thinks. No thread can be stopped, so the process exits."""
+
+    def __init__(self, config: uvicorn.Config) -> None:
+        super().__init__(config)
+        self._deadline = threading.Timer(_PATIENCE, _exit_now)
+
+    def handle_exit(self, sig: int, frame: FrameType | None) -> None:
+        if not self.should_exit:
+            super().handle_exit(sig, frame)
+            self._deadline.start()
+
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        await super().shutdown(sockets)
+        self._deadline.cancel()
 
 
 def listen(host: str, port: int | None) -> socket.socket:
@@ -50,7 +71,7 @@ def make_server(app: FastAPI) -> uvicorn.Server:
         proxy_headers=False,
         limit_concurrency=512,
     )
-    return uvicorn.Server(config)
+    return Server(config)
 
 
 def serve(app: FastAPI, listener: socket.socket, browser: bool) -> None:
@@ -62,3 +83,9 @@ def serve(app: FastAPI, listener: socket.socket, browser: bool) -> None:
         threading.Thread(target=webbrowser.open, args=[address(listener)], daemon=True).start()
     with contextlib.suppress(KeyboardInterrupt):
         make_server(app).run([listener])
+
+
+def _exit_now() -> None:
+    with contextlib.suppress(OSError):
+        sys.stdout.flush()
+    os._exit(0)

@@ -15,6 +15,7 @@ export class Play {
   #questions = 0;
   #busy = false;
   #paused = false;
+  #failed = false; // the last change that was asked for
   #closed = false;
 
   constructor(frame) {
@@ -66,6 +67,7 @@ export class Play {
   async #send(what, body) {
     if (this.#busy || this.#closed) return;
     this.#busy = true;
+    this.#failed = false;
     notify("");
     this.#drawControls();
     try {
@@ -86,6 +88,7 @@ export class Play {
     } catch (error) {
       if (this.#closed) return;
       this.#busy = false;
+      this.#failed = true;
       this.#drawControls();
       return notify(error.message, button("Try again", () => this.#send(what, body)));
     }
@@ -186,6 +189,9 @@ export class Play {
     } else if (frame.your_turn) {
       fill($("status"), this.#selection.empty && last, el("strong", null, this.#prompt()));
       fill($("actions"), this.#mayMove && this.#turnButtons());
+    } else if (this.#failed) {
+      fill($("status"), last, `${frame.seats[frame.turn].name} has not moved.`);
+      fill($("actions"), button("Ask again", () => this.#send("advance"), ".primary"));
     } else {
       fill($("status"), last, this.#paused ? "Paused." : `${frame.seats[frame.turn].name} is thinking…`);
       fill($("actions"), frame.watching && this.#watchButtons());
