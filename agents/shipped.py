@@ -16,7 +16,7 @@ CHAMPION_WORK = 27_000
 
 
 def model_for(rules: Rules) -> Path:
-    """The specialist for two-player `classic`, whatever the target; else the model for all rules."""
+    """The specialist for two-player `classic`, whatever the target; else the general model."""
     classic = Rules(target=rules.target, next_dealer=rules.next_dealer)
     return MODELS / f"{'classic' if rules == classic else 'general'}.safetensors"
 

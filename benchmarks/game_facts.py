@@ -1,4 +1,4 @@
-"""What strong play shows about the game: the dealer's edge, and what building and stealing are worth.
+"""What strong play shows: the dealer's edge, and what building and stealing are worth.
 
 The player is `pretrained`, the champion's network, by default: these figures need many deals.
 """

@@ -1,6 +1,6 @@
 """A network of your own. Name it in a config, or on the command line:
 
-casino train quick --set network.custom=examples/custom_network.py:MLP --set network.options.width=64
+casino train quick --set network.custom=examples/custom_network.py:MLP
 """
 
 from torch import Tensor, nn

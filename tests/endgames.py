@@ -5,7 +5,7 @@ from casino_env import Game
 
 
 def endgame(rules, seed, cards):
-    """A game played at random until the stock is empty and the hands hold at most `cards` in all."""
+    """Random play, until the stock is empty and the hands hold at most `cards` in all."""
     game, player = Game(rules, seed), load("random", seed=seed)
     while game.stock_size or sum(game.hand_sizes) > cards:
         game.play(player.choose(game))

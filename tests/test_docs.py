@@ -1,4 +1,4 @@
-"""Runs the code in the README and the docs, page by page, in a folder with a model in runs/quick."""
+"""Runs the code in the README and the docs, each page in a folder with a model in runs/quick."""
 
 import re
 import shlex
