@@ -129,3 +129,7 @@ def test_the_sequential_test_keeps_its_error_rates():
     assert np.mean(verdicts(0.5, 300, elo=40) != "equal") <= 0.1
     assert np.mean(verdicts(1 / (1 + 10**-0.1), 300, elo=40) != "stronger") <= 0.05
     assert set(verdicts(0.2, 20, elo=40)) == {"weaker"}
+
+
+def test_two_decks_do_not_separate_two_bots():
+    assert rate([(0, 1)], 3 * grouped(np.array([[1.0, 5 / 6]])), 0).unseparated == [(0, 1)]

@@ -263,3 +263,9 @@ def test_damaged_or_newer_results_are_refused(tmp_path, change, words):
     (tmp_path / "results.json").write_text(json.dumps(read_results(FIXTURE) | change))
     with pytest.raises(CasinoError, match=words):
         read_results(tmp_path)
+
+
+def test_resuming_damaged_results_and_an_empty_folder_name_are_refused(tmp_path):
+    (tmp_path / "results.json").write_text(json.dumps(read_results(FIXTURE) | {"bots": [{}]}))
+    assert "is damaged" in casino("evaluate", "--resume", "--out", tmp_path).err
+    assert "--out is empty" in casino("evaluate", "random", "greedy", "--out", "").err

@@ -5,11 +5,13 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import stdtrit
 
 from .estimates import Estimate, Floats
 
 GROUPS = 512  # deck `d` belongs to group `d % GROUPS`, and the bootstrap reweights whole groups
 REPLICATES = 2000
+_FEW_DECKS = 50
 _ELO = 400 / np.log(10)
 _PRIOR = 0.5  # wins given to each bot of a pairing, so that one that never wins has a rating
 
@@ -33,6 +35,9 @@ def rate(pairings: Sequence[tuple[int, int]], wins: Floats, seed: int) -> Rating
     replicates += rng.gamma(_PRIOR, size=replicates.shape).clip(1e-4)
     best = fit(pairings, wins.sum(2)[None] + _PRIOR)[0]
     samples = np.concatenate([fit(pairings, part) for part in np.array_split(replicates, 8)])
+    if (decks := max(used.shape[2], 2)) < _FEW_DECKS:  # a bootstrap is too sure of a small sample
+        stretch = stdtrit(decks - 1, 0.975) / 1.96 * np.sqrt((decks + 1) / (decks - 1))
+        samples = best + (samples - best) * stretch
     low, high = np.quantile(samples, [0.025, 0.975], axis=0)
     unseparated = []
     for a, b in itertools.combinations(range(len(best)), 2):

@@ -92,6 +92,12 @@ class Tournament:
     def _earlier_results(self, folder: Path) -> Results:
         self._check_folder()
         results = read_results(folder)
+        try:
+            html_report(results)  # it reads every entry
+        except (LookupError, TypeError, AttributeError):
+            raise CasinoError(
+                f"{quoted_path(folder / RESULTS)} is damaged. Play it again with another --out."
+            ) from None
         if self.request:
             earlier = results["tournament"]
             self._check_same(settings_of(self.request.plan(earlier.get("seed"))), earlier)

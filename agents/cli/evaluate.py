@@ -76,6 +76,8 @@ def evaluate(
         raise CasinoError(
             "A tournament resumes with its own settings. Give only --out and --workers."
         )
+    if out is not None and not out.strip():
+        raise CasinoError("--out is empty. Name a folder, or leave it out.")
     processes = None if workers is None else to_int(workers, "workers", 1, 1024)
     request = Request.of(agents or [], **flags) if agents or not resume else None
     tournament = Tournament(request, None if out is None else to_path(out), resume)

@@ -35,8 +35,7 @@ def open_lobby(opponents: Sequence[str], rules: Rules | None, seed: int | None) 
         printable(spec): Bot(_BUILT_IN.get(spec, "your choice"), partial(load, spec))
         for spec in (*opponents, *_BUILT_IN)
     }
-    model = getattr(agents[0], "network", agents[0])  # a search plays by its model's rules
-    rules = rules or Rules.load(getattr(model, "trained_on", "classic"))
+    rules = rules or Rules.load(getattr(agents[0], "trained_on", "classic"))
     return Lobby(bots, list(map(printable, opponents)), _advisor, write_record, rules, seed)
 
 

@@ -67,6 +67,7 @@ class SearchAgent(BatchAgent):
                 f"{quoted_path(model)} is not one. Give a model file or a run folder."
             )
         self.network, self.path = network, getattr(network, "path", None)
+        self.trained_on = getattr(network, "trained_on", rules or Rules())
 
     def act(self, views: Views) -> Records:
         moves = np.empty(len(views), MOVE)
