@@ -3,3 +3,20 @@ import os
 # Tests run side by side and start processes of their own; threads that share a core crawl.
 os.environ.setdefault("OMP_NUM_THREADS", "1")
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+
+
+def pytest_sessionstart(session):
+    """Compile once before parallel workers start, and not inside a test that waits for a page."""
+    if not getattr(session.config.option, "numprocesses", None):
+        return
+    from casino_agents import load
+    from casino_env import Game, SelfPlayEnv
+
+    game = Game(seed=0)
+    agents = [load(spec) for spec in ("random", "greedy", "mcts", "champion:simulations=5")]
+    while not game.deal_over:
+        for agent in agents:
+            agent.choose(game)
+        game.play(next(game.legal_moves()))
+    env = SelfPlayEnv()
+    env.step(env.reset(seed=0)[1]["action_mask"].argmax(1))

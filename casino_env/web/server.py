@@ -65,6 +65,7 @@ def address(listener: socket.socket) -> str:
 def make_server(app: FastAPI) -> uvicorn.Server:
     config = uvicorn.Config(
         app,
+        log_config=None,  # uvicorn's own would close the logging handlers of the whole process
         log_level="warning",
         lifespan="off",
         ws="none",
