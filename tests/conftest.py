@@ -1,8 +1,15 @@
 import os
+import signal
 
 # Tests run side by side and start processes of their own; threads that share a core crawl.
 os.environ.setdefault("OMP_NUM_THREADS", "1")
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+
+
+def pytest_configure():
+    # A shell starts background jobs with Ctrl-C ignored, and the commands under test would inherit
+    # that, and never stop.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 def pytest_sessionstart(session):
