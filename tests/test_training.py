@@ -81,7 +81,8 @@ def test_the_run_folder_and_its_logs():
     logged = scalars("run")
     for name in ("loss/policy", "loss/value", "policy/entropy", "policy/kl", "play/sweeps"):
         assert [event.step for event in logged[name]] == [256, 512]
-    assert {"value/explained_variance", "margin/greedy", "margin/random"} <= set(logged)
+    assert {"value/explained_variance", "margin/random"} <= set(logged)
+    assert [event.step for event in logged["margin/greedy"]] == [0, 512]
     for name in ("play/builds", "play/steals", "speed/decisions_per_second"):
         assert logged[name][-1].value > 0
 

@@ -97,6 +97,9 @@ def train(run: Run, report: Reporter = lambda learner, margins: None) -> int | N
     logs = SummaryWriter(str(folder.logs), purge_step=progress.decisions + 1, flush_secs=5)
     with logs, _deferred_signals() as signals:
         _save(run)
+        if times and not progress.updates:  # so that the curves show where it started
+            for spec, margin in evaluate(learner, config.evaluation.decks, CURVE_SEED).items():
+                logs.add_scalar(f"margin/{spec}", margin.mean, 0)
         saved = perf_counter()
         while learner.spent < 1 and not signals:
             spent, decisions = learner.spent, progress.decisions
