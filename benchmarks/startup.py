@@ -14,7 +14,7 @@ env = gymnasium.make("casino_env:Casino-v0")
 _, info = env.reset(seed=0)
 env.step(info["action_mask"].argmax())
 """
-EVERY_AGENT = (
+FIXED_AGENTS = (
     FIRST_STEP
     + """
 from casino_agents import load
@@ -37,8 +37,8 @@ def main() -> None:
     help_command = [str(Path(sys.executable).with_name("casino")), "--help"]
     first_step = [sys.executable, "-c", FIRST_STEP]
     with tempfile.TemporaryDirectory() as cache:
-        compiling = seconds([sys.executable, "-c", EVERY_AGENT], cache)
-        print(f"compiling the environment, Game and every agent: {compiling:.0f} s")
+        compiling = seconds([sys.executable, "-c", FIXED_AGENTS], cache)
+        print(f"compiling the environment, Game and the fixed agents: {compiling:.0f} s")
         for name, command in (("casino --help", help_command), ("a first step", first_step)):
             print(f"{name}: {statistics.median(seconds(command, cache) for _ in range(5)):.2f} s")
 
