@@ -1,8 +1,13 @@
-"""Keeps a player's network on one thread."""
+"""How many cores there are to use, and keeping a player's network on one of them."""
 
+import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+
+
+def usable_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 @contextmanager

@@ -13,10 +13,11 @@ from scipy import stats
 from casino_agents.arena.config import Request
 from casino_agents.arena.plan import Chunk, Plan, SequentialSettings
 from casino_agents.arena.playing import DRAW, LUCK, MARGIN, WIN, Outcome
-from casino_agents.arena.pool import play_chunks, usable_cores
+from casino_agents.arena.pool import play_chunks
 from casino_agents.arena.ratings import fit, rate
 from casino_agents.arena.sequential import UNDECIDED, SequentialTest
 from casino_agents.arena.tally import Tally
+from casino_agents.threads import usable_cores
 
 SEED = 2026
 AGENTS = ["mcts:simulations=20", "greedy", "random"]

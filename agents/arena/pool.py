@@ -1,7 +1,6 @@
 """Shares chunks out among worker processes, and plays again those of a worker that died."""
 
 import itertools
-import os
 import pickle
 import queue
 import traceback
@@ -15,10 +14,6 @@ from .playing import ChunkPlayer, Outcome, compile_kernels
 from .processes import Child, Inbox, Link
 
 _ATTEMPTS = 3
-
-
-def usable_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def play_chunks(

@@ -13,10 +13,11 @@ from casino_env import CasinoError
 from casino_env.text import quoted_path
 
 from ..storage import claim_new_folder, write_atomically
+from ..threads import usable_cores
 from .config import Request
 from .journal import Journal
 from .plan import Chunk, Plan
-from .pool import play_chunks, usable_cores
+from .pool import play_chunks
 from .report import html_report
 from .results import RESULTS, Results, read_results, release, settings_of, summarise
 from .spreadsheet import csv_table

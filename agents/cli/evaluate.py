@@ -1,15 +1,14 @@
 """`casino evaluate`: a tournament, from its arguments to its report."""
 
-import os
-import shlex
 import signal
-import subprocess
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Annotated, Any
 
 import typer
+
+from .reporting import for_shell
 
 
 def _value(name: str, metavar: str, about: str) -> Any:
@@ -85,13 +84,13 @@ def evaluate(
         with _stop_on_sigterm(), ProgressDisplay() as progress:
             results = tournament.run(processes, progress)
     except KeyboardInterrupt:
-        again = f" To go on: casino evaluate --resume --out {_for_shell(tournament.folder)}"
+        again = f" To go on: casino evaluate --resume --out {for_shell(tournament.folder)}"
         print(printable("Stopped." + again * tournament.resumable), file=sys.stderr)
         raise typer.Exit(130) from None
     assert tournament.folder
     print_results(results, plain_console())
     print(f"\nReport:    {printable(tournament.folder / REPORT)}")
-    print(f"Reproduce: casino evaluate {printable(_for_shell(tournament.folder / RESULTS))}")
+    print(f"Reproduce: casino evaluate {printable(for_shell(tournament.folder / RESULTS))}")
 
 
 @contextmanager
@@ -101,7 +100,3 @@ def _stop_on_sigterm() -> Iterator[None]:
         yield
     finally:
         signal.signal(signal.SIGTERM, previous)
-
-
-def _for_shell(path: object) -> str:
-    return subprocess.list2cmdline([str(path)]) if os.name == "nt" else shlex.quote(str(path))

@@ -1,8 +1,6 @@
 """What a training run shows: a progress bar, the result, and the commands to go on with."""
 
 import os
-import shlex
-import subprocess
 import sys
 from pathlib import Path
 
@@ -16,19 +14,18 @@ from casino_env.text import printable
 from ..arena.paired import Margin
 from ..ppo.learner import Learner
 from ..ppo.training import FINAL_SEED, Run, evaluate, train
+from .reporting import for_shell
 
 
-def command(*words: object) -> str:
+def command(program: str, *arguments: object) -> str:
     """A command line that can be pasted, even if the virtual environment is not active."""
-    program, arguments = str(words[0]), [str(word) for word in words[1:]]
     folder = Path(sys.executable).parent
     if str(folder) not in os.environ.get("PATH", "").split(os.pathsep) and any(
         folder.glob(f"{program}*")
     ):
         here = Path.cwd()
         program = str((folder.relative_to(here) if here in folder.parents else folder) / program)
-    join = subprocess.list2cmdline if os.name == "nt" else shlex.join
-    return printable(join([program, *arguments]))
+    return printable(for_shell(program, *arguments))
 
 
 def model_spec(run: Run) -> str:

@@ -2,7 +2,6 @@
 
 import copy
 import dataclasses
-import os
 import warnings
 from dataclasses import dataclass
 from difflib import get_close_matches
@@ -17,6 +16,7 @@ from casino_env.importing import summary
 from casino_env.specs import load
 from casino_env.text import quoted, to_float, to_int
 
+from ..threads import usable_cores
 from .agent import NetworkAgent
 from .config import LEAGUE, SELF, Config
 from .critic import Critic
@@ -201,6 +201,4 @@ def _default_threads() -> int:
 
     Small networks gain little from more, and torch crawls when its threads must share a core.
     """
-    affinity = getattr(os, "sched_getaffinity", None)
-    cores = len(affinity(0)) if affinity else os.cpu_count() or 1
-    return min(max(cores // 2, 1), 4)
+    return min(max(usable_cores() // 2, 1), 4)
