@@ -26,5 +26,5 @@ $(VENV)/.installed: pyproject.toml constraints.txt
 	touch $@
 
 $(VENV)/.installed-dev: $(VENV)/.installed
-	$(BIN)/python -m pip install -c constraints.txt -e ".[dev,pettingzoo,sb3,openspiel,video,web]"
+	$(BIN)/python -m pip install -c constraints.txt -e ".[dev,pettingzoo,sb3,openspiel,ray,video,web]"
 	touch $@
