@@ -4,9 +4,6 @@ import contextlib
 import os
 import signal
 import sqlite3
-import subprocess
-import sys
-import time
 from pathlib import Path
 
 import filelock
@@ -16,10 +13,9 @@ from casino_agents.arena.config import Request
 from casino_agents.arena.results import read_results
 from casino_agents.arena.tournament import Tournament
 
-from .arena import bot, evaluate, untimed
+from .arena import evaluate, gated_tournament, held_at_the_gate, is_running, untimed, wait_until
 from .command_line import casino
 
-SCRIPT = Path(__file__).parent.parent / "evaluate.py"
 SMALL = ("greedy", "random", "mcts:simulations=5", "--deals", 300, "--seed", 4, "--records")
 posix = pytest.mark.skipif(os.name != "posix", reason="sends signals")
 
@@ -98,42 +94,9 @@ def test_results_are_never_overwritten(tmp_path, monkeypatch):
     assert read_results(first) == before
 
 
-def wait_until(condition):
-    deadline = time.monotonic() + 300  # only so that a failure ends
-    while not (found := condition()):
-        assert time.monotonic() < deadline
-        time.sleep(0.02)
-    return found
-
-
-def is_running(pid):
-    state = subprocess.run(["ps", "-o", "stat=", "-p", str(pid)], capture_output=True).stdout
-    return state.strip()[:1] not in (b"", b"Z")
-
-
 @pytest.fixture(scope="module")
 def gate(tmp_path_factory):
-    """The gated bot's folder, its tournament's arguments, and their results when nothing breaks."""
-    folder = tmp_path_factory.mktemp("gate")
-    arguments = [bot(f"Gated:folder={folder}"), "greedy", "--deals", "40", "--seed", "2"]
-    arguments += ["--time-limit", "600"]
-    return folder, arguments, untimed(evaluate(folder / "whole", *arguments))
-
-
-@contextlib.contextmanager
-def held_at_the_gate(folder, arguments, out):
-    """Yields the tournament's process, its worker's id and its bot's, with 3 of 5 chunks played."""
-    for stale in (*folder.glob("waiting-*"), folder / "moves"):
-        stale.unlink()
-    (folder / "shut").touch()
-    command = [sys.executable, SCRIPT, *arguments, "--out", out, "--workers", "1"]
-    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
-        try:
-            _, host, worker = wait_until(lambda: list(folder.glob("waiting-*")))[0].name.split("-")
-            yield process, int(worker), int(host)
-        finally:
-            (folder / "shut").unlink(missing_ok=True)
-            process.kill()
+    return gated_tournament(tmp_path_factory.mktemp("gate"))
 
 
 @posix

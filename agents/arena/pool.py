@@ -5,7 +5,8 @@ import pickle
 import queue
 import traceback
 from collections import Counter
-from collections.abc import Generator, Iterator
+from collections.abc import Callable, Generator, Iterator
+from typing import Any, TypeVar
 
 from casino_env import CasinoError
 
@@ -13,7 +14,9 @@ from .plan import Chunk, Plan
 from .playing import ChunkPlayer, Outcome, compile_kernels
 from .processes import Child, Inbox, Link
 
-_ATTEMPTS = 3
+ATTEMPTS = 3
+
+T = TypeVar("T")
 
 
 def play_chunks(
@@ -54,9 +57,9 @@ def play_chunks(
             if message is None:
                 status = worker.stop()
                 deaths[chunk] += 1
-                if deaths[chunk] == _ATTEMPTS:
+                if deaths[chunk] == ATTEMPTS:
                     raise CasinoError(
-                        f"A worker died {_ATTEMPTS} times on the same decks, last with status "
+                        f"A worker died {ATTEMPTS} times on the same decks, last with status "
                         f"{status}. If memory ran out, resume with fewer --workers."
                     )
                 assign(chunk, hire())
@@ -77,11 +80,16 @@ def serve(link: Link) -> None:
     """A worker: takes the plan, and then answers each chunk with its outcome."""
     with ChunkPlayer(link.receive()) as player:
         while True:
-            try:
-                link.send(player.play(link.receive()))
-            except CasinoError as error:
-                link.send(CasinoError(str(error)))
-            except OSError as error:
-                link.send(error)
-            except Exception:
-                link.send(RuntimeError(f"A worker failed:\n{traceback.format_exc()}"))
+            link.send(attempt(player.play, link.receive()))
+
+
+def attempt(call: Callable[..., T], *arguments: Any) -> T | Exception:
+    """What a call returns, or its error in a form that can be sent to another process."""
+    try:
+        return call(*arguments)
+    except CasinoError as error:
+        return CasinoError(str(error))
+    except OSError as error:
+        return error
+    except Exception:
+        return RuntimeError(f"A worker failed:\n{traceback.format_exc()}")

@@ -14,6 +14,8 @@ from casino_env.text import quoted_path
 
 from ..storage import claim_new_folder, write_atomically
 from ..threads import usable_cores
+from .cluster import pool as cluster
+from .cluster.address import check_address
 from .config import Request
 from .journal import Journal
 from .plan import Chunk, Plan
@@ -49,9 +51,14 @@ class Tournament:
     def resumable(self) -> bool:
         return self.folder is not None and (self.folder / JOURNAL).exists() and not self.finished
 
-    def run(self, workers: int | None = None, watch: Watcher | None = None) -> Results:
-        """Play what is left, and write the results. `watch` is called after every chunk."""
-        plan = None
+    def run(
+        self, workers: int | None = None, watch: Watcher | None = None, ray: str | None = None
+    ) -> Results:
+        """Play what is left, here or on the cluster at `ray`, and write the results.
+
+        `watch` is called after every chunk.
+        """
+        plan, ray = None, None if ray is None else check_address(ray)
         if self.request and not (self.finished or self.resumable):
             plan = self.request.plan()  # a bot that does not load leaves no folder behind
         self.folder = folder = self.folder or claim_new_folder(DEFAULT_FOLDER)
@@ -63,7 +70,7 @@ class Tournament:
             self._check_folder()
             with Journal(folder / JOURNAL) as journal:
                 plan = self._agree_on_plan(journal, plan)
-                tallies = _play(plan, journal, workers or usable_cores(), watch)
+                tallies = _play(plan, journal, workers, ray, watch)
                 results = summarise(plan, tallies)
                 if plan.records:
                     _write_records(folder / RECORDS, journal, tallies)
@@ -124,7 +131,9 @@ class Tournament:
             )
 
 
-def _play(plan: Plan, journal: Journal, workers: int, watch: Watcher | None) -> list[Tally]:
+def _play(
+    plan: Plan, journal: Journal, workers: int | None, ray: str | None, watch: Watcher | None
+) -> list[Tally]:
     tallies = [Tally(plan) for _ in plan.pairings]
 
     def catch_up(*pairings: int) -> None:
@@ -145,7 +154,11 @@ def _play(plan: Plan, journal: Journal, workers: int, watch: Watcher | None) -> 
                     yield plan.chunk(pairing, first)
 
     catch_up(*range(len(tallies)))
-    with closing(play_chunks(plan, unplayed(), workers)) as outcomes:
+    if ray is None:
+        outcomes = play_chunks(plan, unplayed(), workers or usable_cores())
+    else:
+        outcomes = cluster.play_chunks(plan, unplayed(), workers, ray)
+    with closing(outcomes):
         for outcome in outcomes:
             journal.add(outcome)
             catch_up(outcome.chunk.pairing)

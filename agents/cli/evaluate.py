@@ -55,6 +55,10 @@ def evaluate(
     workers: Annotated[
         str | None, _value("--workers", "N", "Processes to play in; one a core by default.")
     ] = None,
+    ray: Annotated[
+        str | None,
+        _value("--ray", "ADDRESS", "Play on a Ray cluster: HOST:PORT, ray://HOST:PORT or auto."),
+    ] = None,
     resume: Annotated[
         bool, typer.Option("--resume", help="Go on with the tournament in --out.")
     ] = False,
@@ -63,6 +67,7 @@ def evaluate(
     from casino_env import CasinoError
     from casino_env.text import printable, to_int, to_path
 
+    from ..arena.cluster.pool import MAX_WORKERS, ClusterError
     from ..arena.config import Request
     from ..arena.terminal import ProgressDisplay, plain_console, print_results
     from ..arena.tournament import REPORT, RESULTS, Tournament
@@ -73,19 +78,28 @@ def evaluate(
     flags |= {name: on or None for name, on in switches.items()}
     if resume and not agents and any(value is not None for value in flags.values()):
         raise CasinoError(
-            "A tournament resumes with its own settings. Give only --out and --workers."
+            "A tournament resumes with its own settings. Give only --out, --workers and --ray."
         )
     if out is not None and not out.strip():
         raise CasinoError("--out is empty. Name a folder, or leave it out.")
-    processes = None if workers is None else to_int(workers, "workers", 1, 1024)
+    processes = None if workers is None else to_int(workers, "workers", 1, MAX_WORKERS)
     request = Request.of(agents or [], **flags) if agents or not resume else None
     tournament = Tournament(request, None if out is None else to_path(out), resume)
+
+    def to_go_on() -> str:
+        words = ["--out", tournament.folder, *(["--ray", ray] if ray else [])]
+        return f"To go on: casino evaluate --resume {for_shell(*words)}"
+
     try:
         with _stop_on_sigterm(), ProgressDisplay() as progress:
-            results = tournament.run(processes, progress)
+            results = tournament.run(processes, progress, ray)
+    except ClusterError as error:
+        raise CasinoError(
+            f"{error}\nNo finished game is lost, and without --ray the rest are played here.\n"
+            + to_go_on()
+        ) from None
     except KeyboardInterrupt:
-        again = f" To go on: casino evaluate --resume --out {for_shell(tournament.folder)}"
-        print(printable("Stopped." + again * tournament.resumable), file=sys.stderr)
+        print(printable("Stopped." + f" {to_go_on()}" * tournament.resumable), file=sys.stderr)
         raise typer.Exit(130) from None
     assert tournament.folder
     print_results(results, plain_console())
