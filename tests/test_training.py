@@ -7,7 +7,6 @@ from pathlib import Path
 
 import pytest
 import torch
-from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 from casino_agents import load
 from casino_agents.arena.paired import margin_against
@@ -20,6 +19,7 @@ from casino_agents.ppo.run_folder import RunFolder
 from casino_env import CasinoError, Game, Rules
 
 from .command_line import TINY, casino, sets, train_tiny
+from .runs import files, same_weights, scalars, weights
 
 ROOT = Path(__file__).parent.parent
 
@@ -27,23 +27,6 @@ ROOT = Path(__file__).parent.parent
 @pytest.fixture(autouse=True)
 def in_empty_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-
-
-def scalars(folder):
-    events = EventAccumulator(str(Path(folder) / "logs")).Reload()
-    return {tag: events.Scalars(tag) for tag in events.Tags()["scalars"]}
-
-
-def weights(folder):
-    return load_model(Path(folder) / "model.safetensors").policy.state_dict()
-
-
-def same_weights(a, b):
-    return all(torch.equal(x, y) for x, y in zip(a.values(), b.values(), strict=True))
-
-
-def files(folder):
-    return {path: path.read_bytes() for path in Path(folder).rglob("*") if path.is_file()}
 
 
 def test_a_short_run_improves_and_its_model_is_an_opponent_in_a_new_process():
@@ -89,8 +72,8 @@ def test_the_run_folder_and_its_logs():
 
 @pytest.mark.parametrize("name", sorted(ready_configs()))
 def test_every_ready_config_trains_under_its_own_rules(name):
-    train_tiny("run", config=name)
-    assert load("./run").trained_on == Rules.preset("classic" if name == "quick" else name)
+    train_tiny("run", "device=cpu", config=name)
+    assert load("./run").trained_on == Rules.preset("classic" if name in ("quick", "gpu") else name)
 
 
 @pytest.mark.parametrize("rules", ["classic:players=3", "royal:players=4", "mzansi:players=4"])
@@ -148,7 +131,7 @@ def test_one_run_at_a_time_writes_to_a_folder():
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")
-def test_ctrl_c_saves_and_stops():
+def test_a_running_process_keeps_its_folder_to_itself_and_ctrl_c_saves_and_stops_it():
     settings = sets(*TINY[1:], "budget.seconds=600", "snapshot_every=256")
     command = [sys.executable, ROOT / "train.py", "quick", "--out", "run", *settings]
     with subprocess.Popen(
@@ -156,8 +139,10 @@ def test_ctrl_c_saves_and_stops():
     ) as run:
         while run.poll() is None and not Path("run/snapshots").exists():
             time.sleep(0.05)
+        second = casino("train", "run", "--resume")
         run.send_signal(signal.SIGINT)
         out, err = run.communicate()
+    assert second.status == 2 and "Another run is writing" in second.err
     assert run.returncode == 130 and "Traceback" not in err
     decisions = load_model(Path("run/checkpoint.safetensors")).training["decisions"]
     assert decisions > 0 and f"{decisions:,} decisions" in out and "run --resume" in out

@@ -1,5 +1,6 @@
 """`casino train`."""
 
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -27,41 +28,52 @@ def train(
 ) -> None:
     """Train a player with PPO by self-play."""
     from casino_env import CasinoError
-    from casino_env.text import exists, quoted, to_path
+    from casino_env.text import quoted, to_path
 
     from ..ppo.config import find_config, load_config
     from ..ppo.run_folder import RunFolder
+    from ..ppo.team import join_team
 
-    more = context.args
-    if more and not overrides:
-        raise CasinoError(f"Unexpected {quoted(more[0])}. To change a key, write --set key=value.")
-    overrides = [*(overrides or ()), *more]  # `--set a=1 b=2` sets both
-    folder = None if out is None else to_path(out)
-    # What needs no torch is checked before its slow import.
-    if resume:
-        named = to_path(config)
-        if exists(RunFolder(named.parent).checkpoint) and named == RunFolder(named.parent).config:
-            named = named.parent
-        if not exists(RunFolder(named).config):
-            run_folder = RunFolder.to_resume(find_config(config).stem, folder)
-        elif folder is None or folder.resolve() == named.resolve():
-            run_folder = RunFolder.to_resume("", named)
-        else:
-            raise CasinoError("A run is resumed in its own folder. Leave out --out.")
-        load_config(run_folder.config, overrides)
-    else:
-        path = find_config(config)
-        load_config(path, overrides)
-        if folder is not None:
-            RunFolder.check_unused(folder)
+    with join_team() as team:
+        with team.together():  # What needs no torch is checked before its slow import.
+            more = context.args
+            if more and not overrides:
+                raise CasinoError(
+                    f"Unexpected {quoted(more[0])}. To change a key, write --set key=value."
+                )
+            overrides = [*(overrides or ()), *more]  # `--set a=1 b=2` sets both
+            folder = None if out is None else to_path(out)
+            path = _config_to_resume(config, folder) if resume else find_config(config)
+            load_config(path, overrides)
+            if folder is not None and not resume and team.leads:
+                RunFolder.check_unused(folder)
 
-    from ..ppo import training
-    from .training_display import print_result, train_with_progress
+        from ..ppo import training
+        from .training_display import print_result, train_with_progress
 
-    with (
-        training.resumed_run(run_folder, overrides)
-        if resume
-        else training.new_run(path, overrides, path.stem, folder)
-    ) as run:
-        train_with_progress(run)
-        print_result(run)
+        with (
+            training.resumed_run(RunFolder(path.parent), overrides, team)
+            if resume
+            else training.new_run(path, overrides, path.stem, folder, team)
+        ) as run:
+            train_with_progress(run)
+            if team.leads:
+                print_result(run)
+
+
+def _config_to_resume(config: str, out: Path | None) -> Path:
+    """The stored config of the run that a folder, that file, or the original config names."""
+    from casino_env import CasinoError
+    from casino_env.text import exists, to_path
+
+    from ..ppo.config import find_config
+    from ..ppo.run_folder import RunFolder
+
+    named = to_path(config)
+    if exists(RunFolder(named.parent).checkpoint) and named == RunFolder(named.parent).config:
+        named = named.parent
+    if not exists(RunFolder(named).config):
+        return RunFolder.to_resume(find_config(config).stem, out).config
+    if out is None or out.resolve() == named.resolve():
+        return RunFolder(named).config
+    raise CasinoError("A run is resumed in its own folder. Leave out --out.")

@@ -38,13 +38,19 @@ def model_spec(run: Run) -> str:
 def train_with_progress(run: Run, *resume_with: object) -> None:
     """Train to the end of the budget. After Ctrl-C, say how to resume, and exit."""
     learner, path = run.learner, run.folder.path
+    if not learner.team.leads:
+        if learner.spent < 1 and (signal := train(run)):
+            raise typer.Exit(128 + signal)
+        return
     if learner.spent >= 1:
         print("This run has spent its budget. To train on, add a larger --set budget.seconds=N.")
         return
     start = "Resuming" if learner.progress.updates else "Training"
     tables = list(learner.config.training_rules)
     rules = f"a mix of {len(tables)} rules" if len(tables) > 1 else tables[0]
-    print(f"{start} {printable(path)}: {rules}, on {learner.policy.device}")
+    device, ranks = learner.policy.device, learner.team.size
+    where = f"{ranks} ranks on {device.type}" if ranks > 1 else f"on {device}"
+    print(f"{start} {printable(path)}: {rules}, {where}")
     print(f"Watch it with: {command('tensorboard', '--logdir', path)}", flush=True)
     console = Console(stderr=True)
     columns = (BarColumn(16), TaskProgressColumn(), TimeRemainingColumn(compact=True))
@@ -68,6 +74,8 @@ def train_with_progress(run: Run, *resume_with: object) -> None:
     if signal is not None:
         print(f"Stopped and saved after {learner.progress.decisions:,} decisions. To go on:")
         print("  " + command("casino", *(resume_with or ("train", path)), "--resume"))
+        if ranks > 1:
+            print("Or add --resume under torchrun, with any number of ranks.")
         raise typer.Exit(128 + signal)
     print(
         f"Trained for {learner.progress.decisions:,} decisions, {learner.progress.seconds:.0f} s."

@@ -136,6 +136,7 @@ class Config(Settings):
     seed: Annotated[int, whole()] = 0
     device: str = "auto"
     threads: Annotated[int, whole(1, 1024)] | None = None
+    stepping_threads: Annotated[int, whole(0, 1024)] | None = None
     budget: Budget = Budget(seconds=300)
     opponents: Shares = {SELF: 1.0}  # noqa: RUF012
     league: LeagueSettings = LeagueSettings()

@@ -22,10 +22,13 @@ _ANCHOR = -1  # stands for `greedy`, whose rating is 0
 
 
 class League(PolicyAgent):
-    """Plays as one member at a time. Members are named by their number of decisions."""
+    """Plays as one member at a time, and as the learner until it has one.
 
-    def __init__(self, settings: LeagueSettings, rules: Rules, first: Policy) -> None:
-        super().__init__(copy.deepcopy(first).eval(), temperature=1.0)
+    Members are named by their number of decisions.
+    """
+
+    def __init__(self, settings: LeagueSettings, rules: Rules, learner: Policy) -> None:
+        super().__init__(learner, temperature=1.0)
         self.settings, self.rules = settings, rules
         self.members: dict[int, Policy] = {}
         self._wins: dict[tuple[int, int], list[float]] = {}
@@ -43,9 +46,11 @@ class League(PolicyAgent):
             model = load_model(path, code=self.policy.settings.custom)
             self.add(int(path.stem), model.policy.to(self.policy.device))
 
-    def take_turns(self, updates: int, rng: np.random.Generator) -> None:
-        if self.members and updates % _UPDATES_A_TURN == 0:
-            self.policy = self.members[int(rng.choice(list(self.members)))]
+    def take_turns(self, updates: int, seed: int) -> None:
+        """Who plays follows from the arguments and the members, so a resumed run agrees."""
+        if self.members:
+            fraction = np.random.default_rng([seed, updates // _UPDATES_A_TURN]).random()
+            self.policy = list(self.members.values())[int(fraction * len(self.members))]
 
     def ratings(self) -> dict[int, float]:
         """Each member's Elo above `greedy`, from the paired decks won in a round robin."""

@@ -2,9 +2,11 @@
 
 import copy
 import dataclasses
+import math
 import warnings
 from dataclasses import dataclass
 from difflib import get_close_matches
+from typing import Any
 
 import numpy as np
 import torch
@@ -13,19 +15,26 @@ from casino_env import CasinoError, CasinoWarning, Game
 from casino_env.agent import BatchAgent
 from casino_env.errors import SettingError
 from casino_env.importing import summary
+from casino_env.rules import check_version
 from casino_env.specs import load
 from casino_env.text import quoted, to_float, to_int
 
-from ..threads import usable_cores
+from . import hardware
 from .agent import NetworkAgent
 from .config import LEAGUE, SELF, Config
 from .critic import Critic
 from .league import League
 from .model_file import Model
 from .network import Policy
+from .optimizer import Adam
 from .rollout import collect
-from .tables import Tables
+from .saved_games import GAMES_VERSION
+from .tables import Opponents, Tables
+from .team import ALONE, Team
 from .update import Networks, update
+
+_GAMES = "games."  # the prefix of a checkpoint's tensors that hold the games in progress
+_DECKS, _DRAWS = range(2)  # the random streams that are spawned from the seed
 
 
 @dataclass
@@ -36,24 +45,32 @@ class Progress:
 
 
 class Learner:
-    """Making one checks everything that the config names, and writes nothing."""
+    """One rank's share of training.
 
-    def __init__(self, config: Config, checkpoint: Model | None = None) -> None:
-        device = _device(config.device)
-        torch.set_num_threads(config.threads or _default_threads())
+    Making one checks everything that the config names. It writes nothing, and needs no other rank.
+    """
+
+    def __init__(self, config: Config, checkpoint: Model | None = None, team: Team = ALONE) -> None:
+        if config.ppo.games < team.size:
+            message = f"games must be at least {team.size}, one for each rank."
+            raise SettingError(message, ("ppo", "games"))
+        self.team, device = team, hardware.claim_device(config, team)
+        torch.set_num_threads(hardware.torch_threads(config, team))
+        self.stepping_threads = hardware.stepping_threads(config, team, device)
         self.baselines = {
             spec: _load(spec, config, "evaluation", "baselines", i)
             for i, spec in enumerate(config.evaluation.baselines)
         }
         torch.manual_seed(config.seed)
         self.policy = (checkpoint.policy if checkpoint else _first_policy(config)).to(device)
+        self.policy.eval()
         self.config = config.model_copy(update={"network": self.policy.settings})
         self.networks = Networks(
             self.policy,
             Critic().to(device) if config.ppo.critic == "all_hands" else None,
-            copy.deepcopy(self.policy).eval() if config.ppo.magnet else None,
+            copy.deepcopy(self.policy) if config.ppo.magnet else None,
         )
-        self.optimizer = torch.optim.Adam(self._parameters().values(), eps=1e-5, fused=True)
+        self.optimizer = Adam(self._parameters())
         self.progress = Progress()
         if checkpoint:
             self._restore(checkpoint)
@@ -63,13 +80,30 @@ class Learner:
             if share:
                 agent = self._opponent(spec)
                 opponents[agent] = opponents.get(agent, 0) + share
-        # A resumed run deals new decks, and none of them are the small seeds of tournaments.
-        self.rng = np.random.default_rng([config.seed, self.progress.updates])
-        seed = 2**160 + int.from_bytes(self.rng.bytes(16))
         self._try_network()
-        self.tables = Tables(
-            config.training_rules, opponents, config.ppo.games, seed, config.episode, config.reward
+        self.tables = self._deal(opponents)
+        if checkpoint and not self._restore_games(checkpoint):
+            warnings.warn(
+                "The checkpoint's games in progress cannot be replayed, so new ones are dealt.",
+                CasinoWarning,
+                stacklevel=2,
+            )
+            self.tables = self._deal(opponents)
+
+    def line_up(self) -> None:
+        """Check that all ranks are about to do the same, and give them the leader's weights."""
+        own = self.config.model_dump(include={"ppo", "budget", "snapshot_every", "seed"})
+        shapes = [tensor.shape for tensor in self.optimizer.parameters]
+        plans = self.team.gather(
+            (own, self._seating(), shapes, self.progress, self.policy.device.type)
         )
+        if any(plan != plans[0] for plan in plans):
+            raise self.team.failure(
+                "The ranks differ in their settings, checkpoint or kind of device. Give them all "
+                "the same command and files."
+            )
+        for network in filter(None, self.networks):
+            self.team.copy_from_leader([*network.parameters(), *network.buffers()])
 
     @property
     def spent(self) -> float:
@@ -83,15 +117,26 @@ class Learner:
         ppo, spent = self.config.ppo, min(self.spent, 1.0)
         learning_rate = ppo.learning_rate + spent * (ppo.final_learning_rate - ppo.learning_rate)
         entropy = ppo.entropy + spent * (ppo.final_entropy - ppo.entropy)
-        for group in self.optimizer.param_groups:
-            group["lr"] = learning_rate
+        self.optimizer.learning_rate = learning_rate
+        # Every update seeds its own draws, dropout included, so no generator has to be saved.
+        torch.manual_seed(int(self._seeds(_DRAWS, self.team.rank).generate_state(1, np.uint64)[0]))
         if self.league:
-            self.league.take_turns(self.progress.updates, self.rng)
-        rollout = collect(self.policy, self.networks.critic, self.tables, ppo.steps, self.rng)
+            self.league.take_turns(self.progress.updates, self.config.seed)
+        with self.team.together():
+            rollout = collect(
+                self.policy, self.networks.critic, self.tables, ppo.steps, self.stepping_threads
+            )
         self.policy.train()
-        scalars = update(self.networks, self.optimizer, rollout, ppo, entropy, self.rng)
+        scalars = update(self.networks, self.optimizer, rollout, ppo, entropy, self.team)
         self.policy.eval()
-        self.progress.decisions += rollout.slots.size
+        buffers = list(self.policy.network.buffers())  # such as a custom network's running means
+        self.team.copy_from_leader(buffers)
+        if not math.isfinite(sum(scalars.values())) or not all(b.isfinite().all() for b in buffers):
+            raise self.team.failure(
+                "The loss is no longer a number, so training stopped. The last checkpoint is "
+                "kept: resume it with a lower ppo.learning_rate."
+            )
+        self.progress.decisions += ppo.games * ppo.steps
         self.progress.updates += 1
         scalars |= {f"play/{name}": rate for name, rate in self.tables.style_of_play().items()}
         return scalars | {"schedule/learning_rate": learning_rate, "schedule/entropy": entropy}
@@ -105,13 +150,40 @@ class Learner:
         return Model(self.policy, main, training, {}, tuple(t for t in tables if t != main))
 
     def checkpoint(self) -> Model:
-        """The model, with the other networks and the optimizer's state, all by name."""
-        extra = self._helpers().state_dict() | {
-            f"adam.{key}.{name}": value
-            for name, parameter in self._parameters().items()
-            for key, value in self.optimizer.state.get(parameter, {}).items()
+        """The model, with the other networks, the optimizer's state and every rank's games."""
+        games = self.tables.save(self.team)
+        extra = self._helpers().state_dict() | self.optimizer.state
+        extra |= {_GAMES + key: torch.from_numpy(array) for key, array in games.items()}
+        model = self.model()
+        training = model.training | {"games_version": GAMES_VERSION, "seating": self._seating()}
+        return dataclasses.replace(model, training=training, extra=extra)
+
+    def _seeds(self, *key: int) -> np.random.SeedSequence:
+        return np.random.SeedSequence(self.config.seed, spawn_key=(self.progress.updates, *key))
+
+    def _deal(self, opponents: Opponents) -> Tables:
+        """New games. None has an earlier update's decks, or the small seeds of tournaments."""
+        config = self.config
+        seed = 2**160 + int.from_bytes(np.random.default_rng(self._seeds(_DECKS)).bytes(16))
+        rules, games = config.training_rules, config.ppo.games
+        return Tables(rules, opponents, games, seed, config.episode, config.reward, self.team)
+
+    def _seating(self) -> dict[str, Any]:
+        """The settings that games in progress depend on, as JSON would give them back."""
+        config = self.config
+        return config.model_dump(include={"seed", "episode", "reward"}) | {
+            "games": config.ppo.games,
+            "rules": [[str(rules), share] for rules, share in config.training_rules.items()],
+            "opponents": [[spec, share] for spec, share in config.opponents.items() if share],
         }
-        return dataclasses.replace(self.model(), extra=extra)
+
+    def _restore_games(self, checkpoint: Model) -> bool:
+        """False if they are damaged. With other settings, or none stored, the new games stay."""
+        check_version(checkpoint.training.get("games_version", 1), GAMES_VERSION, "checkpoint")
+        if checkpoint.training.get("seating") != self._seating():
+            return True
+        stored = {key: t for key, t in checkpoint.extra.items() if key.startswith(_GAMES)}
+        return self.tables.restore({k.removeprefix(_GAMES): t.numpy() for k, t in stored.items()})
 
     def _helpers(self) -> torch.nn.Module:
         named = self.networks._asdict().items()
@@ -136,22 +208,13 @@ class Learner:
             to_float(done.get("seconds"), "The checkpoint's seconds"),
         )
         self._helpers().load_state_dict(checkpoint.extra, strict=False)  # one may be new, or gone
-        for name, parameter in self._parameters().items():
-            shapes = {"step": (), "exp_avg": parameter.shape, "exp_avg_sq": parameter.shape}
-            state = {key: checkpoint.extra.get(f"adam.{key}.{name}") for key in shapes}
-            if all(
-                value is not None and value.shape == shapes[key] for key, value in state.items()
-            ):
-                self.optimizer.state[parameter] = {
-                    key: torch.as_tensor(value).to(parameter.device, copy=True)
-                    for key, value in state.items()
-                }
+        self.optimizer.restore(checkpoint.extra)
 
     def _try_network(self) -> None:
         """Play a little, so that a custom network fails, and kernels compile, before the run."""
         tables = Tables({self.config.rules: 1}, {None: 1}, 8, 0)
         try:
-            collect(self.policy.eval(), self.networks.critic, tables, 1, np.random.default_rng(0))
+            collect(self.policy, self.networks.critic, tables, 1)
         except Exception as error:
             if not self.config.network.custom:
                 raise
@@ -186,19 +249,3 @@ def _first_policy(config: Config) -> Policy:
         return Policy(config.network)
     except CasinoError as error:
         raise SettingError(str(error), ("network", "custom")) from None
-
-
-def _device(name: str) -> torch.device:
-    if name == "auto":
-        return torch.device("cuda" if torch.cuda.is_available() else "cpu")
-    if name != "cpu" and int(name.partition(":")[2] or 0) >= torch.cuda.device_count():
-        raise SettingError(f"PyTorch finds no device {name} here. Use auto or cpu.", ("device",))
-    return torch.device(name)
-
-
-def _default_threads() -> int:
-    """Half of the cores, up to four.
-
-    Small networks gain little from more, and torch crawls when its threads must share a core.
-    """
-    return min(max(usable_cores() // 2, 1), 4)

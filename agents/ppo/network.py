@@ -18,6 +18,7 @@ from casino_env.view import Int8s, Previews
 
 from ..settings import typed
 from .config import NetworkSettings
+from .decisions import Decisions
 
 VALUE_UNIT = 4.0  # points: networks give values in this unit, so that they are about 1
 
@@ -90,26 +91,46 @@ class Policy(nn.Module):
     def tensor(self, array: np.ndarray) -> Tensor:
         return torch.from_numpy(array).to(self.device)
 
-    def scale_observations(self, observations: Int8s) -> Tensor:
-        return self.tensor(observations).float().mul_(self.observation_scale)
+    def scale_observations(self, observations: Tensor) -> Tensor:
+        return observations.float().mul_(self.observation_scale)
 
     def forward(self, observations: Int8s, previews: Previews) -> Judgement:
-        games, count = self.tensor(previews.games), len(observations)
+        games = previews.games
+        slots = np.arange(len(games)) - first_rows(previews, len(observations))[games]
+        arrays: list[np.ndarray] = [observations, previews.features, previews.actions, games, slots]
+        return self._judge(int(slots.max()) + 1, *map(self.tensor, arrays))
+
+    def judge(self, decisions: Decisions) -> Judgement:
+        """The same for decisions that are on the device already. It never waits for the device."""
+        observations, _, sizes, actions, features, width = decisions
+        games = torch.repeat_interleave(sizes, output_size=len(actions))
+        slots = torch.arange(len(actions), device=self.device)
+        slots -= decisions.first_rows().index_select(0, games)
+        return self._judge(width, observations, features, actions, games, slots)
+
+    def _judge(
+        self,
+        width: int,
+        observations: Tensor,
+        features: Tensor,
+        actions: Tensor,
+        games: Tensor,
+        slots: Tensor,
+    ) -> Judgement:
+        count = len(observations)
         logits, values = self.network(
             self.scale_observations(observations),
-            self.tensor(previews.features).float().mul_(self.preview_scale),
+            features.float().mul_(self.preview_scale),
             games,
-            self.tensor(previews.actions),
+            actions,
         )
         if logits.shape != games.shape or values.shape != (count, SEATS):
             raise CasinoError(
                 f"The network must return logits of shape {tuple(games.shape)} and values of shape "
                 f"{(count, SEATS)}, not {tuple(logits.shape)} and {tuple(values.shape)}."
             )
-        slots = np.arange(len(games)) - first_rows(previews, count)[previews.games]
-        padded = logits.new_full((count, int(slots.max()) + 1), -1e9)
-        padded = padded.index_put((games, self.tensor(slots)), logits)
-        return Judgement(padded.log_softmax(1), seat_values(values, self.tensor(observations)))
+        padded = logits.new_full((count, width), -1e9).index_put((games, slots), logits)
+        return Judgement(padded.log_softmax(1), seat_values(values, observations))
 
 
 def seat_values(raw: Tensor, observations: Tensor) -> Tensor:

@@ -1,66 +1,85 @@
 """Stage one: play games with the current policy, and keep what it saw and did."""
 
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 import numpy as np
 import torch
-
-from casino_env.view import Int8s, Previews
+from torch import Tensor
 
 from .critic import Critic
-from .network import Policy, first_rows, sample_slots
-from .tables import Tables, join_previews
+from .decisions import Decisions, join, upload
+from .network import Policy
+from .tables import Table, Tables, Turn
 
 
 @dataclass
 class Rollout:
-    """T steps of N games, and the position after them."""
+    """T steps of N games, and the position after them, on the policy's device."""
 
-    observations: Int8s  # (T * N, O)
-    other_hands: Int8s | None  # (T * N, H), if there is a critic
-    previews: Previews  # whose `games` index the observations
-    slots: np.ndarray  # (T, N): which of its legal actions each decision took
-    log_probs: np.ndarray  # (T, N)
-    rewards: np.ndarray  # (T, N, 4), by seat
-    ended: np.ndarray  # (T, N)
-    values: np.ndarray  # (T + 1, N, 4), counted from the mover
-    seats: np.ndarray  # (T + 1, N): the mover
-    players: np.ndarray  # (N,)
+    decisions: Decisions  # T * N of them
+    slots: Tensor  # (T, N): which of its legal actions each decision took
+    log_probs: Tensor  # (T, N)
+    rewards: Tensor  # (T, N, 4), by seat
+    ended: Tensor  # (T, N)
+    values: Tensor  # (T + 1, N, 4), counted from the mover
+    seats: Tensor  # (T + 1, N): the mover
+    players: Tensor  # (N,)
 
 
 @torch.inference_mode()
 def collect(
-    policy: Policy, critic: Critic | None, tables: Tables, steps: int, rng: np.random.Generator
+    policy: Policy, critic: Critic | None, tables: Tables, steps: int, threads: int = 0
 ) -> Rollout:
-    """Take `steps` decisions in every game, going on from where the games stand."""
-    count = len(tables.players)
-    seen, hands, previewed, judged, taken = [], [], [], [], []
-    for step in range(steps + 1):
-        observations, previews, seats = tables.observe()
-        judgement = policy(observations, previews)
-        values = judgement.values
-        if critic is not None:
-            hands.append(tables.other_hands())
-            values = critic(policy, observations, hands[-1], values)
-        judged.append((values.cpu().numpy(), seats))
-        if step < steps:
-            log_probs = judgement.log_probs.cpu().numpy()
-            slots = sample_slots(log_probs, rng.random(count))
-            paid = tables.step(previews.actions[first_rows(previews, count) + slots])
-            seen.append(observations)
-            previewed.append(previews)
-            taken.append((slots, log_probs[np.arange(count), slots], *paid))
-    slots, log_probs, rewards, ended = map(np.stack, zip(*taken, strict=True))
-    all_values, seats = map(np.stack, zip(*judged, strict=True))
+    """Take `steps` decisions in every game, going on from where the games stand.
+
+    With `threads`, they step one half of the games while this thread judges the other.
+    """
+    device, count = policy.device, len(tables.players)
+    turns, seen, all_values, taken = [], [], [], []
+    with ThreadPoolExecutor(max(threads, 1)) as pool:
+
+        def play(half: Sequence[Table], actions: np.ndarray | None) -> Iterator[Turn]:
+            ends = np.cumsum([table.batch.count for table in half[:-1]], dtype=int)
+            shares = [None] * len(half) if actions is None else np.split(actions, ends)
+            return (pool.map if threads else map)(
+                lambda table, own: table.play(own, device, critic is not None), half, shares
+            )
+
+        playing = [play(half, None) for half in tables.halves]
+        for step in range(steps + 1):
+            for number, half in enumerate(tables.halves):
+                played = list(playing[number])
+                decisions = join([turn.decisions for turn in played])
+                log_probs, values = policy.judge(decisions)
+                if step < steps:
+                    slots = draw_slots(log_probs, decisions.sizes)
+                    actions = decisions.actions[decisions.first_rows() + slots]
+                    playing[number] = play(half, actions.cpu().numpy())
+                    seen.append(decisions)
+                    taken.append((slots, log_probs.gather(1, slots.unsqueeze(1))))
+                all_values.append(values if critic is None else critic(policy, decisions, values))
+                turns += [(turn.rewards, turn.ended, turn.seats) for turn in played]
+    slots, log_probs = (torch.cat(parts).view(steps, count) for parts in zip(*taken, strict=True))
+    rewards, ended, seats = (
+        upload(np.concatenate(parts), device).unflatten(0, (steps + 1, count))
+        for parts in zip(*turns, strict=True)
+    )
     return Rollout(
-        observations=np.concatenate(seen),
-        other_hands=np.concatenate(hands[:-1]) if hands else None,
-        previews=join_previews(previewed, range(0, steps * count, count)),
+        decisions=join(seen),
         slots=slots,
         log_probs=log_probs,
-        rewards=rewards,
-        ended=ended,
-        values=all_values,
+        rewards=rewards[1:],
+        ended=ended[1:],
+        values=torch.cat(all_values).unflatten(0, (steps + 1, count)),
         seats=seats,
-        players=tables.players,
+        players=upload(tables.players, device),
     )
+
+
+def draw_slots(log_probs: Tensor, sizes: Tensor) -> Tensor:
+    """Draw one of the first `sizes` columns of each row, even from a network that has diverged."""
+    weights = log_probs.exp().cumsum(1)
+    marks = torch.rand_like(weights[:, :1]) * weights[:, -1:]
+    return (weights <= marks).sum(1).minimum(sizes - 1)

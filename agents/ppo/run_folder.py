@@ -10,11 +10,16 @@ import filelock
 from casino_env import CasinoError
 from casino_env.text import exists, quoted_path
 
-from ..storage import claim_new_folder, write_atomically
+from ..storage import PARTIAL, claim_new_folder, write_atomically
 
 RUNS = Path("runs")
 _LOCK = ".lock"
 _ORIGIN = ".origin"  # the name of the config that the run was started from
+
+
+def _is_scrap(path: Path) -> bool:
+    """Whether a run may have left this before it had written its config."""
+    return path.name in (_LOCK, _ORIGIN) or path.match(PARTIAL)
 
 
 class RunFolder:
@@ -37,7 +42,7 @@ class RunFolder:
 
     @staticmethod
     def check_unused(out: Path) -> None:
-        if exists(out) and (not out.is_dir() or any(p.name != _LOCK for p in out.iterdir())):
+        if exists(out) and (not out.is_dir() or not all(map(_is_scrap, out.iterdir()))):
             resume = ", or add --resume to go on with it" if exists(RunFolder(out).config) else ""
             raise CasinoError(f"{quoted_path(out)} is in use. Choose another --out{resume}.")
 
@@ -54,6 +59,11 @@ class RunFolder:
                 "leave out --resume."
             )
         return cls(out)
+
+    def remove_partial_files(self) -> None:
+        """Those that a killed run was writing. Only for the holder of the lock."""
+        for path in (*self.path.glob(PARTIAL), *self.snapshots.glob(PARTIAL)):
+            path.unlink()
 
     def snapshot(self, decisions: int) -> Path:
         self.snapshots.mkdir(exist_ok=True)

@@ -1,8 +1,12 @@
-"""The games that a learner plays: a batch for each set of rules, shared out among opponents."""
+"""The games that a learner plays, shared out among rules, opponents and ranks."""
 
+import threading
 from collections.abc import Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext
+from typing import NamedTuple
 
 import numpy as np
+import torch
 
 from casino_env import Rules
 from casino_env.agent import BatchAgent
@@ -10,11 +14,21 @@ from casino_env.core.episodes import CALLER, TALLIES
 from casino_env.core.layout import SEATS
 from casino_env.core.observing import FULL_STATE
 from casino_env.envs.batch import Batch
-from casino_env.view import Int8s, Previews, previews_of
+from casino_env.view import previews_of
 
+from ..greedy import GreedyAgent
+from ..random_agent import RandomAgent
+from .agent import NetworkAgent
+from .decisions import Decisions, upload
 from .network import VALUE_UNIT
+from .saved_games import GameRecorder, SavedGames
+from .team import ALONE, Team
 
 Opponents = Mapping[BatchAgent | None, float]  # shares; against None, the learner plays all seats
+
+# Games are cut into tables by their number alone, so the number of threads changes no result.
+TABLE_SIZE = 2048
+_THREAD_SAFE = (GreedyAgent, RandomAgent, NetworkAgent)
 
 
 def share_out(games: int, shares: Sequence[float], least: int = 1) -> np.ndarray:
@@ -23,14 +37,60 @@ def share_out(games: int, shares: Sequence[float], least: int = 1) -> np.ndarray
     return least + np.diff(exact.round().astype(int))
 
 
-def join_previews(parts: Sequence[Previews], starts: Sequence[int]) -> Previews:
-    """One set of previews from several, whose games are numbered from `starts`."""
-    moved = (p._replace(games=p.games + start) for p, start in zip(parts, starts, strict=False))
-    return Previews(*map(np.concatenate, zip(*moved, strict=True)))
+class Turn(NamedTuple):
+    """What a step paid in n games, and where they then stand."""
+
+    rewards: np.ndarray  # (n, 4), by seat
+    ended: np.ndarray  # (n,)
+    seats: np.ndarray  # (n,): the mover
+    decisions: Decisions
+
+
+class Table:
+    """A batch under one set of rules: what one thread steps at a time."""
+
+    def __init__(self, batch: Batch, lock: AbstractContextManager[object]) -> None:
+        self.batch, self.recorder = batch, GameRecorder(batch)
+        self._pays_wins = bool(batch.episodes["pay_wins"][0])
+        shareable = all(isinstance(agent, _THREAD_SAFE) for agent in batch.agents)
+        self._lock = nullcontext() if shareable else lock
+
+    def play(self, actions: np.ndarray | None, device: torch.device, hands: bool) -> Turn:
+        """Take the actions, if any. `hands` adds what only a critic may see."""
+        batch = self.batch
+        rewards, ended = np.zeros((batch.count, SEATS), np.float32), np.zeros(batch.count, bool)
+        if actions is not None:
+            with self._lock:
+                rewards[:, : batch.rules.players], ended = self._step(actions)
+        observations, previews = batch.observe()[0], previews_of(batch.games)
+        hidden = np.zeros((batch.count, 0), np.int8)
+        if hands:
+            hidden = batch.full_states()[:, FULL_STATE.slices["other_hands"]].copy()
+        sizes = batch.games["legal_count"].astype(np.int64)
+        arrays = observations, hidden, sizes, previews.actions, previews.features
+        decisions = Decisions._make([*(upload(a, device) for a in arrays), int(sizes.max())])
+        return Turn(rewards, ended, batch.games["turn"].astype(np.int64), decisions)
+
+    def _step(self, actions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Returns rewards by seat, and which episodes ended; those start again."""
+        batch = self.batch
+        batch.step(actions)
+        paid, terminated, truncated, over = batch.collect()
+        if self._pays_wins:  # made like margins: adding up to zero, and of the same size
+            paid = VALUE_UNIT * (paid - paid.mean(1, keepdims=True))
+        if over:
+            batch.begin(batch.finished())
+        ended = terminated | truncated
+        self.recorder.note(actions, ended)
+        return paid, ended
 
 
 class Tables:
-    """Several batches as one. Arrays by seat are padded to four seats."""
+    """One rank's games, in two halves: one is stepped while the network judges the other.
+
+    Game `i` has the seed `seed + i`, and goes to rank `i % ranks`. So every rank has its own decks,
+    and the same mix of rules and opponents.
+    """
 
     def __init__(
         self,
@@ -40,71 +100,82 @@ class Tables:
         seed: int,
         episode: str = "deal",
         reward: str = "margin",
+        team: Team = ALONE,
     ) -> None:
         counts = share_out(games, list(rules.values()), len(opponents))
-        self.starts = [0, *counts.cumsum().tolist()]
-        self.players = np.repeat([table.players for table in rules], counts)
-        self._pays_wins = reward == "win"
-        self.batches = []
-        for table, count, start in zip(rules, counts, self.starts, strict=False):
-            agents, lineups = _seat(table, opponents)
-            lineup = np.repeat(lineups, share_out(count, list(opponents.values())), axis=0)
+        rules_of = np.repeat(range(len(rules)), counts)
+        shares = list(opponents.values())
+        opponent_of = np.concatenate(
+            [np.repeat(range(len(shares)), share_out(count, shares)) for count in counts]
+        )
+        self._numbers = np.arange(games)[team.rank :: team.size]
+        self.players = np.array([table.players for table in rules])[rules_of[self._numbers]]
+        lock = threading.Lock()
+
+        def table(numbers: np.ndarray) -> Table:
+            own_rules = list(rules)[rules_of[numbers[0]]]
+            agents, lineup = _seat(own_rules, list(opponents), opponent_of[numbers])
             batch = Batch(
-                table,
-                count,
+                own_rules,
+                len(numbers),
                 agents=agents,
                 lineup=lineup,
                 episode=episode,
                 reward=reward,
                 strict=True,
             )
-            batch.reset(seed + start)
-            self.batches.append(batch)
+            batch.reset([seed + number for number in numbers.tolist()])
+            return Table(batch, lock)
 
-    def observe(self) -> tuple[Int8s, Previews, np.ndarray]:
-        """Each game's observation, previews and mover."""
-        return (
-            np.concatenate([batch.observe()[0] for batch in self.batches]),
-            join_previews([previews_of(batch.games) for batch in self.batches], self.starts),
-            np.concatenate([batch.games["turn"] for batch in self.batches], dtype=np.int64),
-        )
-
-    def other_hands(self) -> Int8s:
-        """What only a critic may see."""
-        hands = FULL_STATE.slices["other_hands"]
-        return np.concatenate([batch.full_states()[:, hands] for batch in self.batches])
-
-    def step(self, actions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Returns rewards by seat, and which episodes ended; those start again."""
-        rewards, ended = np.zeros((len(actions), SEATS), np.float32), np.empty(len(actions), bool)
-        for batch, start in zip(self.batches, self.starts, strict=False):
-            rows = slice(start, start + batch.count)
-            batch.step(actions[rows])
-            paid, terminated, truncated, over = batch.collect()
-            if self._pays_wins:  # made like margins: adding up to zero, and of the same size
-                paid = VALUE_UNIT * (paid - paid.mean(1, keepdims=True))
-            rewards[rows, : batch.rules.players], ended[rows] = paid, terminated | truncated
-            if over:
-                batch.begin(batch.finished())
-        return rewards, ended
+        self.halves = [
+            [table(numbers) for numbers in _cut(half, rules_of[half])]
+            for half in np.array_split(self._numbers, min(len(self._numbers), 2))
+        ]
+        self._all = [table for half in self.halves for table in half]
 
     def style_of_play(self) -> dict[str, float]:
         """The share of the learner's moves of each kind, since this was last asked."""
         tally = np.zeros(len(TALLIES))
-        for batch in self.batches:
-            tally += batch.episodes["tally"].sum(0)
-            batch.episodes["tally"] = 0
+        for table in self._all:
+            tally += table.batch.episodes["tally"].sum(0)
+            table.batch.episodes["tally"] = 0
         return dict(zip(TALLIES, (tally / max(tally[:3].sum(), 1)).tolist(), strict=True))
 
+    def save(self, team: Team = ALONE) -> SavedGames:
+        """The games of all ranks, in the order of their numbers."""
+        own = self._numbers, [table.recorder.save() for table in self._all]
+        numbers, by_rank = zip(*team.gather(own), strict=True)
+        parts, order = (
+            [part for rank in by_rank for part in rank],
+            np.concatenate(numbers).argsort(),
+        )
+        return {key: np.concatenate([part[key] for part in parts])[order] for key in parts[0]}
 
-def _seat(rules: Rules, opponents: Opponents) -> tuple[list[BatchAgent], list[list[int]]]:
-    """The agents, and a lineup for each opponent, in which the learner has side 0."""
+    def restore(self, saved: SavedGames) -> bool:
+        """Go on with this rank's share of the games. If that fails, these tables are spoilt."""
+        ends = np.cumsum([table.batch.count for table in self._all])
+        if any(array.ndim == 0 or len(array) <= self._numbers[-1] for array in saved.values()):
+            return False
+        return all(
+            table.recorder.restore({key: array[numbers] for key, array in saved.items()})
+            for table, numbers in zip(self._all, np.split(self._numbers, ends[:-1]), strict=True)
+        )
+
+
+def _cut(numbers: np.ndarray, rules_of: np.ndarray) -> list[np.ndarray]:
+    """Runs of games under the same rules, none longer than a table."""
+    runs = np.split(numbers, np.flatnonzero(np.diff(rules_of)) + 1)
+    return [part for run in runs for part in np.array_split(run, -(-len(run) // TABLE_SIZE))]
+
+
+def _seat(
+    rules: Rules, opponents: Sequence[BatchAgent | None], opponent_of: np.ndarray
+) -> tuple[list[BatchAgent], np.ndarray]:
+    """The agents, and a lineup for each game, in which the learner has side 0."""
     seated: dict[BatchAgent, int] = {}
-    lineups = []
-    for agent in opponents:
-        lineup = [CALLER] * rules.players
+    lineups = np.full((len(opponents), rules.players), CALLER)
+    for number in np.unique(opponent_of):
         for seat in range(rules.players):
-            if agent is not None and seat % rules.sides:
-                lineup[seat] = seated.setdefault(agent.fresh(), len(seated))
-        lineups.append(lineup)
-    return list(seated), lineups
+            if (agent := opponents[number]) is not None and seat % rules.sides:
+                lineups[number, seat] = seated.setdefault(agent.fresh(), len(seated))
+    return list(seated), lineups[opponent_of]

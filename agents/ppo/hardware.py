@@ -1,0 +1,39 @@
+"""Chooses the device and the numbers of threads for one rank."""
+
+import torch
+
+from casino_env.errors import SettingError
+
+from ..threads import usable_cores
+from .config import Config
+from .team import Team
+
+
+def claim_device(config: Config, team: Team) -> torch.device:
+    """The config's device. The ranks on a machine take a GPU each."""
+    name = config.device
+    if name == "cpu" or (name == "auto" and not torch.cuda.is_available()):
+        return torch.device("cpu")
+    if ":" in name and team.local_size > 1:
+        raise SettingError("Each rank needs its own GPU. Use cuda, without a number.", ("device",))
+    index = int(name.partition(":")[2] or team.local_rank)
+    if index >= torch.cuda.device_count():
+        fix = "Start one rank for each GPU, or use cpu" if team.size > 1 else "Use auto or cpu"
+        raise SettingError(f"PyTorch finds no device cuda:{index} here. {fix}.", ("device",))
+    torch.cuda.set_device(index)
+    return torch.device("cuda", index)
+
+
+def torch_threads(config: Config, team: Team) -> int:
+    """By default half of the rank's cores, up to four.
+
+    Small networks gain little from more, and torch crawls when its threads must share a core.
+    """
+    return config.threads or min(max(usable_cores() // team.local_size // 2, 1), 4)
+
+
+def stepping_threads(config: Config, team: Team, device: torch.device) -> int:
+    """By default, beside a GPU, all of the rank's cores but the one that drives it."""
+    if config.stepping_threads is not None:
+        return config.stepping_threads
+    return max(usable_cores() // team.local_size - 1, 1) if device.type == "cuda" else 0
