@@ -8,13 +8,13 @@ import sys
 import tempfile
 from pathlib import Path
 
+from .arena import is_running, wait_until
+
 NODE = Path(__file__).with_name("ray_node.py")
 _FOR_NODES = {
     "RAY_enable_worker_prestart": "0",
     "RAY_prestart_worker_first_driver": "0",
     "RAY_memory_monitor_refresh_ms": "0",
-    "RAY_health_check_initial_delay_ms": "0",  # a killed node is noticed soon
-    "RAY_health_check_period_ms": "200",
 }
 
 
@@ -51,15 +51,20 @@ class Cluster:
         self.nodes.append(node)
         self.address = node.stdout.readline().strip()
         assert self.address, "the node did not start"
-        return node
-
-    def kill(self, node):
-        """It sends SIGKILL to its own process group."""
-        node.stdin.close()
-        node.wait()
-        node.stdout.close()
 
     def close(self):
-        for node in self.nodes:
-            self.kill(node)
+        """Each node sends SIGKILL to its own process group. Ray's workers follow it soon after."""
+        nodes, self.nodes = self.nodes, []
+        started = _descendants({node.pid for node in nodes})
+        for node in nodes:
+            node.communicate()
+        wait_until(lambda: not any(map(is_running, started)))
         shutil.rmtree(self.folder, ignore_errors=True)
+
+
+def _descendants(family):
+    table = subprocess.check_output(["ps", "-A", "-o", "pid=", "-o", "ppid="]).splitlines()
+    parents = dict(map(int, line.split()) for line in table)
+    while new := {pid for pid, parent in parents.items() if parent in family} - family:
+        family |= new
+    return family

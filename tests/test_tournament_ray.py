@@ -3,6 +3,7 @@
 import contextlib
 import importlib.util
 import os
+import re
 import shutil
 import signal
 import socket
@@ -16,6 +17,7 @@ import pytest
 import casino_env
 from casino_agents.arena.cluster import pool, shipping
 from casino_agents.arena.config import Request
+from casino_agents.arena.journal import Journal
 from casino_agents.arena.results import read_results
 from casino_agents.arena.tournament import Tournament
 
@@ -69,11 +71,6 @@ def running(cpus):
 def cluster():
     with running(cpus=2) as cluster:
         yield cluster
-
-
-@pytest.fixture(scope="module")
-def gate(tmp_path_factory):
-    return gated_tournament(tmp_path_factory.mktemp("gate"))
 
 
 def write(folder, files):
@@ -173,8 +170,9 @@ def parent_of(pid):
     return int(subprocess.check_output(["ps", "-o", "ppid=", "-p", str(pid)]))
 
 
-def test_a_killed_workers_games_are_played_again_and_ctrl_c_stops_all(cluster, gate, tmp_path):
-    folder, arguments, expected = gate
+def test_a_killed_workers_games_are_played_again_and_ctrl_c_stops_all(cluster, tmp_path):
+    (tmp_path / "gate").mkdir()
+    folder, arguments, expected = gated_tournament(tmp_path / "gate")
     on_ray = [*arguments, "--ray", cluster.address]
     with held_at_the_gate(folder, on_ray, tmp_path) as (process, worker, host):
         os.kill(parent_of(worker), signal.SIGKILL)  # Ray's own worker process
@@ -195,40 +193,50 @@ def test_a_killed_workers_games_are_played_again_and_ctrl_c_stops_all(cluster, g
     assert (folder / "moves").stat().st_size == 8 * 24  # so the lost chunk was played on Ray
 
 
-def test_a_cluster_without_cpus_or_lost_midway_costs_no_game(gate, tmp_path):
-    folder, arguments, expected = gate
-    with running(cpus=0) as cluster:
-        said = refusal(*SMALL, "--out", tmp_path / "none", "--ray", cluster.address)
-        assert "There are no CPUs" in said
-        cluster.add_node(cpus=1)
-        on_ray = [*arguments, "--ray", cluster.address]
-        with held_at_the_gate(folder, on_ray, tmp_path) as (process, _, host):
+def test_a_cluster_without_cpus_or_lost_midway_costs_no_game(tmp_path, monkeypatch):
+    arguments = ("greedy", "random", "--deals", 1024, "--seed", 1, "--records")  # 4 chunks
+    out, saved, add = tmp_path / "ray", [], Journal.add
+
+    def add_and_lose_the_cluster(journal, outcome):
+        add(journal, outcome)
+        saved.append(outcome.chunk.first)
+        if len(saved) == 2:
             cluster.close()
-            said = process.communicate()[1]
-            wait_until(lambda: not is_running(host))
-    assert process.returncode == 2 and "Traceback" not in said
-    assert "Lost the Ray cluster" in said and f"--resume --out {tmp_path}" in said
-    (folder / "moves").write_text("")
-    assert untimed(evaluate(tmp_path, "--resume")) == expected
-    assert (folder / "moves").stat().st_size == 2 * 8 * 24
+            monkeypatch.setattr(pool, "_SILENT_SECONDS", 1)
+
+    evaluate(tmp_path / "local", *arguments)
+    monkeypatch.setattr(Journal, "add", add_and_lose_the_cluster)
+    with running(cpus=0) as cluster:
+        assert "There are no CPUs" in refusal(*arguments, "--out", out, "--ray", cluster.address)
+        cluster.add_node(cpus=1)
+        said = refusal("--resume", "--out", out, "--ray", cluster.address)
+    assert "Lost the Ray cluster" in said and f"--resume --out {out}" in said
+    evaluate(out, "--resume")
+    assert saved == [0, 128, 256, 384]
+    assert_same_files(out, tmp_path / "local")
+
+
+HIDE = "import sys; sys.modules['casino_agents'] = None"
+DIE = "import os, sys; 'cluster.worker' in sys.orig_argv[-1] and os._exit(9)"
 
 
 @pytest.mark.parametrize(
     ("files", "words"),
     [
-        ({"casino_env/__init__.py": "# another checkout"}, "has casino-env 0."),
-        ({"sitecustomize.py": "import sys; sys.modules['casino_agents'] = None"}, "has no casino"),
+        ({"casino_env/__init__.py": ""}, "'{}' has casino-env .*, and this machine has"),
+        ({"sitecustomize.py": HIDE}, "'{}' has no casino-env.* Install the same"),
+        ({"sitecustomize.py": DIE}, "died 3 times while starting, last on the node '{}'"),
     ],
-    ids=["different", "missing"],
+    ids=["different", "missing", "dying"],
 )
-def test_a_node_with_another_casino_env_is_refused(cluster, tmp_path, files, words):
+def test_a_node_that_cannot_play_is_named(cluster, tmp_path, files, words):
     write(cluster.site, files)
     try:
         said = refusal(*SMALL, "--out", tmp_path, "--ray", cluster.address, "--workers", 1)
     finally:
         shutil.rmtree(cluster.site)
         cluster.site.mkdir()
-    assert f"'{socket.gethostname()}' {words}" in said and "Install the same" in said
+    assert re.search(words.format(re.escape(socket.gethostname()[:60]) + "[.]*"), said)
 
 
 @pytest.mark.parametrize(

@@ -58,7 +58,7 @@ class _Connection:
         self.name = f"the Ray cluster at {quoted(address)}"
         self._inbox: Inbox = queue.SimpleQueue()
         self._connected = False
-        self._patience = _CONNECTING_SECONDS + archive.stat().st_size // 2**20
+        self._connecting_seconds = _CONNECTING_SECONDS + archive.stat().st_size // 2**20
         self._relay = Child(relay.__name__, self._inbox, leader=True)
         self._relay.send((address, archive))
 
@@ -66,7 +66,8 @@ class _Connection:
         self._relay.send((slot, message))
 
     def receive(self) -> tuple[Any, Any]:
-        for _ in range(int(self._patience / _TICK)):
+        patience = _SILENT_SECONDS if self._connected else self._connecting_seconds
+        for _ in range(int(patience / _TICK)):
             try:
                 _, message = self._inbox.get(timeout=_TICK)
             except queue.Empty:
@@ -76,9 +77,9 @@ class _Connection:
             about, content = pickle.loads(message)
             if about == relay.FAILED:
                 raise self._error(content)
-            self._connected, self._patience = True, _SILENT_SECONDS
+            self._connected = True
             return about, content
-        raise self._error(f"no answer in {self._patience} s")
+        raise self._error(f"no answer in {patience} s")
 
     def close(self) -> None:
         self._relay.kill()  # it may be stuck in Ray, which ends a dead driver's actors
