@@ -1,13 +1,14 @@
 """What an agent is, and how people's own bots become one."""
 
 from collections.abc import Callable
-from typing import Any, Protocol
+from typing import Any, ClassVar, Protocol
 
 import numpy as np
 
 from .actions import action_array, illegal_action_message
+from .core.jit import Policy
 from .core.layout import COMPLETE, MOVE
-from .core.views import decide_views
+from .core.views import decide_views, run_policy
 from .errors import CasinoError, IllegalMove
 from .game import Game
 from .legality import legal_record
@@ -30,6 +31,7 @@ class BatchAgent:
     seeds of the games alone, however they are batched.
     """
 
+    reads_history = True  # if not, a batch gives it views without the deal's moves
     _rng: np.random.Generator | None = None
 
     def act(self, views: Views) -> Records:
@@ -65,6 +67,18 @@ class BatchAgent:
     @staticmethod
     def _as_move(record: np.void, game: Game | View) -> Move:
         return from_record(record, joined=any(b.value == record["value"] for b in game.builds))
+
+
+class CompiledAgent(BatchAgent):
+    """An agent whose policy sets `move` in one view. Environments run it within their own step."""
+
+    reads_history = False
+    policy: ClassVar[Policy]
+
+    def act(self, views: Views) -> Records:
+        moves = np.empty(len(views), MOVE)
+        run_policy(self.policy.address, views._states, moves)
+        return moves
 
 
 class DecidingAgent(BatchAgent):

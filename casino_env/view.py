@@ -1,6 +1,7 @@
 """What one player knows. Agents get nothing else, so they cannot peek."""
 
 from collections.abc import Iterable, Iterator
+from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -18,6 +19,7 @@ from .rendering.text import describe
 from .rules import Rules
 from .states import Records
 from .table import Table
+from .threads import run_parts, share_out
 
 Int8s = NDArray[np.int8]
 
@@ -30,12 +32,20 @@ class Previews(NamedTuple):
     features: Int8s  # (L, features)
 
 
-def previews_of(games: Records) -> Previews:
-    count = int(games["legal_count"].sum())
-    indices = np.empty((2, count), np.int64)
-    previews = Previews(indices[0], indices[1], np.zeros((count, PREVIEW.size), np.int8))
-    write_previews(games, *previews)
-    return previews
+def previews_of(games: Records, threads: int = 1) -> Previews:
+    bounds, counts = share_out(len(games), threads), games["legal_count"]
+    starts = [0, *accumulate(int(counts[first:stop].sum()) for first, stop in pairwise(bounds))]
+    rows, actions = np.empty((2, starts[-1]), np.int64)
+    features = np.zeros((starts[-1], PREVIEW.size), np.int8)
+
+    def write(part: int) -> None:
+        first, stop, own = bounds[part], bounds[part + 1], slice(starts[part], starts[part + 1])
+        write_previews(games[first:stop], rows[own], actions[own], features[own])
+        if first:
+            rows[own] += first
+
+    run_parts(write, len(bounds) - 1, threads)
+    return Previews(rows, actions, features)
 
 
 def observations_of(games: Records, seats: NDArray[np.int64]) -> tuple[Int8s, Int8s]:
@@ -103,10 +113,18 @@ class Views:
 
     @classmethod
     def of(
-        cls, rules: Rules, games: Records, logs: Records, rows: NDArray[np.int64], seat: int = -1
+        cls,
+        rules: Rules,
+        games: Records,
+        logs: Records,
+        rows: NDArray[np.int64],
+        seat: int = -1,
+        *,
+        history: bool = True,
     ) -> "Views":
         """For the engine's use: the views of some games, by default the movers'."""
-        views = cls(rules, np.empty(len(rows), STATE), np.zeros((len(rows), LOG_SIZE), MOVE))
+        copies = np.zeros((len(rows), LOG_SIZE if history else 0), MOVE)
+        views = cls(rules, np.empty(len(rows), STATE), copies)
         make_views(games, logs, rows, seat, views._states, views._logs)
         return views
 

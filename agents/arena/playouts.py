@@ -25,6 +25,7 @@ from casino_env.core.dealing import left_of
 from casino_env.core.decisions import finish_randomly, legal_builds, loose_sums, open_move, set_move
 from casino_env.core.groups import (
     capturable_values,
+    capture_gain,
     holders,
     holders_of_any,
     quick_capture,
@@ -52,12 +53,6 @@ _CAPTURE, _CAPTURE_SPENDS = 0.0, 0.3
 _BUILD, _BUILD_WORTH, _BUILD_TAKER, _BUILD_PAIR, _BUILD_RISK = 0.0, 0.8, 0.3, 0.0, 6.0
 _FOLLOW_UP, _RISK, _RISK_BY_WORTH, _NOISE = 2.0, 13.0, 2.2, 8.0
 _CARDS_SPREAD, _SPADES_SPREAD = 2.5, 0.7
-
-
-@inner
-def capture_gain(g: State, card: int, value: int, loose: int) -> int:
-    sweeps = loose == g.table and not g.standing & ~(1 << value)
-    return worth(1 << card | loose | g.builds[value]) + sweeps * POINT_WORTH * g.rules.sweep_points
 
 
 @inner

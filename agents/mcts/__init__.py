@@ -1,5 +1,6 @@
 """Information-set Monte Carlo tree search."""
 
+from threading import Event
 from time import perf_counter
 
 import numpy as np
@@ -8,6 +9,7 @@ from casino_env.agent import BatchAgent
 from casino_env.core.layout import MOVE
 from casino_env.states import Records
 from casino_env.text import to_float, to_int
+from casino_env.threads import check_threads, run_parts
 from casino_env.view import Views
 
 from . import search
@@ -20,33 +22,44 @@ _BETWEEN_SIGNALS = 20_000
 class MCTSAgent(BatchAgent):
     """Information-set MCTS, with a budget for each move in simulations or seconds."""
 
+    reads_history = False
+
     def __init__(
-        self, simulations: int | None = None, seconds: float | None = None, exploration: float = 5.0
+        self,
+        simulations: int | None = None,
+        seconds: float | None = None,
+        exploration: float = 5.0,
+        threads: int = 1,
     ) -> None:
         """With both budgets, the first to run out ends the search; with neither, 1,000 simulations.
 
-        `exploration` is UCB's constant, in points.
+        `exploration` is UCB's constant, in points. `threads` share out a batch of views.
         """
         if simulations is None:
             simulations = 1000 if seconds is None else 10**9
         self.simulations = to_int(simulations, "simulations", 1, 10**9)
         self.seconds = None if seconds is None else to_float(seconds, "seconds", 0.0001, 3600)
         self.exploration = to_float(exploration, "exploration", 0, 1000)
+        self.threads = check_threads(threads)
 
     def act(self, views: Views) -> Records:
-        moves = np.empty(len(views), MOVE)
-        searches = np.empty(1, search.SEARCH)
-        tree = np.empty(min(self.simulations + 1, MAX_NODES), search.NODE)
-        for row in range(len(views)):
+        moves, stop = np.empty(len(views), MOVE), Event()
+
+        def search_row(row: int) -> None:
+            searches = np.empty(1, search.SEARCH)
+            tree = np.empty(min(self.simulations + 1, MAX_NODES), search.NODE)
             if search.start(searches, views._states, row, tree):
-                self._spend_budget(searches, tree)
+                self._spend_budget(searches, tree, stop)
             search.finish(searches, tree, moves, row)
+
+        run_parts(search_row, len(views), self.threads, on_error=stop.set)
         return moves
 
-    def _spend_budget(self, searches: Records, tree: Records) -> None:
+    def _spend_budget(self, searches: Records, tree: Records, stop: Event) -> None:
         started = perf_counter()
         chunk = _BETWEEN_SIGNALS if self.seconds is None else _BETWEEN_CLOCKS
         for done in range(0, self.simulations, chunk):
             search.simulate(searches, tree, min(chunk, self.simulations - done), self.exploration)
-            if self.seconds is not None and perf_counter() - started >= self.seconds:
+            out_of_time = self.seconds is not None and perf_counter() - started >= self.seconds
+            if out_of_time or stop.is_set():
                 return

@@ -8,10 +8,11 @@ own margin in the deal.
 import math
 
 from casino_env.core.decisions import decide, finish_greedily, is_legal, nth_legal, open_move
-from casino_env.core.jit import inner, kernel
+from casino_env.core.jit import inner, lean_kernel
 from casino_env.core.layout import COMPLETE, SEATS, STATE, Array, State, record
 from casino_env.core.limits import side_of
 from casino_env.core.playing import pass_turn, place_cards
+from casino_env.core.records import copy_record
 from casino_env.core.rng import random_below
 from casino_env.core.scoring import margin
 from casino_env.core.worlds import SAMPLER, prepare_sampler, sample_world
@@ -75,11 +76,11 @@ def untried_action(g: State, tree: Array, parent: int) -> int:
     return nth_legal(g, random_below(g, g.legal_count))
 
 
-@kernel
+@lean_kernel
 def start(searches: Array, views: Array, row: int, tree: Array) -> bool:
     """Set `searches`, SEARCH (1,), and `tree`, NODE (M,), to `views[row]`. False if forced."""
     s = searches[0]
-    s.root = views[row]
+    copy_record(s.root, views[row])
     s.nodes = 1
     tree[0].child = 0
     if s.root.legal_count == 1 and decide(s.root, nth_legal(s.root, 0)):
@@ -88,13 +89,13 @@ def start(searches: Array, views: Array, row: int, tree: Array) -> bool:
     return True
 
 
-@kernel
+@lean_kernel
 def simulate(searches: Array, tree: Array, simulations: int, exploration: float) -> None:
     """Add simulations to a started search. Once the tree is full, it stops growing."""
     s = searches[0]
     g = s.world
     for _ in range(simulations):
-        s.world = s.root
+        copy_record(g, s.root)
         sample_world(g, s.sampler)
         index, in_tree = 0, True
         while in_tree and not g.deal_over:
@@ -134,7 +135,7 @@ def most_visited(tree: Array, parent: int) -> int:
     return best
 
 
-@kernel
+@lean_kernel
 def finish(searches: Array, tree: Array, moves: Array, row: int) -> None:
     """Write the most visited move to `moves[row]`, finished greedily where the tree is thin."""
     g = searches[0].root

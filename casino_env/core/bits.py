@@ -12,6 +12,7 @@ from numba.core import types
 from numba.extending import intrinsic
 
 from .jit import inner
+from .lanes import occupied_nibbles
 
 CARDS = 52
 RANKS = 13
@@ -85,22 +86,35 @@ def rank_cards(rank: int) -> int:
 
 @inner
 def table_values(cards: int) -> int:
-    """The set of the cards' table values: one bit from each rank's four, packed together."""
-    x = cards | cards >> 2
-    x = (x | x >> 1) & SPADES
-    x = (x | x >> 3) & 0x0303030303030303
-    x = (x | x >> 6) & 0x000F000F000F000F
-    x = (x | x >> 12) & 0x000000FF000000FF
-    return ((x | x >> 24) & 0xFFFF) << 1
+    """The set of the cards' table values."""
+    return occupied_nibbles(cards << 4)
+
+
+@inner
+def cards_of_values(values: int) -> int:
+    """All cards with one of the table values: the reverse of `table_values`."""
+    x = values >> 1 & below(RANKS)
+    x = (x | x << 24) & 0x000000FF000000FF
+    x = (x | x << 12) & 0x000F000F000F000F
+    x = (x | x << 6) & 0x0303030303030303
+    return ((x | x << 3) & SPADES) * ACES
+
+
+@inner
+def cards_up_to(value: int) -> int:
+    """All cards with at most this table value."""
+    return below(4 * min(value, RANKS))
 
 
 @inner
 def total_value(cards: int) -> int:
-    total = 0
-    while cards:
-        total += table_value(lowest(cards))
-        cards &= cards - 1
-    return total
+    """The sum of the table values, by counting the cards that have each binary digit in theirs."""
+    return (
+        count(cards & 0xF0F0F0F0F0F0F)
+        + 2 * count(cards & 0x00FF00FF00FF0)
+        + 4 * count(cards & 0xFF0000FFFF000)
+        + 8 * count(cards & 0xFFFFFF0000000)
+    )
 
 
 @inner

@@ -19,16 +19,17 @@ from .bits import (
     worst_card,
 )
 from .groups import (
-    capturable_values,
+    capturable_with,
     capture_pool,
     capture_values,
     group_starts,
+    more_sums,
     quick_group,
     quick_groups,
     reachable_sums,
     takes_one_card,
 )
-from .jit import inner
+from .jit import inlined, inner
 from .layout import (
     ACTION_WORDS,
     BUILD,
@@ -53,6 +54,8 @@ from .limits import (
     build_fault,
     build_pool,
     legal_captures,
+    loose_build_values,
+    may_share_cards,
     opponents_tops,
     partners_builds,
     sides_builds,
@@ -103,31 +106,30 @@ def clear_move(g: State) -> None:
     g.opening = g.rest = g.ceiling = g.group_top = g.pool = 0
 
 
-@inner
+@inlined
 def legal_builds(g: State, card: int, reach: int) -> tuple[int, int]:
     """The values that a card may build: with loose cards, and by raising.
 
     `reach` is the set of sums of the loose cards. The limits apply to the two ways separately: a
     player's last 5 may raise their own 5-build to 10, but not build 10 with a loose 5.
     """
-    wanted = capture_values(g, g.hands[g.turn] ^ 1 << card) | partners_builds(g)
-    wanted &= g.rules.build_values
-    if not wanted or not has(g.rules.valued_cards, card):
+    if not g.rules.build_values:
         return 0, 0
-    value = table_value(card)
+    held, value = capture_values(g, g.hands[g.turn] ^ 1 << card), table_value(card)
+    wanted = (held | partners_builds(g)) & g.rules.build_values * has(g.rules.valued_cards, card)
     loose = reach << value
     if g.rules.stealing and sides_builds(g):
-        with_stolen = reachable_sums((g.table | opponents_tops(g)) & g.rules.valued_cards)
+        with_stolen = more_sums(reach, opponents_tops(g) & g.rules.valued_cards)
         loose |= with_stolen << value & sides_builds(g)
-    if not has(g.standing | reach, value):
-        loose &= ~(1 << value)  # the card would stand alone
-    loose &= wanted
+    loose &= g.standing | reach | ~(1 << value)  # the card may not stand alone
+    loose &= wanted & loose_build_values(g, held)
     raising = g.standing << value & wanted
-    values = loose | raising
+    doubtful = loose if may_share_cards(g) else 0
+    values = doubtful | raising
     while values:
         total = lowest(values)
         values &= values - 1
-        if has(loose, total) and build_fault(g, card, total, False) != Fault.NONE:
+        if has(doubtful, total) and build_fault(g, card, total, False) != Fault.NONE:
             loose ^= 1 << total
         if has(raising, total) and build_fault(g, card, total, True) != Fault.NONE:
             raising ^= 1 << total
@@ -139,7 +141,7 @@ def loose_sums(g: State) -> int:
     return reachable_sums(g.table & g.rules.valued_cards)
 
 
-@inner
+@inlined
 def card_openings(g: State, card: int, capturable: int, reach: int) -> int:
     """The set of openings with which a card can start a legal move."""
     loose, raising = legal_builds(g, card, reach)
@@ -154,24 +156,32 @@ def card_openings(g: State, card: int, capturable: int, reach: int) -> int:
 def open_move(g: State) -> None:
     """Start the mover's move: list the legal choices of rank and verb."""
     clear_move(g)
-    capturable, reach = capturable_values(g), loose_sums(g)
-    hand = g.hands[g.turn]
+    reach = loose_sums(g)
+    capturable, hand = capturable_with(g, reach), g.hands[g.turn]
     while hand:
         card = lowest(hand)
         hand &= hand - 1
         openings = card_openings(g, card, capturable, reach)
         first = FIRST_OPENING + (card >> 2) * OPENINGS
-        word, shift = first >> 6, first & 63
-        g.legal[word] |= openings << shift
-        if shift + OPENINGS > 64:
-            g.legal[word + 1] |= openings >> 64 - shift
+        g.legal[first >> 6] |= openings << (first & 63)
+        g.legal[first + OPENINGS - 1 >> 6] |= openings >> 1 >> (~first & 63)  # any overflow
     for word in range(ACTION_WORDS):
         g.legal_count += count(g.legal[word])
 
 
 @inner
+def cards_with_opening(g: State, cards: int, opening: int) -> int:
+    reach, able = loose_sums(g), 0
+    while cards:
+        card = lowest(cards)
+        cards &= cards - 1
+        able |= has(card_openings(g, card, capturable_with(g, reach), reach), opening) << card
+    return able
+
+
+@inlined
 def choose_opening(g: State, action: int) -> None:
-    rank, opening = divmod(action - FIRST_OPENING, OPENINGS)
+    rank, opening = divmod(max(action - FIRST_OPENING, 0), OPENINGS)  # unsigned, so quicker
     g.opening = opening
     if opening == OPEN_TRAIL:
         set_move(g, 4 * rank, TRAIL, 0, 0)
@@ -183,25 +193,21 @@ def choose_opening(g: State, action: int) -> None:
         set_move(g, 4 * rank, BUILD, opening - OPEN_HIGH, 0)
 
     cards = g.hands[g.turn] & rank_cards(rank)
-    if count(cards) > 1 and cards & g.rules.high_cards & ~ACES:  # only a casino differs
-        capturable, reach = capturable_values(g), loose_sums(g)
-        for card in range(4 * rank, 4 * rank + 4):
-            if has(cards, card) and not has(card_openings(g, card, capturable, reach), opening):
-                cards ^= 1 << card
+    if cards & g.rules.high_cards & ~ACES and count(cards) > 1:  # only a casino differs
+        cards = cards_with_opening(g, cards, opening)
     g.phase = CHOOSE_CARD
     set_legal(g, cards >> 4 * rank << FIRST_SUIT)
 
 
-@inner
+@inlined
 def list_picks(g: State) -> None:
     """List the table cards that may come next, and `done` between groups."""
     actions = group_starts(g.pool & below(g.ceiling), g.rest if g.rest else g.move.value)
-    if g.rest == 0 and (g.move.cards or g.move.raised or has(g.standing, g.move.value)):
-        actions |= 1 << DONE
-    set_legal(g, actions)
+    has_group = g.move.cards | g.move.raised | g.standing & 1 << g.move.value != 0
+    set_legal(g, actions | ((g.rest == 0) & has_group) << DONE)
 
 
-@inner
+@inlined
 def choose_card(g: State, suit: int) -> None:
     move = g.move
     move.card += suit
@@ -223,7 +229,7 @@ def choose_card(g: State, suit: int) -> None:
         set_legal(g, picks | has(raising, move.value) << RAISE)
 
 
-@inner
+@inlined
 def choose_table_card(g: State, card: int) -> None:
     if g.rest == 0:
         g.rest, g.group_top = g.move.value, card
@@ -234,7 +240,7 @@ def choose_table_card(g: State, card: int) -> None:
     list_picks(g)
 
 
-@inner
+@inlined
 def decide_once(g: State, action: int) -> None:
     """Take a legal action."""
     if action >= FIRST_OPENING:

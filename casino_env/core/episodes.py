@@ -7,7 +7,7 @@ from .bits import POINT_CARDS, card_points, count
 from .checking import move_fault
 from .dealing import random_dealer, start_match, start_next_deal
 from .decisions import clear_move, decide, is_legal, nth_legal, open_move
-from .jit import inner, kernel
+from .jit import inlined, inner, kernel, lean_kernel
 from .layout import (
     ACTIONS,
     NOBODY,
@@ -22,8 +22,9 @@ from .layout import (
 )
 from .limits import Fault, side_of
 from .playing import play_and_record
+from .records import copy_record, prefetch
 from .rng import derive, scale_down
-from .scoring import CATEGORIES, margin, score_sheet, sweep_points
+from .scoring import CATEGORIES, margin_within, score_sheet, sweep_points, total_points
 
 CALLER = -1  # in place of an agent's number: the seat is played by actions
 DECIDING, WAITING, OVER = range(3)  # whether the caller must act, or an agent, or nobody
@@ -43,6 +44,7 @@ EPISODE = record(
     ("asked", "i1"),  # whether the caller has had a decision: the first is never skipped
     ("ask_forced", "i1"),  # whether to stop at every move of the caller's, even a forced one
     ("truncated", "i1"),
+    ("reported", "i1"),  # whether a step has told of the end
     ("forfeiter", "i1"),  # the seat that forfeited, or NOBODY
     ("outcome", "i1", (SEATS,)),  # by side, once over: 1 won, 0 drew, -1 lost
     ("sheet", "i4", (SEATS, len(CATEGORIES))),  # `points` by category, forfeited ones aside
@@ -61,10 +63,12 @@ def pay_margins(g: State, e: Record) -> None:
     """Pay each side the change in its margin, so that a deal's rewards add up to its margin."""
     if e.pay_wins:
         return
+    total = total_points(g)
     for side in range(g.rules.sides):
-        now = margin(g, side)
-        for seat in range(side, g.rules.players, g.rules.sides):
-            e.rewards[seat] += now - e.paid[side]
+        now = margin_within(g, side, total)
+        e.rewards[side] += now - e.paid[side]
+        if g.rules.sides < g.rules.players:
+            e.rewards[side + 2] += now - e.paid[side]
         e.paid[side] = now
 
 
@@ -121,6 +125,18 @@ def forfeit(g: State, e: Record) -> None:
 
 
 @inner
+def settle_deal(g: State, e: Record) -> None:
+    for side in range(g.rules.sides):
+        e.points[side] += g.points[side]
+        e.paid[side] = 0
+        score_sheet(g, side, e.sheet[side])
+    if e.whole_match and g.result == PLAYING:
+        start_next_deal(g)
+    else:
+        end_episode(g, e)
+
+
+@inner
 def commit(g: State, log: Array, e: Record) -> None:
     """Play `g.move`, and settle a deal that it ends."""
     by_caller = mover(g, e) == CALLER
@@ -131,16 +147,8 @@ def commit(g: State, log: Array, e: Record) -> None:
         e.tally[4] += g.move.stolen > 0
     if g.move.verb != TRAIL or g.deal_over:
         pay_margins(g, e)
-    if not g.deal_over:
-        return
-    for side in range(g.rules.sides):
-        e.points[side] += g.points[side]
-        e.paid[side] = 0
-        score_sheet(g, side, e.sheet[side])
-    if e.whole_match and g.result == PLAYING:
-        start_next_deal(g)
-    else:
-        end_episode(g, e)
+    if g.deal_over:
+        settle_deal(g, e)
 
 
 @inner
@@ -160,26 +168,54 @@ def advance(g: State, log: Array, e: Record) -> None:
         commit(g, log, e)
 
 
-@kernel
+@inner
+def begin_episode(g: State, log: Array, e: Record, shuffle: bool) -> None:
+    """Start an episode: with the game's next match, or from where it stands."""
+    if shuffle:
+        g.match += 1
+        start_match(g, random_dealer(g))
+    if e.random_seat:
+        e.seat = scale_down(derive(derive(g.noise_key, g.match), -1), g.rules.players)
+    for side in range(SEATS):
+        e.rewards[side] = e.paid[side] = 0.0
+        e.points[side] = e.outcome[side] = 0
+        for category in range(e.sheet.shape[1]):
+            e.sheet[side, category] = 0
+    e.status, e.asked, e.truncated, e.reported, e.forfeiter = DECIDING, 0, 0, 0, NOBODY
+    advance(g, log, e)
+
+
+@inner
+def take_action(g: State, log: Array, e: Record, action: int) -> bool:
+    """Take an action, if the caller is deciding. True if it was illegal, and so forfeited."""
+    if e.status != DECIDING:
+        return False
+    if not (0 <= action < ACTIONS and is_legal(g, action)):
+        forfeit(g, e)
+        return True
+    if decide(g, action):
+        commit(g, log, e)
+        advance(g, log, e)
+    return False
+
+
+@inlined
+def prefetch_after(games: Array, logs: Array, episodes: Array, i: int) -> None:
+    """Start loading the games that come after game `i`."""
+    if i + 2 < len(games):
+        prefetch(games[i + 2])
+        prefetch(episodes[i + 2])
+        prefetch(logs[i + 1, games[i + 1].moves])
+
+
+@lean_kernel
 def begin(games: Array, logs: Array, episodes: Array, rows: Array, shuffle: bool) -> None:
-    """Start an episode in each of `rows`: with the game's next match, or from where it stands."""
+    """Start an episode in each of `rows`, int64 (M,)."""
     for row in rows:
-        g, e = games[row], episodes[row]
-        if shuffle:
-            g.match += 1
-            start_match(g, random_dealer(g))
-        if e.random_seat:
-            e.seat = scale_down(derive(derive(g.noise_key, g.match), -1), g.rules.players)
-        for side in range(SEATS):
-            e.rewards[side] = e.paid[side] = 0.0
-            e.points[side] = e.outcome[side] = 0
-            for category in range(e.sheet.shape[1]):
-                e.sheet[side, category] = 0
-        e.status, e.asked, e.truncated, e.forfeiter = DECIDING, 0, 0, NOBODY
-        advance(g, logs[row], e)
+        begin_episode(games[row], logs[row], episodes[row], shuffle)
 
 
-@kernel
+@lean_kernel
 def first_illegal(games: Array, episodes: Array, actions: Array) -> int:
     """The first game whose action, of `actions` int64 (N,), is not legal; or -1."""
     for i, action in enumerate(actions):
@@ -189,24 +225,17 @@ def first_illegal(games: Array, episodes: Array, actions: Array) -> int:
     return -1
 
 
-@kernel
+@lean_kernel
 def take_actions(games: Array, logs: Array, episodes: Array, actions: Array) -> int:
     """Take `actions`, int64 (N,), where the caller is deciding. Returns how many forfeited."""
     forfeits = 0
-    for i, action in enumerate(actions):
-        g, e = games[i], episodes[i]
-        if e.status != DECIDING:
-            continue
-        if not (0 <= action < ACTIONS and is_legal(g, action)):
-            forfeit(g, e)
-            forfeits += 1
-        elif decide(g, action):
-            commit(g, logs[i], e)
-            advance(g, logs[i], e)
+    for i in range(len(games)):
+        prefetch_after(games, logs, episodes, i)
+        forfeits += take_action(games[i], logs[i], episodes[i], actions[i])
     return forfeits
 
 
-@kernel
+@lean_kernel
 def find_waiting(games: Array, episodes: Array, rows: Array) -> tuple[int, int]:
     """Write the games that wait for one agent to `rows`, int64 (N,). Returns it and how many."""
     agent, found = CALLER, 0
@@ -227,7 +256,7 @@ def take_moves(games: Array, logs: Array, episodes: Array, rows: Array, moves: A
         g, e = games[row], episodes[row]
         if move_fault(g, moves[i]) != Fault.NONE:
             return i
-        g.move = moves[i]
+        copy_record(g.move, moves[i])
         commit(g, logs[row], e)
         advance(g, logs[row], e)
     return len(rows)
@@ -239,7 +268,7 @@ def forfeit_rows(games: Array, episodes: Array, rows: Array) -> None:
         forfeit(games[row], episodes[row])
 
 
-@kernel
+@lean_kernel
 def collect(episodes: Array, rewards: Array, terminated: Array, truncated: Array) -> int:
     """Move earned rewards to `rewards`, float32 (N, players), and write the flags, bool (N,).
 

@@ -6,15 +6,19 @@ from .bits import (
     BIG_CASINO,
     LITTLE_CASINO,
     POINT_CARDS,
+    POINT_WORTH,
     RANKS,
     VALUE_CARDS,
     below,
+    cards_of_values,
+    cards_up_to,
     has,
     lowest,
     table_value,
     table_values,
+    worth,
 )
-from .jit import inner
+from .jit import inlined, inner
 from .layout import State
 
 
@@ -26,18 +30,15 @@ def holders(g: State, value: int) -> int:
 
 @inner
 def holders_of_any(g: State, values: int) -> int:
-    cards = 0
-    while values:
-        cards |= holders(g, lowest(values))
-        values &= values - 1
-    return cards
+    high = has(values, 14) * ACES | has(values, 15) * LITTLE_CASINO | has(values, 16) * BIG_CASINO
+    return cards_of_values(values) & g.rules.low_cards | high & g.rules.high_cards
 
 
-@inner
+@inlined
 def capture_values(g: State, cards: int) -> int:
     values = table_values(cards & g.rules.low_cards)
-    high = cards & g.rules.high_cards
-    if high:
+    if g.rules.high_cards:
+        high = cards & g.rules.high_cards
         values |= (high & ACES != 0) << 14
         values |= (high & LITTLE_CASINO != 0) << 15
         values |= (high & BIG_CASINO != 0) << 16
@@ -45,13 +46,25 @@ def capture_values(g: State, cards: int) -> int:
 
 
 @inner
-def reachable_sums(cards: int) -> int:
-    """The set of values, 0 included, that some of the cards add up to."""
-    reach = 1
+def card_values(g: State, card: int) -> int:
+    """The capture values of one card."""
+    high = min(14 + (card >> 2), 16)
+    return has(g.rules.low_cards, card) << table_value(card) | has(g.rules.high_cards, card) << high
+
+
+@inner
+def more_sums(reach: int, cards: int) -> int:
+    """A set of sums, and all that come of adding some of the cards to one of them."""
     while cards:
         reach |= reach << table_value(lowest(cards))
         cards &= cards - 1
     return reach & (ALL_VALUES | 1)
+
+
+@inner
+def reachable_sums(cards: int) -> int:
+    """The set of values, 0 included, that some of the cards add up to."""
+    return more_sums(1, cards)
 
 
 @inner
@@ -69,27 +82,45 @@ def capture_pool(g: State, value: int) -> int:
 
 
 @inner
+def capturable_with(g: State, reach: int) -> int:
+    """The capture values that would take something, given the sums of the loose cards."""
+    return g.standing | table_values(g.table) | (reach & g.rules.sum_values if g.rules.sums else 0)
+
+
+@inner
 def capturable_values(g: State) -> int:
-    """The capture values that would take something."""
-    values = g.standing | table_values(g.table)
-    if g.rules.sums:
-        values |= reachable_sums(g.table & g.rules.valued_cards) & g.rules.sum_values
-    return values
+    return capturable_with(g, reachable_sums(g.table & g.rules.valued_cards))
+
+
+@inner
+def sweeps_table(g: State, value: int, loose: int) -> bool:
+    """Whether a capture of `value` that takes these loose cards leaves nothing."""
+    return (g.table ^ loose | g.standing & ~(1 << value)) == 0
+
+
+@inlined
+def table_gain(g: State, value: int, loose: int) -> int:
+    """The worth of what a capture takes from the table, with its build and a sweep's points."""
+    sweep = sweeps_table(g, value, loose) * POINT_WORTH * g.rules.sweep_points
+    return worth(loose | g.builds[value]) + sweep
+
+
+@inner
+def capture_gain(g: State, card: int, value: int, loose: int) -> int:
+    return worth(1 << card) + table_gain(g, value, loose)
 
 
 @inner
 def group_starts(cards: int, total: int) -> int:
     """The cards that are the highest of some of `cards` adding up to `total`."""
     starts, reach = 0, 1
+    cards &= cards_up_to(total)
     while cards:
         card = lowest(cards)
         cards &= cards - 1
-        value = table_value(card)
-        if value > total:
-            break
-        if has(reach, total - value):
-            starts |= 1 << card
-        reach |= reach << value
+        with_card = reach << table_value(card)
+        starts |= has(with_card, total) << card
+        reach |= with_card
     return starts
 
 
@@ -98,12 +129,13 @@ def quick_group(cards: int, total: int) -> int:
     """Cards adding up to `total`, which must be possible; point cards and low cards preferred."""
     group = 0
     while total:
+        cards &= cards_up_to(total)
         card = lowest(cards & POINT_CARDS if cards & POINT_CARDS else cards)
         cards ^= 1 << card
-        value = table_value(card)
-        if value <= total and has(reachable_sums(cards), total - value):
-            group |= 1 << card
-            total -= value
+        rest = total - table_value(card)
+        taken = has(reachable_sums(cards), rest)
+        group |= taken << card
+        total -= taken * table_value(card)
     return group
 
 

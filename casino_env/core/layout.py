@@ -8,6 +8,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from .bits import CARDS, MAX_VALUE, RANKS
+from .records import local_record
 
 State: TypeAlias = Any  # one STATE record
 Record: TypeAlias = Any  # one record of another dtype
@@ -125,5 +126,6 @@ STATE = record(
     ("builds", "i8", (MAX_VALUE + 1,)),  # cards by value
     ("under", "i1", (CARDS,)),  # the card under each card of a pile
 )
+local_state = local_record(STATE)
 
 LOG_SIZE = CARDS  # a deal's log is a MOVE array of this length, kept apart from its STATE

@@ -3,8 +3,8 @@
 from enum import IntEnum
 
 from .bits import count, has, lowest, table_value
-from .groups import capture_values, holders
-from .jit import inner
+from .groups import capture_values, card_values, holders
+from .jit import inlined, inner
 from .layout import ANY_CARD, NOBODY, PER_CARD, TEND, State
 
 
@@ -139,18 +139,44 @@ def build_fault(g: State, card: int, value: int, raised: bool) -> Fault:
     return owner_fault(g, card, base | 1 << value, owned_after)
 
 
+@inlined
+def loose_build_values(g: State, held: int) -> int:
+    """The values for which `build_fault` passes a build that raises nothing, all at once.
+
+    `held` has the capture values of the hand that is left. Where `may_share_cards`, some of the
+    values may still fail for want of a separate card.
+    """
+    owned = g.owned[g.turn]
+    partners = partners_builds(g) if g.rules.partner_builds else 0
+    values = held | partners
+    if not g.rules.join_opponent:
+        values &= ~g.standing | sides_builds(g)
+    if g.rules.build_duty == TEND and has_duty(g):
+        values &= owned
+    if g.rules.one_build and owned:
+        values &= owned | partners if count(owned) == 1 else 0
+    return values * (owned & ~held == 0)
+
+
 @inner
+def may_share_cards(g: State) -> bool:
+    """Whether a card with two capture values could be wanted for two of the mover's builds."""
+    return g.rules.low_cards & g.rules.high_cards != 0 and g.owned[g.turn] != 0
+
+
+@inlined
 def legal_captures(g: State, card: int, capturable: int) -> int:
     """The values as which a card may capture, given those that would take something."""
-    legal = values = capture_values(g, 1 << card) & capturable
-    while values and g.owned[g.turn]:
+    legal = card_values(g, card) & capturable
+    values = legal if g.owned[g.turn] else 0
+    while values:
         if capture_fault(g, card, lowest(values)) != Fault.NONE:
             legal ^= values & -values
         values &= values - 1
     return legal
 
 
-@inner
+@inlined
 def trail_fault(g: State, card: int, capturable: int) -> Fault:
     if g.owned[g.turn]:
         if has_duty(g):

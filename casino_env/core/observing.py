@@ -16,11 +16,19 @@ from .bits import (
     lowest,
     table_value,
 )
+from .dealing import left_of
 from .features import Layout
 from .groups import capture_values
-from .jit import inner, kernel
+from .jit import inlined, inner, kernel, lean_kernel
+from .lanes import (
+    add_16_bits,
+    copy_bytes,
+    write_16_bits,
+    write_32_bits,
+    write_nibble_counts,
+    write_nibbles,
+)
 from .layout import (
-    ACTION_WORDS,
     ACTIONS,
     CHOOSE_CARD,
     CHOOSE_VERB,
@@ -37,6 +45,7 @@ from .views import unseen_cards
 CARD_SET = 2 * RANKS + 1  # a count for each rank, a flag for each spade, a flag for the 10♦
 _OTHERS = SEATS - 1
 _MAX = 127
+_LAST_32 = ACTIONS - 32  # these actions are all in the last word of `legal`
 
 OBSERVATION = Layout(
     ("hand", CARD_SET, 1),
@@ -84,24 +93,19 @@ OBSERVATION_SIZE = OBSERVATION.size
 AT = FULL_STATE.starts()
 
 
-@inner
+@inlined
 def write_cards(out: Array, at: int, cards: int) -> None:
-    pairs = cards - (cards >> 1 & 0x5555555555555)
-    counts = (pairs & 0x3333333333333) + (pairs >> 2 & 0x3333333333333)
-    for rank in range(RANKS):
-        out[at + rank] = counts >> 4 * rank & 7
-        out[at + RANKS + rank] = cards >> 4 * rank & 1
-    out[at + 2 * RANKS] = cards & BIG_CASINO != 0
+    """Write a card set, and zeros to the two bytes after it."""
+    write_nibble_counts(out, at, cards)
+    write_nibbles(out, at + RANKS, cards & SPADES | (cards & BIG_CASINO != 0) << 4 * RANKS)
 
 
-@inner
-def add_values(out: Array, at: int, values: int) -> None:
-    while values:
-        out[at + lowest(values) - 1] += 1
-        values &= values - 1
+@inlined
+def write_values(out: Array, at: int, values: int) -> None:
+    write_16_bits(out, at, values >> 1)
 
 
-@inner
+@inlined
 def write_builds(g: State, out: Array) -> None:
     values = g.standing
     while values:
@@ -114,20 +118,21 @@ def write_builds(g: State, out: Array) -> None:
         out[AT.build_points + value - 1] = card_points(cards)
 
 
-@inner
+@inlined
 def write_seat(g: State, seat: int, place: int, out: Array) -> None:
     """Write the public facts of the seat that is `place` places to the observer's left."""
-    add_values(out, AT.build_owner + place * MAX_VALUE, g.owned[seat])
+    write_values(out, AT.build_owner + place * MAX_VALUE, g.owned[seat])
     if place:
         at = (place - 1) * MAX_VALUE
-        add_values(out, AT.holds + at, g.holds[seat])
-        add_values(out, AT.holds + at, g.holds_two[seat])
+        write_values(out, AT.holds + at, g.holds[seat])
+        add_16_bits(out, AT.holds + at, g.holds_two[seat] >> 1)
         passed = g.passed[seat]  # a value needs all its cards: 15 says nothing of the 2♥
-        add_values(out, AT.passed + at, capture_values(g, passed) & ~capture_values(g, ~passed))
+        whole = capture_values(g, passed) & ~capture_values(g, ~passed)
+        write_values(out, AT.passed + at, whole)
     pile, top, score = g.piles[seat], g.pile_top[seat], g.score[side_of(g, seat)]
     out[AT.seated + place] = 1
     out[AT.same_side + place] = side_of(g, place) == 0
-    out[AT.to_move + place] = seat == g.turn and not g.deal_over
+    out[AT.to_move + place] = (seat == g.turn) & (g.deal_over == 0)
     out[AT.dealer + place] = seat == g.dealer
     out[AT.last_capture + place] = seat == g.last
     out[AT.hand_size + place] = g.hand_sizes[seat]
@@ -143,7 +148,7 @@ def write_seat(g: State, seat: int, place: int, out: Array) -> None:
     out[AT.points_needed + place] = min(max(g.rules.target - score, 0), _MAX)
 
 
-@inner
+@inlined
 def write_move(g: State, out: Array) -> None:
     out[AT.phase + g.phase] = 1
     if g.phase == CHOOSE_VERB:
@@ -173,34 +178,31 @@ def write_observation(g: State, seat: int, out: Array) -> None:
     write_cards(out, AT.table, g.table)
     write_cards(out, AT.unseen, unseen_cards(g, seat))
     write_builds(g, out)
-    players = g.rules.players
-    for place in range(players):
-        other = seat + place
-        write_seat(g, other if other < players else other - players, place, out)
+    seat &= SEATS - 1  # this changes nothing, but spares each use the test for a negative index
+    write_seat(g, seat, 0, out)
+    other = seat
+    for place in range(1, g.rules.players):
+        other = left_of(g, other) & SEATS - 1
+        write_seat(g, other, place, out)
     out[AT.stock_size] = g.stock_size
     out[AT.last_hand] = g.stock_size == 0
     if is_deciding(g, seat):
         write_move(g, out)
-    for option in range(RULE_OPTIONS):
-        out[AT.rules + option] = g.rules.observed[option]
+    copy_bytes(out, AT.rules, g.rules.observed)
 
 
-@inner
+@inlined
 def write_mask(g: State, seat: int, out: Array) -> None:
     """With nothing to decide, only `done` is marked, so that a masked softmax is still defined."""
-    for action in range(ACTIONS):
-        out[action] = 0
-    if not is_deciding(g, seat):
+    deciding = is_deciding(g, seat)
+    for at in range(0, _LAST_32, 32):
+        write_32_bits(out, at, g.legal[at >> 6] * deciding >> (at & 63))
+    write_32_bits(out, _LAST_32, g.legal[-1] * deciding >> (_LAST_32 & 63))
+    if not deciding:
         out[DONE] = 1
-        return
-    for word in range(ACTION_WORDS):
-        actions = g.legal[word]
-        while actions:
-            out[64 * word + lowest(actions)] = 1
-            actions &= actions - 1
 
 
-@kernel
+@lean_kernel
 def observe(games: Array, seats: Array, observations: Array, masks: Array) -> None:
     """Write to `observations` (N, OBSERVATION.size) and `masks` (N, ACTIONS).
 

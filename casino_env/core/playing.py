@@ -2,10 +2,11 @@
 
 from .bits import has, highest, table_value, total_value
 from .dealing import deal_hands, left_of
-from .groups import capturable_values, capture_values, holders_of_any
-from .jit import inner
-from .layout import BUILD, CAPTURE, NOBODY, PLAYED_ON_TOP, TRAIL, Array, State
+from .groups import capturable_values, card_values, holders_of_any
+from .jit import inlined, inner
+from .layout import BUILD, CAPTURE, NOBODY, PLAYED_ON_TOP, SEATS, TRAIL, Array, State
 from .limits import stays_with_partner, values_needed_twice
+from .records import copy_record
 from .scoring import score_deal
 
 
@@ -23,18 +24,16 @@ def add_to_pile(g: State, seat: int, cards: int) -> None:
 @inner
 def lift_build(g: State, value: int) -> int:
     """Take the build of a value off the table, if one stands, and return its cards."""
-    if not has(g.standing, value):
-        return 0
     cards, g.builds[value] = g.builds[value], 0
     others = ~(1 << value)
     g.standing &= others
     g.multiple &= others
-    for seat in range(g.rules.players):
+    for seat in range(SEATS):
         g.owned[seat] &= others
     return cards
 
 
-@inner
+@inlined
 def capture(g: State) -> None:
     move, seat = g.move, g.turn
     taken = move.cards | lift_build(g, move.value)
@@ -43,9 +42,8 @@ def capture(g: State) -> None:
         taken = 0
     add_to_pile(g, seat, taken | 1 << move.card)
     g.last = seat
-    if not g.table and not g.standing:
-        move.sweep = 1
-        g.sweeps[seat] += 1
+    move.sweep = g.table | g.standing == 0
+    g.sweeps[seat] += move.sweep
 
 
 @inner
@@ -92,7 +90,7 @@ def end_deal(g: State) -> None:
     score_deal(g)
 
 
-@inner
+@inlined
 def pass_turn(g: State) -> None:
     g.turn = left_of(g, g.turn)
     if g.hand_sizes[g.turn] == 0:
@@ -115,12 +113,11 @@ def play_and_record(g: State, log: Array) -> None:
     seat = g.turn
     if g.move.verb == TRAIL:
         g.passed[seat] |= holders_of_any(g, capturable_values(g))
-    if g.holds[seat]:
-        played = capture_values(g, 1 << g.move.card)
-        g.holds[seat] &= ~played | g.holds_two[seat]
-        g.holds_two[seat] &= ~played
+    played = card_values(g, g.move.card)
+    g.holds[seat] &= ~played | g.holds_two[seat]
+    g.holds_two[seat] &= ~played
     place_cards(g)
     note_builds(g, seat)
-    log[g.moves] = g.move
+    copy_record(log[g.moves], g.move)
     g.moves += 1
     pass_turn(g)

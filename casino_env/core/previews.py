@@ -4,12 +4,10 @@ They read only what the mover's view holds. Chances are in percent and worths in
 point. Changing anything here needs a new `ENCODING_VERSION`.
 """
 
-import numpy as np
-
 from .bits import (
     MAX_VALUE,
-    POINT_WORTH,
     SPADES,
+    below,
     best_card,
     card_points,
     count,
@@ -20,14 +18,26 @@ from .bits import (
     total_value,
     worth,
 )
+from .captures import CAPTURES, find_groups, found_capture, list_table
 from .dealing import left_of
-from .decisions import decide, finish_greedily, nth_legal
+from .decisions import decide, finish_greedily
 from .features import Layout
-from .groups import capturable_values, capture_values, holders, quick_capture
-from .jit import inner, kernel
-from .layout import BUILD, CAPTURE, NOBODY, STATE, Array, State
+from .groups import capturable_with, capture_values, holders, sweeps_table, table_gain
+from .jit import inlined, inner, lean_kernel
+from .lanes import places_above, places_at
+from .layout import (
+    BUILD,
+    CAPTURE,
+    NOBODY,
+    Array,
+    Record,
+    State,
+    local_state,
+    record,
+)
 from .limits import opponents_tops
 from .playing import place_cards
+from .records import copy_record, local_record, prefetch
 from .views import lacks, unseen_cards
 
 PREVIEW = Layout(
@@ -55,6 +65,20 @@ PREVIEW = Layout(
 )
 AT = PREVIEW.starts()
 
+# What is worked out on the way. Arrays are by capture value, where nothing else is said.
+OUTLOOK = record(
+    # For a position.
+    ("unseen_values", "i8"),
+    ("misses", "f8", (5,)),  # by number: the chance that the next player has none of some cards
+    ("chances", "f8", (MAX_VALUE + 1,)),  # that the next player holds the value
+    ("card_worths", "f8", (MAX_VALUE + 1,)),  # the mean worth of its unseen cards
+    # For an action.
+    ("gains", "f8", (MAX_VALUE + 1,)),  # the worth of the next player's capture
+    ("ranking", "i8", (MAX_VALUE,)),  # values, from the greatest gain down
+    ("captures", CAPTURES),
+)
+local_outlook = local_record(OUTLOOK)
+
 
 @inner
 def saturate(value: float) -> int:
@@ -62,23 +86,26 @@ def saturate(value: float) -> int:
 
 
 @inner
-def write_holding_chances(g: State, chances: Array) -> None:
-    """Write the chance that the next player, always an opponent, holds each capture value."""
+def size_up_next_player(g: State, o: Record) -> None:
+    """Fill in the part of an OUTLOOK that is for a position. The next player is an opponent."""
     seat = left_of(g, g.turn)
-    unseen, size, holds = unseen_cards(g, g.turn), g.hand_sizes[seat], g.holds[seat]
-    if size:
-        unseen &= ~lacks(g, seat)
-    elif g.stock_size:
+    unseen, size = unseen_cards(g, g.turn), g.hand_sizes[seat]
+    possible = unseen & ~lacks(g, seat) if size else unseen
+    if not size and g.stock_size:
         size = g.rules.hand_size
-    total = count(unseen)
+    total = count(possible)
+    o.misses[0] = 1.0
+    for i in range(4):
+        o.misses[i + 1] = o.misses[i] * (max(total - size - i, 0) / max(total - i, 1))
+    o.unseen_values = capture_values(g, unseen)
     for value in range(1, MAX_VALUE + 1):
-        none = 0.0 if has(holds, value) else 1.0
-        for i in range(count(unseen & holders(g, value))):
-            none *= max(total - size - i, 0) / (total - i)
-        chances[value] = 1 - none
+        cards = unseen & holders(g, value)
+        o.chances[value] = 1 - o.misses[count(cards & possible)] * (not has(g.holds[seat], value))
+        o.card_worths[value] = worth(cards) / max(count(cards), 1)
+        o.gains[value] = 0.0
 
 
-@inner
+@inlined
 def write_move(before: State, g: State, chances: Array, out: Array) -> None:
     """Write what the move does, given the states before and after its cards are placed."""
     move, seat = g.move, g.turn
@@ -116,70 +143,93 @@ def write_move(before: State, g: State, chances: Array, out: Array) -> None:
     out[AT.hand], out[AT.hand + 1] = card_points(hand), count(hand & SPADES)
 
 
-@inner
-def write_prospects(g: State, chances: Array, gains: Array, out: Array) -> None:
-    """Write what the mover's other cards, and the next player's, could take from the table left."""
-    hand, unseen = g.hands[g.turn], unseen_cards(g, g.turn)
-    capturable = capturable_values(g)
-    own, theirs = capturable & capture_values(g, hand), capturable & capture_values(g, unseen)
-    own_best = own_total = 0
-    points, no_capture, no_sweep = 0.0, 1.0, 1.0
-    values = own | theirs
+@inlined
+def write_own_prospects(g: State, o: Record, values: int, out: Array) -> None:
+    """Write what the mover's other cards could take from the table left, as these values."""
+    best = total = sweep = 0
+    out[AT.hand + 2] = count(values)
     while values:
         value = lowest(values)
         values &= values - 1
-        loose = quick_capture(g, value)
-        taken = loose | g.builds[value]
-        sweep = loose == g.table and not g.standing & ~(1 << value)
-        gain = worth(taken) + sweep * g.rules.sweep_points * POINT_WORTH
-        if has(own, value):
-            mine = gain + worth(1 << best_card(hand & holders(g, value)))
-            own_best, own_total = max(own_best, mine), own_total + mine
-            out[AT.hand + 2] += 1
-            out[AT.hand + 3] |= sweep
-        if has(theirs, value):
-            cards, chance = unseen & holders(g, value), chances[value]
-            gains[value] = gain + worth(cards) / count(cards)
-            out[AT.threats + value - 1] = saturate(chance * gains[value])
-            points += chance * card_points(taken)
-            no_capture *= 1 - chance
-            no_sweep *= 1 - chance * sweep
+        loose = found_capture(g, o.captures, value)
+        card = best_card(g.hands[g.turn] & holders(g, value))
+        gain = table_gain(g, value, loose) + worth(1 << card)
+        best, total = max(best, gain), total + gain
+        sweep |= sweeps_table(g, value, loose)
+    out[AT.hand + 3], out[AT.own_best], out[AT.own_total] = sweep, min(best, 127), min(total, 127)
 
-    expected, nothing_better = 0.0, 1.0  # the best capture, as if values were held independently
-    while theirs:
-        best, values = lowest(theirs), theirs
-        while values:
-            if gains[lowest(values)] > gains[best]:
-                best = lowest(values)
-            values &= values - 1
-        theirs ^= 1 << best
-        expected += nothing_better * chances[best] * gains[best]
-        nothing_better *= 1 - chances[best]
-    out[AT.own_best], out[AT.own_total] = min(own_best, 127), min(own_total, 127)
-    out[AT.threat_best], out[AT.threat_points] = saturate(expected), saturate(50 * points)
+
+@inlined
+def expected_best(o: Record, threats: int) -> float:
+    """The expected gain of the best capture, as if values were held independently."""
+    values = threats
+    while values:
+        value = lowest(values)
+        values &= values - 1
+        better = places_above(o.gains, o.gains[value])
+        better |= places_at(o.gains, o.gains[value]) & below(value)
+        o.ranking[count(better & threats)] = value
+    expected, nothing_better = 0.0, 1.0
+    for place in range(count(threats)):
+        value = o.ranking[place]
+        expected += nothing_better * o.chances[value] * o.gains[value]
+        nothing_better *= 1 - o.chances[value]
+    return expected
+
+
+@inlined
+def write_threats(g: State, o: Record, threats: int, out: Array) -> None:
+    """Write what the next player could take from the table left, as these values."""
+    points, no_capture, no_sweep, values = 0.0, 1.0, 1.0, threats
+    while values:
+        value = lowest(values)
+        values &= values - 1
+        loose, chance = found_capture(g, o.captures, value), o.chances[value]
+        gain = table_gain(g, value, loose) + o.card_worths[value]
+        points += chance * card_points(loose | g.builds[value])
+        no_capture *= 1 - chance
+        no_sweep *= 1 - chance * sweeps_table(g, value, loose)
+        o.gains[value], out[AT.threats + value - 1] = gain, saturate(chance * gain)
+    out[AT.threat_points] = saturate(50 * points)
     out[AT.threat_chances] = saturate(100 * (1 - no_capture))
     out[AT.threat_chances + 1] = saturate(100 * (1 - no_sweep))
+    out[AT.threat_best] = saturate(expected_best(o, threats))
 
 
-@kernel
+@inner
+def write_preview(before: State, action: int, o: Record, out: Array) -> None:
+    """Write one legal action's row, over zeros. `o` has sized up the next player."""
+    g = local_state()
+    copy_record(g, before)
+    out[AT.completes] = decide(g, action)
+    finish_greedily(g)
+    place_cards(g)
+    write_move(before, g, o.chances, out)
+    capturable = capturable_with(g, list_table(g, o.captures))
+    own, threats = capturable & capture_values(g, g.hands[g.turn]), capturable & o.unseen_values
+    find_groups(g, o.captures, own | threats)
+    write_own_prospects(g, o, own, out)
+    write_threats(g, o, threats, out)
+
+
+@lean_kernel
 def write_previews(games: Array, rows: Array, actions: Array, features: Array) -> None:
     """Write one row for each legal action of each game, in order.
 
     `rows` and `actions` are int64 (L,) and `features` is int8 zeros (L, PREVIEW.size), where L is
     the sum of `legal_count`.
     """
-    copy = np.empty(1, STATE)
-    chances, gains = np.zeros(MAX_VALUE + 1), np.zeros(MAX_VALUE + 1)
-    row = 0
+    outlook, row = local_outlook(), 0
     for i in range(len(games)):
-        write_holding_chances(games[i], chances)
-        for n in range(games[i].legal_count):
-            copy[0] = games[i]
-            g, out = copy[0], features[row]
-            rows[row], actions[row] = i, nth_legal(g, n)
-            out[AT.completes] = decide(g, actions[row])
-            finish_greedily(g)
-            place_cards(g)
-            write_move(games[i], g, chances, out)
-            write_prospects(g, chances, gains, out)
+        g = games[i]
+        prefetch(games[min(i + 1, len(games) - 1)])
+        size_up_next_player(g, outlook)
+        word, legal = 0, g.legal[0]
+        for _ in range(g.legal_count):
+            while not legal:
+                word += 1
+                legal = g.legal[word]
+            rows[row], actions[row] = i, 64 * word + lowest(legal)
+            legal &= legal - 1
+            write_preview(g, actions[row], outlook, features[row])
             row += 1

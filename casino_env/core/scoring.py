@@ -1,8 +1,8 @@
 """Scores a deal, and says where the match stands."""
 
 from .bits import ACES, BIG_CASINO, LITTLE_CASINO, SPADES, card_points, count
-from .jit import inner
-from .layout import DRAWN, MAX_DEALS, NOBODY, PLAYING, STOPPED, WON, Array, State
+from .jit import inlined, inner
+from .layout import DRAWN, MAX_DEALS, NOBODY, PLAYING, SEATS, STOPPED, WON, Array, State
 from .limits import side_of
 
 # Where points come from, in the order of `score_sheet`'s columns.
@@ -58,14 +58,26 @@ def points_in_hand(g: State, side: int) -> int:
     return card_points(side_pile(g, side)) + sweep_points(g, side)
 
 
+@inlined
+def total_points(g: State) -> int:
+    total = 0
+    for side in range(SEATS):
+        if side < g.rules.sides:
+            total += points_in_hand(g, side)
+    return total
+
+
+@inlined
+def margin_within(g: State, side: int, total: int) -> float:
+    """A side's `margin`, given all sides' points together."""
+    own = points_in_hand(g, side)
+    return own - (total - own) / (g.rules.sides - 1)
+
+
 @inner
 def margin(g: State, side: int) -> float:
     """A side's points so far, less the mean of the other sides'."""
-    others = 0
-    for other in range(g.rules.sides):
-        if other != side:
-            others += points_in_hand(g, other)
-    return points_in_hand(g, side) - others / (g.rules.sides - 1)
+    return margin_within(g, side, total_points(g))
 
 
 @inner

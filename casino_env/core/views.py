@@ -2,8 +2,9 @@
 
 from .bits import CARDS
 from .decisions import clear_move, decide, is_legal, open_move
-from .jit import inner, kernel
+from .jit import inner, kernel, lean_kernel
 from .layout import ACTIONS, ANY_CARD, SEATS, Array, State
+from .records import call_policy, copy_record
 from .rng import derive, random_fraction
 
 
@@ -35,19 +36,28 @@ def hide(g: State, seat: int) -> None:
         clear_move(g)
 
 
-@kernel
+@lean_kernel
 def make_views(
     games: Array, logs: Array, rows: Array, seat: int, views: Array, copies: Array
 ) -> None:
     """Write views of `games[rows]` to `views`, STATE (M,), and their logs to `copies`.
 
-    `copies` is MOVE zeros (M, 52). A negative `seat` stands for each game's mover.
+    `copies` is MOVE zeros (M, 52), or (M, 0) for no logs. A negative `seat` stands for each
+    game's mover.
     """
     for i, row in enumerate(rows):
-        views[i] = games[row]
+        copy_record(views[i], games[row])
         hide(views[i], seat if seat >= 0 else games[row].turn)
-        for move in range(games[row].moves):
-            copies[i, move] = logs[row, move]
+        for move in range(min(games[row].moves, copies.shape[1])):
+            copy_record(copies[i, move], logs[row, move])
+
+
+@lean_kernel
+def run_policy(address: int, views: Array, moves: Array) -> None:
+    """Write the move of a `Policy` in each of `views`, STATE (M,), to `moves`, MOVE (M,)."""
+    for i in range(len(views)):
+        call_policy(address, views[i])
+        copy_record(moves[i], views[i].move)
 
 
 @kernel

@@ -43,6 +43,15 @@ def position_option(options: dict[str, Any] | None, *others: str) -> Any:
     return (options or {}).get("position")
 
 
+def warn_of_forfeit() -> None:
+    warnings.warn(
+        "An illegal action forfeited the episode. Choose among the actions that "
+        "info['action_mask'] marks, or pass strict=True to raise an error.",
+        CasinoWarning,
+        stacklevel=4,
+    )
+
+
 class Batch:
     """The state behind every environment, and behind training and tournaments.
 
@@ -117,18 +126,16 @@ class Batch:
         self.step_unchecked(action_array(actions, self.count))
 
     def step_unchecked(self, actions: Rows) -> None:
+        self.check_actions(actions)
+        if kernels.take_actions(self.games, self.logs, self.episodes, actions):
+            warn_of_forfeit()
+        self.run_agents()
+
+    def check_actions(self, actions: Rows) -> None:
         self.check_started()
         if self.strict and (row := kernels.first_illegal(self.games, self.episodes, actions)) >= 0:
             where = f"Game {row}: " if self.count > 1 else ""
             raise IllegalMove(where + illegal_action_message(self.games[row], actions[row]))
-        if kernels.take_actions(self.games, self.logs, self.episodes, actions):
-            warnings.warn(
-                "An illegal action forfeited the episode. Choose among the actions that "
-                "info['action_mask'] marks, or pass strict=True to raise an error.",
-                CasinoWarning,
-                stacklevel=3,
-            )
-        self.run_agents()
 
     def run_agents(self) -> None:
         """Play the agents' moves, until every game is over or waits for the caller."""
@@ -139,10 +146,11 @@ class Batch:
             self.ask_agent(number, self._waiting[:found])
 
     def ask_agent(self, number: int, rows: Rows) -> None:
-        self.play_moves(rows, self.agents[number].act(self.views(rows)))
+        agent = self.agents[number]
+        self.play_moves(rows, agent.act(self.views(rows, agent.reads_history)))
 
-    def views(self, rows: Rows) -> Views:
-        return Views.of(self.rules, self.games, self.logs, rows)
+    def views(self, rows: Rows, history: bool = True) -> Views:
+        return Views.of(self.rules, self.games, self.logs, rows, history=history)
 
     def play_moves(self, rows: Rows, moves: Records) -> None:
         played = kernels.take_moves(self.games, self.logs, self.episodes, rows, moves)

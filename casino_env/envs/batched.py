@@ -9,11 +9,11 @@ from ..actions import actions_to_move, move_to_actions
 from ..game import Game
 from ..move import Move
 from ..view import Int8s, Previews, previews_of
-from .batch import Batch
+from .stepper import Stepper
 
 
 class BatchedEnv:
-    _batch: Batch
+    _batch: Stepper
 
     def action_masks(self) -> NDArray[np.bool_]:
         """Which actions are legal now, shape (num_envs, actions)."""
@@ -22,7 +22,7 @@ class BatchedEnv:
     def previews(self) -> Previews:
         """What each legal action of each game would lead to."""
         self._batch.check_started()
-        return previews_of(self._batch.games)
+        return previews_of(self._batch.games, self._batch.threads)
 
     def move_to_actions(self, move: Move | str, index: int = 0) -> list[int]:
         """The actions that play a move in one game from here, one for each `step`."""

@@ -6,12 +6,14 @@ import numpy as np
 from gymnasium import spaces
 from numpy.typing import ArrayLike, NDArray
 
+from ..actions import action_array
 from ..core.layout import ACTIONS
 from ..core.observing import OBSERVATION
 from ..rules import Rules, RulesLike
 from ..view import Int8s
-from .batch import Batch, Seeds, int8_space, position_option
+from .batch import Seeds, int8_space, position_option
 from .batched import BatchedEnv
+from .stepper import Stepper, endings
 
 
 class SelfPlayEnv(BatchedEnv):
@@ -29,9 +31,12 @@ class SelfPlayEnv(BatchedEnv):
         episode: str = "deal",
         reward: str = "margin",
         strict: bool = False,
+        threads: int = 1,
     ) -> None:
         self.rules = Rules.load(rules)
-        self._batch = Batch(self.rules, num_envs, episode=episode, reward=reward, strict=strict)
+        self._batch = Stepper(
+            self.rules, num_envs, episode=episode, reward=reward, strict=strict, threads=threads
+        )
         self.num_envs = self._batch.count
         self.single_observation_space = int8_space(OBSERVATION.size)
         self.single_action_space = spaces.Discrete(ACTIONS)
@@ -41,22 +46,14 @@ class SelfPlayEnv(BatchedEnv):
     ) -> tuple[Int8s, dict[str, Any]]:
         """Start every episode; with `options={"position": text or texts}`, from there."""
         self._batch.reset(seed, position_option(options))
-        return self._observe({})
+        observations, masks = self._batch.observe()
+        seats = self._batch.games["turn"].astype(np.int64)
+        return observations, {"action_mask": masks, "seat": seats}
 
     def step(
         self, actions: ArrayLike
     ) -> tuple[Int8s, NDArray[np.float32], NDArray[np.bool_], NDArray[np.bool_], dict[str, Any]]:
-        batch = self._batch
-        batch.step(actions)
-        rewards, terminated, truncated, over = batch.collect()
-        ended = np.flatnonzero(terminated | truncated)
-        results = batch.results(ended)
-        if over:
-            batch.begin(ended)
-        observations, info = self._observe(results)
-        return observations, rewards, terminated, truncated, info
-
-    def _observe(self, info: dict[str, Any]) -> tuple[Int8s, dict[str, Any]]:
-        observations, masks = self._batch.observe()
-        seats = self._batch.games["turn"].astype(np.int64)
-        return observations, info | {"action_mask": masks, "seat": seats}
+        actions, report = action_array(actions, self.num_envs), self._batch.new_report()
+        self._batch.step_into(report, actions, restart_at_once=True)
+        info = endings(report) | {"action_mask": report.masks, "seat": report.movers}
+        return report.observations, report.rewards, report.terminated, report.truncated, info

@@ -18,6 +18,7 @@ from ..specs import AgentLike
 from ..view import Int8s, Previews, View, previews_of
 from .batch import int8_space, position_option
 from .one_seat import RENDER_MODES, Opponents, check_render_mode, render, seat_against
+from .stepper import endings
 
 
 class CasinoEnv(gymnasium.Env[Int8s, int]):
@@ -49,6 +50,7 @@ class CasinoEnv(gymnasium.Env[Int8s, int]):
         self.state_space = int8_space(FULL_STATE.size)
         self.action_space = gymnasium.spaces.Discrete(ACTIONS)  # type: ignore[assignment]
         self._over = False
+        self._action, self._report = np.zeros(1, np.int64), self._batch.new_report()
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
@@ -65,16 +67,15 @@ class CasinoEnv(gymnasium.Env[Int8s, int]):
     def step(self, action: int) -> tuple[Int8s, float, bool, bool, dict[str, Any]]:
         if self._over:
             raise CasinoError("The episode is over. Call reset().")
-        batch = self._batch
-        batch.step_unchecked(np.array([action_number(action)]))
-        rewards, terminated, truncated, over = batch.collect()
-        observations, masks = batch.observe()
-        info: dict[str, Any] = {"action_mask": masks[0]}
-        if over:
-            self._over = True
-            info |= {name: values[0] for name, values in batch.results(batch.all_rows).items()}
-            info["illegal_action"] = bool(info["illegal_action"])
-        return observations[0], rewards.item(self.seat), terminated.item(), truncated.item(), info
+        report, self._action[0] = self._report, action_number(action)
+        self._over = self._batch.step_into(report, self._action, restart_at_once=False) > 0
+        observation, reward = report.observations[0].copy(), report.own_rewards.item()
+        info: dict[str, Any] = {"action_mask": report.masks[0].copy()}
+        if not self._over:
+            return observation, reward, False, False, info
+        info |= {name: values[0].copy() for name, values in endings(report).items()}
+        info["illegal_action"] = bool(info["illegal_action"])
+        return observation, reward, report.terminated.item(), report.truncated.item(), info
 
     def render(self) -> Any:
         return render(self._batch, 0, self.render_mode)
