@@ -47,8 +47,14 @@ def saved_at(folder: Path) -> int:
     return model.stat().st_mtime_ns if model.exists() else 0
 
 
-def kill(command: Sequence[str | Path], folder: Path, moment: str, rng: random.Random) -> str:
-    """Start a run, and kill it at a moment of that kind. Returns where the kill landed."""
+def saved_decisions(folder: Path) -> int:
+    return load_model(folder / "checkpoint.safetensors").training["decisions"]
+
+
+def kill(
+    command: Sequence[str | Path], folder: Path, moment: str, after: float, rng: random.Random
+) -> str:
+    """Start a run, and kill it at such a moment `after` so many decisions. Says where it landed."""
     left_over, saved = partial_files(folder), saved_at(folder)
     with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE) as process:
 
@@ -60,7 +66,9 @@ def kill(command: Sequence[str | Path], folder: Path, moment: str, rng: random.R
             time.sleep(rng.uniform(0, 4))
         else:
             wait_for(lambda: saved_at(folder) != saved)
-            time.sleep(rng.uniform(0, 0.3))
+            while process.poll() is None and saved_decisions(folder) < after:
+                time.sleep(0.1)
+            time.sleep(rng.uniform(0, 0.2))
         if moment == "save":
             target = rng.choice([".checkpoint", ".model", ".0"])  # the last is a snapshot
             wait_for(lambda: any(p.name.startswith(target) for p in partial_files(folder)))
@@ -91,13 +99,14 @@ def survive(scratch: Path, moments: Sequence[str], settings: Sequence[str], seed
     start, resume = ["quick", "--out", folder, "--set", *settings], [folder, "--resume"]
     landed, reached = Counter[str](), 0
     for number, moment in enumerate(moments, 1):
-        where = kill(script + (resume if number > 1 else start), folder, moment, rng)
+        after = 0.7 * run.learner.progress.decisions * (number - rng.random()) / len(moments)
+        where = kill(script + (resume if number > 1 else start), folder, moment, after, rng)
         landed[where] += 1
         load(folder).choose(Game(seed=0))
-        before, reached = reached, load_model(folder / "checkpoint.safetensors").training["updates"]
+        before, reached = reached, saved_decisions(folder)
         require(reached >= before, "the checkpoint went back")
         require(len(partial_files(folder)) <= 1, "partial files pile up")
-        print(f"kill {number:2}, {where}: the model loads; {reached} updates saved", flush=True)
+        print(f"kill {number:2}, {where}: the model loads; {reached:,} decisions saved", flush=True)
     last = subprocess.run(script + resume, capture_output=True, text=True)
     require(last.returncode == 0, last.stderr)
 
@@ -117,9 +126,7 @@ def main() -> None:
     kinds = ["save", "training", "save", "training", "start-up"]  # the first leaves a model
     moments = [kinds[number % len(kinds)] for number in range(args.kills)]
     with tempfile.TemporaryDirectory() as scratch:
-        survive(
-            Path(scratch), moments, [f"budget.decisions={12_000 * (args.kills + 2)}"], args.seed
-        )
+        survive(Path(scratch), moments, [f"budget.decisions={8000 * (args.kills + 5)}"], args.seed)
 
 
 if __name__ == "__main__":

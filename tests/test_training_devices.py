@@ -25,12 +25,12 @@ EVERYTHING = (
 
 
 @pytest.fixture(autouse=True)
-def in_empty_folder(tmp_path, monkeypatch):
+def small_tables_in_empty_folder(tmp_path, monkeypatch):
+    monkeypatch.setattr(tables, "TABLE_SIZE", 10)
     monkeypatch.chdir(tmp_path)
 
 
-def test_stepping_threads_change_no_result(monkeypatch):
-    monkeypatch.setattr(tables, "TABLE_SIZE", 7)
+def test_stepping_threads_change_no_result():
     for threads in (0, 3):
         train_tiny(f"threads-{threads}", *EVERYTHING, f"stepping_threads={threads}")
     assert same_runs("threads-0", "threads-3")

@@ -102,7 +102,8 @@ def test_what_was_logged_after_the_checkpoint_leaves_the_curve(monkeypatch):
 @pytest.mark.parametrize(
     "rules", ["common", "danish:players=3", "royal:next_dealer=loser", "mzansi:players=4,target=30"]
 )
-def test_games_are_restored_at_any_decision_of_a_match(rules):
+def test_games_are_restored_at_any_decision_of_a_match(rules, monkeypatch):
+    monkeypatch.setattr("casino_agents.ppo.tables.TABLE_SIZE", 20)
     torch.manual_seed(0)
     policy = Policy(NetworkSettings(hidden=(4,), action_hidden=(4,)))
 

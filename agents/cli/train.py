@@ -1,5 +1,9 @@
 """`casino train`."""
 
+import gc
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated
 
@@ -27,12 +31,13 @@ def train(
     ] = False,
 ) -> None:
     """Train a player with PPO by self-play."""
-    from casino_env import CasinoError
-    from casino_env.text import quoted, to_path
+    with _importing():
+        from casino_env import CasinoError
+        from casino_env.text import quoted, to_path
 
-    from ..ppo.config import find_config, load_config
-    from ..ppo.run_folder import RunFolder
-    from ..ppo.team import join_team
+        from ..ppo.config import find_config, load_config
+        from ..ppo.run_folder import RunFolder
+        from ..ppo.team import join_team
 
     with join_team() as team:
         with team.together():  # What needs no torch is checked before its slow import.
@@ -48,8 +53,9 @@ def train(
             if folder is not None and not resume and team.leads:
                 RunFolder.check_unused(folder)
 
-        from ..ppo import training
-        from .training_display import print_result, train_with_progress
+        with _importing():
+            from ..ppo import training
+            from .training_display import print_result, train_with_progress
 
         with (
             training.resumed_run(RunFolder(path.parent), overrides, team)
@@ -59,6 +65,20 @@ def train(
             train_with_progress(run)
             if team.leads:
                 print_result(run)
+
+
+@contextmanager
+def _importing() -> Iterator[None]:
+    """Keep the garbage collector away from what is imported: it is a fifth of the start-up."""
+    modules, collecting = len(sys.modules), gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if len(sys.modules) > modules:
+            gc.freeze()
+        if collecting:
+            gc.enable()
 
 
 def _config_to_resume(config: str, out: Path | None) -> Path:

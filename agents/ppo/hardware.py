@@ -1,5 +1,6 @@
-"""Chooses the device and the numbers of threads for one rank."""
+"""Sets one rank up: its device, its threads and its memory."""
 
+import numpy as np
 import torch
 
 from casino_env.errors import SettingError
@@ -22,6 +23,14 @@ def claim_device(config: Config, team: Team) -> torch.device:
         raise SettingError(f"PyTorch finds no device cuda:{index} here. {fix}.", ("device",))
     torch.cuda.set_device(index)
     return torch.device("cuda", index)
+
+
+def reuse_memory() -> None:
+    """Once glibc has freed a block this large, it keeps smaller ones instead of unmapping them.
+
+    That saves thousands of page faults an update. Other allocators are not affected.
+    """
+    np.empty(30 * 2**20, np.uint8)
 
 
 def torch_threads(config: Config, team: Team) -> int:

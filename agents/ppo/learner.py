@@ -55,6 +55,7 @@ class Learner:
             message = f"games must be at least {team.size}, one for each rank."
             raise SettingError(message, ("ppo", "games"))
         self.team, device = team, hardware.claim_device(config, team)
+        hardware.reuse_memory()
         torch.set_num_threads(hardware.torch_threads(config, team))
         self.stepping_threads = hardware.stepping_threads(config, team, device)
         self.baselines = {

@@ -88,6 +88,7 @@ class Table:
 class Tables:
     """One rank's games, in two halves: one is stepped while the network judges the other.
 
+    Few games stay in one piece, since a call of the network would cost more than it hides.
     Game `i` has the seed `seed + i`, and goes to rank `i % ranks`. So every rank has its own decks,
     and the same mix of rules and opponents.
     """
@@ -127,10 +128,8 @@ class Tables:
             batch.reset([seed + number for number in numbers.tolist()])
             return Table(batch, lock)
 
-        self.halves = [
-            [table(numbers) for numbers in _cut(half, rules_of[half])]
-            for half in np.array_split(self._numbers, min(len(self._numbers), 2))
-        ]
+        halves = np.array_split(self._numbers, 1 if len(self._numbers) < TABLE_SIZE // 2 else 2)
+        self.halves = [[table(part) for part in _cut(half, rules_of[half])] for half in halves]
         self._all = [table for half in self.halves for table in half]
 
     def style_of_play(self) -> dict[str, float]:
