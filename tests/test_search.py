@@ -1,18 +1,20 @@
 import random
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
 from casino_agents import load
 from casino_agents.search import agent as search
-from casino_agents.search import kernels
+from casino_agents.search import kernels, race
 from casino_agents.search.beliefs import Beliefs
 from casino_agents.search.judging import Judge
 from casino_agents.shipped import CHAMPION_WORK, MODELS, model_for
 from casino_env import CasinoError, Game, IllegalMove, Rules
 from casino_env.cards import card_names
 from casino_env.core.layout import STATE
+from casino_env.states import copy_rows
 from casino_env.view import observations_of
 
 from . import reference
@@ -112,23 +114,66 @@ def test_a_player_who_leaves_the_big_casino_is_believed_to_have_no_ten():
     assert shares[1] < 0.7 * shares[0]
 
 
+def test_inference_finds_the_true_hand_of_a_player_unlike_the_network():
+    judge, rng = Judge(load("pretrained").policy_for(Rules())), np.random.default_rng(0)
+    gains = []
+    for seed in range(150):
+        game = opened("classic", seed, 5, "mcts:simulations=300")
+        view = game.view()
+        worlds = Beliefs(judge, view._games, view._logs[0], rng, False).draw(60)
+        worlds["hands"][0] = game._games["hands"][0]
+        weights = Beliefs(judge, view._games, view._logs[0], rng, True).likelihoods(worlds)
+        gains.append(np.log(weights[0] / weights.mean()))
+    assert np.mean(gains) > 0
+
+
+@pytest.mark.parametrize("rules", ["classic", "classic:players=4,partnerships=true"])
+def test_in_play_outs_its_own_side_takes_the_likeliest_action_and_the_others_draw(rules):
+    count, game = 4000, Game(rules, 0)
+    states = copy_rows(game._games, np.zeros(count, int))
+    states["noise"] = np.random.default_rng(0).integers(2**63, size=count)
+    positions, games = np.ones(count, np.int64), np.array([0, 1, 1, 1, 2])
+    weights, rows = np.array([1, 0.2, 0.5, 0.3, 1]), np.empty(count, np.int64)
+    for seat in range(game.rules.players):
+        kernels.pick_actions(states, positions, games, weights, seat, rows)
+        wanted = [0, 0.2, 0.5, 0.3, 0] if (seat - game.turn) % 2 else [0, 0, 1, 0, 0]
+        assert np.bincount(rows, minlength=5) / count == pytest.approx(wanted, abs=0.03)
+
+
+def test_the_race_drops_a_blunder_early_and_stops_between_equal_moves(monkeypatch):
+    rng, played = np.random.default_rng(0), []
+
+    def play_out(judge, worlds, moves):
+        played.extend(moves.tolist() * len(worlds))
+        return moves[:, None] + rng.normal(0, 0.3, (len(moves), len(worlds)))
+
+    monkeypatch.setattr(race, "play_out", play_out)
+    beliefs = SimpleNamespace(judge=SimpleNamespace(work=0), draw=range)
+    means, budget = np.array([-1, 0.001, 0]), race.Budget(10**6, np.inf, np.inf)
+    values = race.race(beliefs, means, np.array([0.98, 0.01, 0.01]), budget)
+    assert values[0] == -np.inf
+    assert values.max() == pytest.approx(0, abs=0.1)
+    assert played.count(-1) < 60 < played.count(0) < 2000
+
+
 def test_budgets_bound_the_work(monkeypatch):
-    played, judges, play_out = [], [], search.play_out
+    played, judges, play_out = [], [], race.play_out
 
     def counting(judge, worlds, moves):
         played.append(len(worlds) * len(moves))
         judges.append(judge)
         return play_out(judge, worlds, moves)
 
-    monkeypatch.setattr(search, "play_out", counting)
+    monkeypatch.setattr(race, "play_out", counting)
     load("champion:simulations=500").move_values(Game(seed=0))
     assert 490 < sum(played) <= 500
     load("champion").move_values(Game(seed=0))
     assert 0.6 < judges[-1].work / CHAMPION_WORK < 1.05
     played.clear()
-    monkeypatch.setattr(search, "perf_counter", lambda: float(len(played)))  # a second a round
+    for module in (search, race):
+        monkeypatch.setattr(module, "perf_counter", lambda: sum(played) / 1000)
     load("champion:seconds=3.5").move_values(Game(seed=0))
-    assert len(played) == 3
+    assert 3300 < sum(played) <= 3500
 
 
 def test_it_refuses_what_cannot_guide_it(tmp_path):
@@ -145,5 +190,5 @@ def test_the_shipped_models_are_small_and_cover_all_rules(recwarn):
     assert model_for(Rules(players=3)).stem == model_for(Rules(stealing=True)).stem == "general"
     game = Game("royal:stealing=true,players=3", seed=0)
     policy = load("pretrained", game.rules).policy_for(game.rules)
-    assert Judge(policy)(game.view()._games).probabilities().sum() == pytest.approx(1)
+    assert Judge(policy)(game.view()._games).chances.sum() == pytest.approx(1)
     assert not recwarn

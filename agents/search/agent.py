@@ -1,4 +1,4 @@
-"""Races the network's likeliest moves against each other, in the same sampled worlds."""
+"""The searching player: the solver where it can, and else a race of the likeliest moves."""
 
 import math
 from collections.abc import Iterable
@@ -21,15 +21,9 @@ from ..ppo.agent import NetworkAgent
 from .beliefs import Beliefs
 from .candidates import likely_moves
 from .judging import Judge
-from .playouts import play_out
+from .race import Budget, race
 
-CANDIDATES = 5
-ROUND = 160  # simulations between looks at the race and the clock
-# The network's opinion counts as evidence: a factor of e in a move's probability is worth this
-# many points, summed over the worlds. So it decides a short search, and fades in a long one.
-PRIOR_WEIGHT = 3.0
-CERTAINTY = 2.5  # standard errors behind the leader at which a move leaves the race
-MIN_WORLDS = 16
+CANDIDATES = 6
 NODES_A_SECOND = 1_000_000  # for the solver: about a third of a budget in seconds
 
 
@@ -78,8 +72,7 @@ class SearchAgent(BatchAgent):
             if best is None:
                 best, priors = likely_moves(judge, view, CANDIDATES)
                 if len(best) > 1:
-                    bonus = PRIOR_WEIGHT * np.log(priors + 1e-9)
-                    best = best[[self._race(judge, views[row], best, bonus, started).argmax()]]
+                    best = best[[self._race(judge, views[row], best, priors, started).argmax()]]
             moves[row] = best[0]
         return moves
 
@@ -112,30 +105,9 @@ class SearchAgent(BatchAgent):
         return np.array(values, float)
 
     def _race(
-        self, judge: Judge, view: View, moves: Records, bonus: np.ndarray | None, started: float
+        self, judge: Judge, view: View, moves: Records, priors: np.ndarray | None, started: float
     ) -> np.ndarray:
-        """Each move's mean margin. With a `bonus` on each sum, clear losers drop to -inf."""
         rng = np.random.default_rng(view.seed)
         beliefs = Beliefs(judge, view._games, view._logs[0], rng, self.infer)
-        racing, margins, left = np.arange(len(moves)), np.empty((len(moves), 0)), self.simulations
-        while len(racing):
-            round_started, work_before = perf_counter(), judge.work
-            worlds = beliefs.draw(max(min(left, ROUND) // len(racing), 1))
-            margins = np.hstack([margins, play_out(judge, worlds, moves[racing])])
-            left -= len(worlds) * len(racing)
-            if bonus is not None and margins.shape[1] >= MIN_WORLDS:
-                scores = margins + bonus[racing, None] / margins.shape[1]
-                gaps = scores[scores.mean(1).argmax()] - scores
-                close = gaps.mean(1) <= CERTAINTY * gaps.std(1) / gaps.shape[1] ** 0.5
-                racing, margins = racing[close], margins[close]
-            next_end = 2 * perf_counter() - round_started
-            out_of_time = self.seconds is not None and next_end - started > self.seconds
-            spent = (
-                left < len(racing) or out_of_time or 2 * judge.work - work_before > self.max_work
-            )
-            if spent or (bonus is not None and len(racing) == 1):
-                break
-        values = np.full(len(moves), -np.inf)
-        sums = margins.sum(1) + (0 if bonus is None else bonus[racing])
-        values[racing] = sums / max(margins.shape[1], 1)
-        return values
+        budget = Budget(self.simulations, self.max_work, started + (self.seconds or math.inf))
+        return race(beliefs, moves, priors, budget)

@@ -10,7 +10,7 @@ from . import kernels
 from .judging import Judge
 
 _MOVES_READ = 5  # the latest of the others' moves in this hand; more would leave too few worlds
-_DOUBT = 0.1  # the share of moves that are taken to be random, since nobody plays like the network
+_DOUBT = 0.05  # the share of moves that are taken to be random
 _OVERSAMPLING = 2
 
 
@@ -47,7 +47,7 @@ class Beliefs:
         for index in self._telling:
             action = kernels.rewind(worlds, self.log, self._past, index, states)
             answer = self.judge(states)
-            chosen = answer.probabilities() * (answer.previews.actions == action)
-            chance = np.bincount(answer.previews.games, chosen, len(worlds))
+            chosen = answer.tempered() * (answer.previews.actions == action)
+            chance = np.bincount(answer.previews.games, chosen)[answer.positions]
             weights *= (1 - _DOUBT) * chance + _DOUBT / states["legal_count"]
         return weights

@@ -21,8 +21,8 @@ def likely_moves(judge: Judge, view: Records, most: int) -> tuple[Records, np.nd
     found: dict[tuple[object, ...], tuple[Records, float]] = {}
     states, chances = view, np.ones(1)
     while len(states):
-        answer = judge(states)
-        chances = chances[answer.previews.games] * answer.probabilities()
+        answer = judge(states, merge=False)
+        chances = chances[answer.previews.games] * answer.chances
         kept = np.argsort(-chances, kind="stable")[:_BEAM]
         states, chances = copy_rows(states, answer.previews.games[kept]), chances[kept]
         decide_views(states, answer.previews.actions[kept])

@@ -5,30 +5,35 @@ from typing import NamedTuple
 import numpy as np
 import torch
 
-from casino_env.states import Records
-from casino_env.view import Previews, observations_of, previews_of
+from casino_env.core.layout import SEATS
+from casino_env.core.observing import OBSERVATION
+from casino_env.states import Records, copy_rows
+from casino_env.view import Int8s, Previews, previews_of
 
 from ..ppo.network import Policy, first_rows
 from ..threads import one_torch_thread
+from . import kernels
+from .inference import forward, weights_of
 
-_WORK_A_CALL, _WORK_A_STATE = 150, 2
+# A trained network's probabilities are nearly all 0 or 1, and nobody plays just like it. This value
+# best predicts the moves and the hand of `mcts`; at 1, inferring that hand is worse than not to.
+TEMPERATURE = 6.0
+_WHOLE_WORDS = -(-OBSERVATION.size // 8) * 8
+_WORK_A_CALL, _WORK_A_POSITION = 60, 3
 
 
 class Answer(NamedTuple):
-    previews: Previews
-    log_probs: np.ndarray  # (N, K), padded
-    values: np.ndarray  # (N, 4), counted from the mover
+    """States that look the same to their movers are one position, and are judged once."""
 
-    def likeliest(self) -> np.ndarray:
-        """Each state's likeliest action."""
-        starts = first_rows(self.previews, len(self.values))
-        return self.previews.actions[starts + self.log_probs.argmax(1)]
+    positions: np.ndarray  # (N,): each state's
+    previews: Previews  # whose `games` are positions
+    chances: np.ndarray  # the policy's, for each row of `previews`
+    values: np.ndarray  # (positions, 4), counted from the mover
 
-    def probabilities(self) -> np.ndarray:
-        """One for each row of `previews`."""
-        games = self.previews.games
-        slots = np.arange(len(games)) - first_rows(self.previews, len(self.values))[games]
-        return np.exp(self.log_probs[games, slots].astype(np.float64))
+    def tempered(self) -> np.ndarray:
+        """How another player is taken to choose: by `chances`, made more even."""
+        weights, games = self.chances ** (1 / TEMPERATURE), self.previews.games
+        return weights / np.bincount(games, weights)[games]
 
 
 class Judge:
@@ -36,12 +41,31 @@ class Judge:
 
     def __init__(self, policy: Policy) -> None:
         self.policy, self.work = policy, 0
+        self._weights = weights_of(policy)
 
-    def __call__(self, states: Records) -> Answer:
-        """Every state must have a decision open."""
-        observations = observations_of(states, np.full(len(states), -1))[0]
-        previews = previews_of(states)
+    def __call__(self, states: Records, merge: bool = True) -> Answer:
+        """Every state must have a decision open. Without `merge`, each is its own position."""
+        observations = np.empty((len(states), _WHOLE_WORDS), np.int8)
+        firsts, positions = np.empty((2, len(states)), np.int64)
+        count = kernels.observe_distinct(states, merge, observations, firsts, positions)
+        previews = previews_of(
+            states if count == len(states) else copy_rows(states, firsts[:count])
+        )
+        self.work += (
+            _WORK_A_CALL + len(states) // 2 + _WORK_A_POSITION * count + len(previews.actions)
+        )
+        return Answer(positions, previews, *self._run_network(observations[:count], previews))
+
+    def _run_network(
+        self, observations: Int8s, previews: Previews
+    ) -> tuple[np.ndarray, np.ndarray]:
+        count = len(observations)
+        if self._weights is not None:
+            chances, values = np.empty(len(previews.games)), np.empty((count, SEATS), np.float32)
+            forward(*self._weights, observations, *previews, chances, values)
+            return chances, values
         with torch.inference_mode(), one_torch_thread():
-            log_probs, values = self.policy(observations, previews)
-        self.work += _WORK_A_CALL + _WORK_A_STATE * len(states) + len(previews.actions)
-        return Answer(previews, log_probs.numpy(), values.numpy())
+            judgement = self.policy(observations[:, : OBSERVATION.size], previews)
+        slots = np.arange(len(previews.games)) - first_rows(previews, count)[previews.games]
+        log_probs = judgement.log_probs.numpy()[previews.games, slots]
+        return np.exp(log_probs, dtype=np.float64), judgement.values.numpy()

@@ -2,11 +2,12 @@
 
 import numpy as np
 
-from casino_env.core.bits import count
+from casino_env.core.bits import count, highest
 from casino_env.core.dealing import start_deal
 from casino_env.core.decisions import decide, nth_legal, open_move
 from casino_env.core.jit import inner, kernel
 from casino_env.core.layout import (
+    ACTION_WORDS,
     BUILD,
     CAPTURE,
     FIRST_OPENING,
@@ -21,8 +22,65 @@ from casino_env.core.layout import (
     State,
 )
 from casino_env.core.limits import side_of
+from casino_env.core.observing import OBSERVATION_SIZE, write_observation
 from casino_env.core.playing import play_and_record
+from casino_env.core.rng import derive, random_fraction
 from casino_env.core.scoring import margin
+
+
+@kernel
+def observe_distinct(
+    states: Array, merge: bool, observations: Array, firsts: Array, positions: Array
+) -> int:
+    """Number the states by what their movers observe and may do. Returns how many differ.
+
+    Each state's number goes to `positions`, and each number's first state to `firsts`, both int64
+    (N,). Its observation goes to `observations`, int8 with rows of whole 8-byte words.
+    """
+    slots = np.full(4 << highest(len(states)), -1)
+    keys, words, found = np.empty(len(states), np.int64), observations.view(np.int64), 0
+    for i in range(len(states)):
+        g = states[i]
+        observations[found, OBSERVATION_SIZE:] = 0
+        write_observation(g, g.turn, observations[found])
+        key = 0 if merge else derive(0, i)
+        for word in range(words.shape[1]):
+            key += derive(words[found, word], word)
+        for word in range(ACTION_WORDS):
+            key = derive(key ^ g.legal[word], word)
+        slot = key & len(slots) - 1
+        while slots[slot] >= 0 and keys[slots[slot]] != key:
+            slot = slot + 1 & len(slots) - 1
+        if slots[slot] < 0:
+            slots[slot], keys[found], firsts[found] = found, key, i
+            found += 1
+        positions[i] = slots[slot]
+    return found
+
+
+@kernel
+def pick_actions(
+    states: Array, positions: Array, games: Array, weights: Array, seat: int, rows: Array
+) -> None:
+    """Write a row of the previews for each state to `rows`, given a weight for every row.
+
+    `seat`'s side takes the heaviest. The others draw one, from their world's random stream.
+    """
+    starts = np.zeros(games[-1] + 2, np.int64)
+    for row in range(len(games)):
+        starts[games[row] + 1] = row + 1
+    for i in range(len(states)):
+        g, first, end = states[i], starts[positions[i]], starts[positions[i] + 1]
+        rows[i], total = first, 0.0
+        for row in range(first, end):
+            total += weights[row]
+            if weights[row] > weights[rows[i]]:
+                rows[i] = row
+        if side_of(g, g.turn) != side_of(g, seat):
+            mark = random_fraction(g) * total
+            for row in range(first, end):
+                if mark >= 0:
+                    rows[i], mark = row, mark - weights[row]
 
 
 @inner

@@ -15,7 +15,8 @@ def play_out(judge: Judge, worlds: Records, moves: Records) -> np.ndarray:
     """The mover's expected margin in the deal, (moves, worlds).
 
     Play stops at the end of the hand, or after eight moves, and the network values the rest. A
-    short last hand is played to its end.
+    short last hand is played to its end. The mover's side takes the network's likeliest actions,
+    and the others draw theirs.
     """
     g = worlds[0]
     seat, in_hands = int(g["turn"]), int(g["hand_sizes"].sum())
@@ -26,7 +27,10 @@ def play_out(judge: Judge, worlds: Records, moves: Records) -> np.ndarray:
     count = kernels.branch(worlds, moves, horizon, states, ids, margins)
     while count:
         answer = judge(states := states[:count])
-        count = kernels.advance(
-            states, ids, answer.likeliest(), answer.values, seat, horizon, margins
+        rows, previews = np.empty(count, np.int64), answer.previews
+        kernels.pick_actions(
+            states, answer.positions, previews.games, answer.tempered(), seat, rows
         )
+        actions, values = previews.actions[rows], answer.values[answer.positions]
+        count = kernels.advance(states, ids, actions, values, seat, horizon, margins)
     return margins.reshape(len(moves), len(worlds))
