@@ -12,7 +12,7 @@ from .search.agent import SearchAgent
 
 MODELS = Path(__file__).with_name("models")
 # The network's work for a move: under 0.1 s, but a count, so that games can be repeated.
-CHAMPION_WORK = 75_000
+CHAMPION_WORK = 64_000
 
 
 def model_for(rules: Rules) -> Path:

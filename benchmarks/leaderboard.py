@@ -1,4 +1,4 @@
-"""Makes the tables of docs/champion.md with `casino evaluate`: about half an hour of one core.
+"""Makes the tables of docs/champion.md with `casino evaluate`: about an hour of one core.
 
 Rows that are already in --out are read, not played again.
 """
@@ -13,22 +13,22 @@ SEED = 20261225  # for reporting only: nothing was trained or tuned on it
 MCTS_10K = "mcts:simulations=10000"
 # name: bot, opponent, rules, unit, how many
 ROWS = {
-    "champion-mcts": ("champion", "mcts", "classic", "deals", 800),
-    "champion-mcts10k": ("champion", MCTS_10K, "classic", "deals", 400),
-    "champion-pretrained": ("champion", "pretrained", "classic", "deals", 200),
-    "champion-greedy": ("champion", "greedy", "classic", "deals", 200),
+    "champion-mcts": ("champion", "mcts", "classic", "deals", 3000),
+    "champion-mcts10k": ("champion", MCTS_10K, "classic", "deals", 600),
+    "champion-pretrained": ("champion", "pretrained", "classic", "deals", 400),
+    "champion-greedy": ("champion", "greedy", "classic", "deals", 400),
     "pretrained-mcts": ("pretrained", "mcts", "classic", "deals", 3000),
     "pretrained-greedy": ("pretrained", "greedy", "classic", "deals", 10000),
-    "champion-mcts-matches": ("champion", "mcts", "classic", "matches", 60),
+    "champion-mcts-matches": ("champion", "mcts", "classic", "matches", 100),
     "pretrained-mcts-matches": ("pretrained", "mcts", "classic", "matches", 200),
     "pretrained-greedy-matches": ("pretrained", "greedy", "classic", "matches", 1000),
-    "common": ("champion", "mcts", "common", "deals", 140),
-    "danish": ("champion", "mcts", "danish", "deals", 100),
-    "royal": ("champion", "mcts", "royal", "deals", 100),
-    "mzansi": ("champion", "mcts", "mzansi", "deals", 50),
-    "three": ("champion", "mcts", "classic:players=3", "deals", 120),
-    "pairs": ("champion", "mcts", "classic:players=4,partnerships=true", "deals", 100),
-    "mzansi-pairs": ("champion", "mcts", "mzansi:players=4", "deals", 40),
+    "common": ("champion", "mcts", "common", "deals", 400),
+    "danish": ("champion", "mcts", "danish", "deals", 400),
+    "royal": ("champion", "mcts", "royal", "deals", 400),
+    "mzansi": ("champion", "mcts", "mzansi", "deals", 200),
+    "three": ("champion", "mcts", "classic:players=3", "deals", 480),
+    "pairs": ("champion", "mcts", "classic:players=4,partnerships=true", "deals", 600),
+    "mzansi-pairs": ("champion", "mcts", "mzansi:players=4", "deals", 400),
 }
 
 
