@@ -1,6 +1,6 @@
 """What strong play shows: the dealer's edge, and what building and stealing are worth.
 
-The player is `pretrained`, the champion's network, by default: these figures need many deals.
+These figures need many deals, so by default the player is the champion with a short search.
 """
 
 import argparse
@@ -33,23 +33,36 @@ class Abstainer(BatchAgent):
         return self.agent.act(Views.of(views.rules, states, views._logs, rows))
 
 
-def dealers_edge(agent: BatchAgent, rules: Rules, deals: int) -> str:
-    batch = Batch(rules, deals, agents=[agent], lineup=0)
-    batch.reset(SEED << 64)
-    margins = batch.collect()[0][batch.all_rows, batch.games["dealer"]]
-    return f"{margins.mean():+.2f} ± {1.96 * margins.std(ddof=1) / deals**0.5:.2f}"
+def swap_hands(games: np.ndarray, size: int) -> None:
+    """Give each of two players every hand that the other would have had."""
+    games["hands"][:, :2] = games["hands"][:, [1, 0]]
+    stock = games["stock"][:, : games["stock_size"][0]]
+    stock[:] = stock.reshape(len(games), -1, 2, size)[:, :, ::-1].reshape(stock.shape)
+
+
+def dealers_edge(agent: BatchAgent, rules: Rules, decks: int) -> str:
+    """Each deck is played twice, the second time with the hands swapped."""
+    dealt, margins = Batch(rules, decks, ask_forced=True), np.zeros(decks)
+    dealt.reset(SEED << 64)
+    for _ in range(2):
+        batch = Batch(rules, decks, agents=[agent], lineup=0)
+        batch.games[:] = dealt.games
+        batch.begin(batch.all_rows, shuffle=False)
+        margins += batch.collect()[0][batch.all_rows, batch.games["dealer"]] / 2
+        swap_hands(dealt.games, rules.hand_size)
+    return f"{margins.mean():+.2f} ± {1.96 * margins.std(ddof=1) / decks**0.5:.2f}"
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--agent", default="pretrained", help="pretrained, or a model")
-    parser.add_argument("--deals", type=int, default=6000)
+    parser.add_argument("--agent", default="champion:simulations=160")
+    parser.add_argument("--deals", type=int, default=1000)
     args = parser.parse_args()
     print("| rules | dealer's margin | building is worth | stealing is worth |\n|---|---|---|---|")
     for name in PRESETS:
         rules = Rules.preset(name)
         agent = load(args.agent, rules)
-        cells = [f"`{name}`", dealers_edge(agent, rules, args.deals)]
+        cells = [f"`{name}`", dealers_edge(agent, rules, args.deals // 2)]
         for habit in ("building", "stealing"):
             other, decks = Abstainer(agent, habit), args.deals // 4
             allowed = getattr(rules, habit)

@@ -39,7 +39,7 @@ def weights_of(policy: Policy) -> Weights | None:
     def rows(*layers: nn.Linear) -> torch.Tensor:
         """Layers that share their input, side by side."""
         weight = torch.cat([layer.weight for layer in layers]).T
-        biases = [layer.bias for layer in layers if layer.bias is not None]
+        biases = [layer.bias.data for layer in layers if layer.bias is not None]
         return torch.vstack([weight, torch.cat(biases) if biases else 0 * weight[0]])
 
     trunk, scorer = (
