@@ -12,7 +12,7 @@ from .text import to_int
 T = TypeVar("T")
 
 MAX_THREADS = 256
-MIN_GAMES = 256  # in a part: fewer take less time than handing them over
+MIN_GAMES = 48  # in a part of `share_out`: fewer are not worth handing over
 
 
 def check_threads(threads: object) -> int:
@@ -30,19 +30,33 @@ def share_out(games: int, threads: int) -> list[int]:
     return [*bounds, games]
 
 
+def run_together(
+    work: Callable[[int], T], threads: int, on_error: Callable[[], None] = lambda: None
+) -> list[T]:
+    """`work(thread)` on each thread, the first being this one. Returns what those that ran gave.
+
+    Any one call must be able to do the whole job: a thread that has not started by the time this
+    one finishes is called off. After an error or Ctrl-C here, the others are still waited for, and
+    `on_error` can tell them to stop.
+    """
+    others = [_worker(os.getpid(), thread).submit(work, thread) for thread in range(1, threads)]
+    try:
+        return [work(0), *(other.result() for other in others if not other.cancel())]
+    except BaseException:
+        on_error()
+        wait([other for other in others if not other.cancel()])
+        raise
+
+
 def run_parts(
     work: Callable[[int], T], parts: int, threads: int, on_error: Callable[[], None] = lambda: None
 ) -> list[T]:
-    """`work(part)` for each part. This thread and the others each take the next that is left.
-
-    After an error or Ctrl-C here, no part is started. Those under way are waited for, and
-    `on_error` can tell them to stop.
-    """
+    """`work(part)` for each part. Each thread takes the next that is left."""
     if threads == 1 or parts <= 1:
         return [work(part) for part in range(parts)]
     left, results = deque(range(parts)), dict[int, T]()
 
-    def take_parts() -> None:
+    def take_parts(_: int) -> None:
         while True:
             try:
                 part = left.popleft()
@@ -50,20 +64,15 @@ def run_parts(
                 return
             results[part] = work(part)
 
-    others = [_pool(os.getpid()).submit(take_parts) for _ in range(min(threads, parts) - 1)]
-    try:
-        take_parts()
-        for other in others:
-            other.result()
-    except BaseException:
+    def give_up() -> None:
         left.clear()
         on_error()
-        wait(others)
-        raise
+
+    run_together(take_parts, min(threads, parts), give_up)
     return [results[part] for part in range(parts)]
 
 
 @functools.cache
-def _pool(process: int) -> ThreadPoolExecutor:
-    """One for each process, since a fork has none of its parent's threads. It grows on demand."""
-    return ThreadPoolExecutor(MAX_THREADS, "casino")
+def _worker(process: int, thread: int) -> ThreadPoolExecutor:
+    """The same thread each time, so that it keeps its core. A fork has none of its parent's."""
+    return ThreadPoolExecutor(1, f"casino-{thread}")

@@ -18,6 +18,7 @@ from casino_env.agent import CompiledAgent
 from casino_env.core.decisions import finish_randomly
 from casino_env.core.jit import Policy
 from casino_env.core.layout import STATE
+from casino_env.envs import shared_step
 from casino_env.envs.batch import Batch
 from casino_env.envs.vector import CasinoVectorEnv
 
@@ -29,6 +30,7 @@ GAMES = 41
 @pytest.fixture(autouse=True)
 def small_parts(monkeypatch):
     monkeypatch.setattr(threads, "MIN_GAMES", 3)
+    monkeypatch.setattr(shared_step, "PART", 3)
 
 
 def assert_same_play(one, other, steps=70):
@@ -43,6 +45,10 @@ def assert_same_play(one, other, steps=70):
 @pytest.mark.parametrize("rules", ["classic", "mzansi:players=4"])
 def test_threads_do_not_change_self_play(rules):
     assert_same_play(SelfPlayEnv(GAMES, rules=rules), SelfPlayEnv(GAMES, rules=rules, threads=3))
+
+
+def test_threads_that_really_overlap_do_not_change_a_step():
+    assert_same_play(SelfPlayEnv(2000), SelfPlayEnv(2000, threads=4), steps=8)
 
 
 @pytest.mark.parametrize("mode", ["NextStep", "SameStep"])
@@ -87,6 +93,18 @@ def test_parts_cover_a_batch_and_none_is_too_small(games):
 def test_parts_run_side_by_side():
     meeting = threading.Barrier(3, timeout=60)
     assert threads.run_parts(lambda part: (meeting.wait(), part)[1], 3, 3) == [0, 1, 2]
+
+
+def test_a_job_does_not_wait_for_a_thread_that_is_busy_with_another():
+    meeting = threading.Barrier(3, timeout=60)
+    other_job = threading.Thread(
+        target=threads.run_parts, args=(lambda _: (meeting.wait(), meeting.wait()), 2, 2)
+    )
+    other_job.start()
+    meeting.wait()
+    assert threads.run_parts(lambda part: part, 4, 2) == [0, 1, 2, 3]
+    meeting.wait()
+    other_job.join()
 
 
 def test_ctrl_c_stops_the_other_threads_before_it_is_raised():

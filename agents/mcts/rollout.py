@@ -1,21 +1,13 @@
 """Plays a sampled world to the end of the deal, quickly."""
 
-from casino_env.core.bits import best_card, count, lowest
+from casino_env.core.bits import best_card
 from casino_env.core.decisions import set_move
 from casino_env.core.groups import capturable_values, capture_values, holders, quick_capture
 from casino_env.core.jit import inner
 from casino_env.core.layout import CAPTURE, TRAIL, State
 from casino_env.core.limits import legal_captures
 from casino_env.core.playing import pass_turn, place_cards
-from casino_env.core.rng import random_below
-
-
-@inner
-def random_member(g: State, members: int) -> int:
-    if members & (members - 1):
-        for _ in range(random_below(g, count(members))):
-            members &= members - 1
-    return lowest(members)
+from casino_env.core.rng import random_member
 
 
 @inner

@@ -12,7 +12,6 @@ from casino_env.core.jit import inner, lean_kernel
 from casino_env.core.layout import COMPLETE, SEATS, STATE, Array, State, record
 from casino_env.core.limits import side_of
 from casino_env.core.playing import pass_turn, place_cards
-from casino_env.core.records import copy_record
 from casino_env.core.rng import random_below
 from casino_env.core.scoring import margin
 from casino_env.core.worlds import SAMPLER, prepare_sampler, sample_world
@@ -80,7 +79,7 @@ def untried_action(g: State, tree: Array, parent: int) -> int:
 def start(searches: Array, views: Array, row: int, tree: Array) -> bool:
     """Set `searches`, SEARCH (1,), and `tree`, NODE (M,), to `views[row]`. False if forced."""
     s = searches[0]
-    copy_record(s.root, views[row])
+    s.root = views[row]
     s.nodes = 1
     tree[0].child = 0
     if s.root.legal_count == 1 and decide(s.root, nth_legal(s.root, 0)):
@@ -95,7 +94,7 @@ def simulate(searches: Array, tree: Array, simulations: int, exploration: float)
     s = searches[0]
     g = s.world
     for _ in range(simulations):
-        copy_record(g, s.root)
+        s.world = s.root
         sample_world(g, s.sampler)
         index, in_tree = 0, True
         while in_tree and not g.deal_over:

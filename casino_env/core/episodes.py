@@ -22,7 +22,7 @@ from .layout import (
 )
 from .limits import Fault, side_of
 from .playing import play_and_record
-from .records import copy_record, prefetch
+from .records import prefetch
 from .rng import derive, scale_down
 from .scoring import CATEGORIES, margin_within, score_sheet, sweep_points, total_points
 
@@ -256,7 +256,7 @@ def take_moves(games: Array, logs: Array, episodes: Array, rows: Array, moves: A
         g, e = games[row], episodes[row]
         if move_fault(g, moves[i]) != Fault.NONE:
             return i
-        copy_record(g.move, moves[i])
+        g.move = moves[i]
         commit(g, logs[row], e)
         advance(g, logs[row], e)
     return len(rows)

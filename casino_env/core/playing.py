@@ -6,7 +6,6 @@ from .groups import capturable_values, card_values, holders_of_any
 from .jit import inlined, inner
 from .layout import BUILD, CAPTURE, NOBODY, PLAYED_ON_TOP, SEATS, TRAIL, Array, State
 from .limits import stays_with_partner, values_needed_twice
-from .records import copy_record
 from .scoring import score_deal
 
 
@@ -118,6 +117,6 @@ def play_and_record(g: State, log: Array) -> None:
     g.holds_two[seat] &= ~played
     place_cards(g)
     note_builds(g, seat)
-    copy_record(log[g.moves], g.move)
+    log[g.moves] = g.move
     g.moves += 1
     pass_turn(g)

@@ -1,4 +1,4 @@
-"""What compiled code cannot say quickly in Python: copying, placing and passing whole records."""
+"""What compiled code cannot say in Python: placing, fetching and passing whole records."""
 
 from typing import Any
 
@@ -13,12 +13,12 @@ _CACHE_LINE = 64
 
 @intrinsic
 def copy_record(context: Any, target: Any, source: Any) -> Any:
-    """`target[...] = source`, for records that do not overlap. Numba's own goes byte by byte."""
+    """Assign to a record that is neither an item nor a field, such as a `local_record`."""
     if not isinstance(target, types.Record) or target != source:
         return None
 
     def generate(_: Any, builder: Any, sig: Any, args: Any) -> None:
-        cgutils.raw_memcpy(builder, *args, cgutils.intp_t(target.size), 1)
+        builder.store(builder.load(args[1]), args[0])
 
     return types.void(target, source), generate
 

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from .bits import count, lowest
 from .jit import inner
 from .layout import State
 
@@ -38,3 +39,12 @@ def random_below(g: State, limit: int) -> int:
 @inner
 def random_fraction(g: State) -> float:
     return (next_random(g) & (1 << 53) - 1) / (1 << 53)
+
+
+@inner
+def random_member(g: State, members: int) -> int:
+    """One of a set that is not empty. A set of one draws no number."""
+    if members & (members - 1):
+        for _ in range(random_below(g, count(members))):
+            members &= members - 1
+    return lowest(members)

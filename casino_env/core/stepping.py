@@ -52,7 +52,7 @@ def play_policies(g: State, log: Array, e: Record, policies: Array) -> None:
         copy_record(view, g)
         hide(view, g.turn)
         call_policy(policies[mover(g, e)], view)
-        copy_record(g.move, view.move)
+        g.move = view.move
         commit(g, log, e)
         advance(g, log, e)
 

@@ -4,7 +4,7 @@ from .bits import CARDS
 from .decisions import clear_move, decide, is_legal, open_move
 from .jit import inner, kernel, lean_kernel
 from .layout import ACTIONS, ANY_CARD, SEATS, Array, State
-from .records import call_policy, copy_record
+from .records import call_policy
 from .rng import derive, random_fraction
 
 
@@ -46,10 +46,10 @@ def make_views(
     game's mover.
     """
     for i, row in enumerate(rows):
-        copy_record(views[i], games[row])
+        views[i] = games[row]
         hide(views[i], seat if seat >= 0 else games[row].turn)
         for move in range(min(games[row].moves, copies.shape[1])):
-            copy_record(copies[i, move], logs[row, move])
+            copies[i, move] = logs[row, move]
 
 
 @lean_kernel
@@ -57,7 +57,7 @@ def run_policy(address: int, views: Array, moves: Array) -> None:
     """Write the move of a `Policy` in each of `views`, STATE (M,), to `moves`, MOVE (M,)."""
     for i in range(len(views)):
         call_policy(address, views[i])
-        copy_record(moves[i], views[i].move)
+        moves[i] = views[i].move
 
 
 @kernel

@@ -10,7 +10,6 @@ from .dealing import left_of
 from .groups import holders, holders_of_any
 from .jit import inner, kernel
 from .layout import SEATS, Array, Record, State, record
-from .records import copy_record
 from .rng import random_below, random_fraction
 from .views import lacks, unseen_cards
 
@@ -164,7 +163,7 @@ def sample_worlds(views: Array, samplers: Array, noise: int, worlds: Array) -> N
     """Fill `worlds`, STATE (M,), with samples for `views[0]`. `samplers` is scratch, of one."""
     prepare_sampler(views[0], samplers[0])
     for i in range(len(worlds)):
-        copy_record(worlds[i], views[0])
+        worlds[i] = views[0]
         worlds[i].noise = noise
         sample_world(worlds[i], samplers[0])
         noise = worlds[i].noise

@@ -12,7 +12,8 @@ from ..core.layout import ACTIONS
 from ..core.observing import OBSERVATION
 from ..core.stepping import ACT, OBSERVE, RESTART_AT_ONCE, SETTLE, Report
 from ..rules import Rules
-from ..threads import check_threads, run_parts, share_out
+from ..threads import check_threads
+from . import shared_step
 from .batch import Batch, Rows, warn_of_forfeit
 
 
@@ -27,7 +28,7 @@ class Stepper(Batch):
     def __init__(self, rules: Rules, count: int, *, threads: int = 1, **options: Any) -> None:
         super().__init__(rules, count, **options)
         self.threads = check_threads(threads)
-        self._bounds = share_out(self.count, self.threads)
+        self._stepping_threads = min(self.threads, self.count // (4 * shared_step.PART))
         self._all_compiled = all(map(_is_compiled, self.agents))
         self._no_report = _new_report(rules, 0, 0)
 
@@ -59,15 +60,9 @@ class Stepper(Batch):
 
     def _run(self, stages: int, actions: Rows, report: Report) -> tuple[int, int]:
         arguments: Any = (*self._arrays, self._policies, actions, report, stages)
-        if self.threads == 1:
-            return stepping.step(*arguments, *self._bounds)
-        counts = run_parts(
-            lambda part: stepping.step(*arguments, *self._bounds[part : part + 2]),
-            len(self._bounds) - 1,
-            self.threads,
-        )
-        forfeits, ended = map(sum, zip(*counts, strict=True))
-        return forfeits, ended
+        if self._stepping_threads > 1:
+            return shared_step.step_on_threads(arguments, self._stepping_threads)
+        return stepping.step(*arguments, 0, self.count)  # type: ignore[call-arg]
 
     @cached_property
     def _policies(self) -> NDArray[np.int64]:
