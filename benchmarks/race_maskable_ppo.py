@@ -25,18 +25,18 @@ from casino_env.core.observing import OBSERVATION
 from casino_env.envs.sb3 import CasinoVecEnv
 
 SETTINGS = {
-    "envs": 512,
-    "steps": 16,
+    "envs": 1024,
+    "steps": 8,
     "minibatch": 1024,
     "epochs": 1,
-    "learning_rate": 2e-3,
-    "anneal_seconds": 0.0,  # over which the learning rate falls to a tenth; 0 keeps it level
-    "gae_lambda": 0.6,
-    "entropy": 0.01,
+    "learning_rate": 6e-3,
+    "anneal_seconds": 40.0,  # over which the learning rate falls to a tenth; 0 keeps it level
+    "gae_lambda": 0.2,
+    "entropy": 0.09,
     "value_weight": 0.5,
-    "width": 128,
-    "depth": 2,
-    "standardise": 0,  # 1 centres and scales features by a sample; 0 uses the layout's scales
+    "width": 256,
+    "depth": 1,
+    "standardise": 1,  # 1 centres and scales features by a sample; 0 uses the layout's scales
     "threads": 2,
 }
 
@@ -107,7 +107,7 @@ class Timer(BaseCallback):
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    run: dict[str, Any] = {"seed": 100, "target": 3.0, "cap": 120.0, "every": 5.0}
+    run: dict[str, Any] = {"seed": 100, "target": 3.0, "cap": 120.0, "every": 3.0}
     for name, default in (SETTINGS | run | {"decks": 2000, "deck_seed": 100}).items():
         parser.add_argument(f"--{name.replace('_', '-')}", type=type(default), default=default)
     parser.add_argument("--cpu-time", action="store_true", help="for tuning on a busy machine")

@@ -5,6 +5,7 @@ curves must be those of an unbroken run. A kill in a save shows by the partial f
 """
 
 import argparse
+import logging
 import random
 import signal
 import subprocess
@@ -119,6 +120,7 @@ def survive(scratch: Path, moments: Sequence[str], settings: Sequence[str], seed
 
 
 def main() -> None:
+    logging.getLogger("tensorboard").setLevel(logging.ERROR)  # it remarks on every resumption
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--kills", type=int, default=30)
     parser.add_argument("--seed", type=int, default=0)

@@ -1,10 +1,9 @@
-"""Samples the resident memory of a long run of `train.py`, and fails if it grows.
+"""Samples the resident memory of a long run of `train.py` every second, and fails if it grows.
 
 The run has a league, snapshots, evaluations and checkpoints, since any of them could leak.
 """
 
 import argparse
-import contextlib
 import subprocess
 import sys
 import tempfile
@@ -19,7 +18,7 @@ from casino_agents.ppo.model_file import load_model
 ROOT = Path(__file__).resolve().parent.parent
 SETTINGS = [
     *("opponents={self: 8, greedy: 1, league: 1}", "league={size: 3, decks: 20}"),
-    *("snapshot_every=5e5", "evaluation.times=20", "evaluation.final_decks=200"),
+    *("snapshot_every=1.5e5", "budget.seconds=1e4", "evaluation.times=200"),
 ]
 PARTS = 10
 ALLOWED = 0.02  # growth from the second part, by when the league is full, to the last
@@ -32,14 +31,17 @@ def main() -> None:
     samples = []
     with tempfile.TemporaryDirectory() as folder:
         command = [sys.executable, ROOT / "train.py", "quick", "--out", folder, "--set", *SETTINGS]
-        command.append(f"budget.seconds={60 * args.minutes}")
         process = psutil.Popen(command, stdout=subprocess.DEVNULL)
-        while process.poll() is None:
-            with contextlib.suppress(psutil.NoSuchProcess):
+        try:
+            for _ in range(round(60 * args.minutes)):
+                time.sleep(1)
+                if process.poll() is not None:
+                    sys.exit("Training ended before the time was up.")
                 samples.append(process.memory_info().rss / 1e6)
-            time.sleep(1)
-        if process.returncode:
-            sys.exit(process.returncode)
+        finally:
+            if process.poll() is None:
+                process.terminate()
+            process.wait()
         done = load_model(Path(folder) / "model.safetensors").training
     medians = [np.median(part) for part in np.array_split(samples, PARTS)]
     growth = medians[-1] / medians[1] - 1

@@ -240,5 +240,5 @@ def test_a_run_killed_before_it_wrote_its_config_leaves_its_folder_free():
 @pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")
 def test_a_run_survives_sigkill():
     survive = runpy.run_path(str(ROOT / "benchmarks" / "training_kills.py"))["survive"]
-    settings = ["opponents=[self, greedy]", UNRATED, "budget.decisions=4e4"]
+    settings = ["opponents=[self, greedy]", UNRATED, "budget.decisions=1e5"]
     survive(Path(), ["save", "training"], settings, seed=0)

@@ -71,6 +71,7 @@ class Learner:
             Critic().to(device) if config.ppo.critic == "all_hands" else None,
             copy.deepcopy(self.policy) if config.ppo.magnet else None,
         )
+        self._try_network()
         self.optimizer = Adam(self._parameters())
         self.progress = Progress()
         if checkpoint:
@@ -81,7 +82,6 @@ class Learner:
             if share:
                 agent = self._opponent(spec)
                 opponents[agent] = opponents.get(agent, 0) + share
-        self._try_network()
         self.tables = self._deal(opponents)
         if checkpoint and not self._restore_games(checkpoint):
             warnings.warn(
@@ -130,7 +130,7 @@ class Learner:
         self.policy.train()
         scalars = update(self.networks, self.optimizer, rollout, ppo, entropy, self.team)
         self.policy.eval()
-        buffers = list(self.policy.network.buffers())  # such as a custom network's running means
+        buffers = self._stored_buffers()
         self.team.copy_from_leader(buffers)
         if not math.isfinite(sum(scalars.values())) or not all(b.isfinite().all() for b in buffers):
             raise self.team.failure(
@@ -185,6 +185,11 @@ class Learner:
             return True
         stored = {key: t for key, t in checkpoint.extra.items() if key.startswith(_GAMES)}
         return self.tables.restore({k.removeprefix(_GAMES): t.numpy() for k, t in stored.items()})
+
+    def _stored_buffers(self) -> list[torch.Tensor]:
+        """What a custom network learns without gradients, such as running means."""
+        stored = self.policy.network.state_dict()
+        return [buffer for name, buffer in self.policy.network.named_buffers() if name in stored]
 
     def _helpers(self) -> torch.nn.Module:
         named = self.networks._asdict().items()
