@@ -1,11 +1,10 @@
-"""The margin of `mcts` over `greedy` on paired decks, and its simulations a second."""
+"""The margin of `mcts` over `greedy` on paired decks."""
 
 import argparse
-import time
 
 from casino_agents import load
 from casino_agents.arena.paired import margin_against
-from casino_env import Game, Rules
+from casino_env import Rules
 
 SEED = 2026  # for reporting only: tune on others
 
@@ -18,14 +17,6 @@ def main() -> None:
     args = parser.parse_args()
     rules = Rules.load(args.rules)
     agent = load(f"mcts:simulations={args.simulations}", seed=0)
-    agent.choose(Game(rules, seed=0))
-
-    openings = [Game(rules, seed=seed) for seed in range(200)]
-    started = time.perf_counter()
-    for game in openings:
-        agent.choose(game)
-    speed = len(openings) * args.simulations / (time.perf_counter() - started)
-    print(f"{speed:,.0f} simulations a second from the opening", flush=True)
     margin = margin_against(agent, load("greedy"), rules, args.decks, SEED)
     print(f"{margin} points a deal against greedy, on {args.decks:,} paired decks")
 
