@@ -26,7 +26,7 @@ start_from: agents/models/classic.safetensors
 seed: 2
 threads: 1
 budget:
-  decisions: 14e6
+  decisions: 70e6
 ppo:
   games: 2048
   minibatch: 2048
