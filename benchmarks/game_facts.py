@@ -1,6 +1,7 @@
 """What strong play shows: the dealer's edge, and what building and stealing are worth.
 
-These figures need many deals, so by default the player is the champion with a short search.
+These figures need many deals, so the dealer's edge is the champion's with a short search. Habits
+are valued by its network alone: a search whose view bars a habit would bar the opponent's too.
 """
 
 import argparse
@@ -16,6 +17,7 @@ from casino_env.envs.batch import Batch
 from casino_env.rules import PRESETS
 
 SEED = 77
+HABIT_DECKS = 1000
 
 
 class Abstainer(BatchAgent):
@@ -55,18 +57,19 @@ def dealers_edge(agent: BatchAgent, rules: Rules, decks: int) -> str:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--agent", default="champion:simulations=160")
+    parser.add_argument("--agent", default="champion:simulations=160", help="for the edge")
     parser.add_argument("--deals", type=int, default=1000)
     args = parser.parse_args()
     print("| rules | dealer's margin | building is worth | stealing is worth |\n|---|---|---|---|")
     for name in PRESETS:
         rules = Rules.preset(name)
-        agent = load(args.agent, rules)
+        agent, network = load(args.agent, rules), load("pretrained", rules)
         cells = [f"`{name}`", dealers_edge(agent, rules, args.deals // 2)]
         for habit in ("building", "stealing"):
-            other, decks = Abstainer(agent, habit), args.deals // 4
+            other, decks = Abstainer(network, habit), HABIT_DECKS
             allowed = getattr(rules, habit)
-            cells.append(str(margin_against(agent, other, rules, decks, SEED)) if allowed else "")
+            margin = margin_against(network, other, rules, decks, SEED) if allowed else ""
+            cells.append(str(margin))
         print(f"| {' | '.join(cells)} |", flush=True)
 
 

@@ -97,7 +97,7 @@ def threads(repeats: int) -> None:
     trials = {
         (name, games, count): job(games=games, threads=count)
         for name, job in jobs.items()
-        for games in (ours.GAMES, 4 * ours.GAMES)
+        for games in (ours.GAMES, LARGE)
         for count in (1, 2)
     }
     trials |= {(MCTS, 64, count): ours.batched_mcts(64, count) for count in (1, 2)}

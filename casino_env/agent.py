@@ -34,6 +34,11 @@ class BatchAgent:
     reads_history = True  # if not, a batch gives it views without the deal's moves
     _rng: np.random.Generator | None = None
 
+    def __init_subclass__(cls) -> None:
+        """A class that acts in its own way may read the history, whatever its parent does."""
+        if "act" in vars(cls) and "reads_history" not in vars(cls):
+            cls.reads_history = True
+
     def act(self, views: Views) -> Records:
         """A legal move for each view, as a MOVE array. The views may be used up."""
         raise NotImplementedError

@@ -1,5 +1,5 @@
 # US and UK Casino on a GPU, with about 16 cores to step the games.
-# Keys that are left out have the values in quick.yaml, which explains them all.
+# Keys that are left out have their defaults, which docs/training.md lists.
 version: 1
 
 rules: classic

@@ -93,6 +93,7 @@ def test_rewinding_the_true_world_shows_each_mover_what_it_saw(rules):
     for index in range(15 - 15 % (game.rules.players * game.rules.hand_size), 15):
         kernels.rewind(game._games, view._logs[0], past, index, state)
         assert (observations_of(state, np.array([-1]))[0] == seen[index]).all()
+    assert not kernels.replay(view._games, view._logs[0, :0], past)
     from_text = Game.from_text(game.to_text(), rules).view()
     assert not kernels.replay(from_text._games, from_text._logs[0], past)
 
@@ -174,6 +175,19 @@ def test_budgets_bound_the_work(monkeypatch):
         monkeypatch.setattr(module, "perf_counter", lambda: sum(played) / 1000)
     load("champion:seconds=3.5").move_values(Game(seed=0))
     assert 3300 < sum(played) <= 3500
+
+
+def test_valuing_more_moves_than_a_round_holds_still_spends_the_budget(monkeypatch):
+    played = []
+
+    def play_out(judge, worlds, moves):
+        played.append(len(worlds) * len(moves))
+        return np.zeros((len(moves), len(worlds)))
+
+    monkeypatch.setattr(race, "play_out", play_out)
+    beliefs = SimpleNamespace(judge=SimpleNamespace(work=0), draw=range)
+    race.race(beliefs, np.zeros(race.FIRST_ROUND + 1), None, race.Budget(2000, np.inf, np.inf))
+    assert 1800 < sum(played) <= 2000
 
 
 def test_it_refuses_what_cannot_guide_it(tmp_path):

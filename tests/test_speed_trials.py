@@ -5,6 +5,7 @@ import importlib
 import numpy as np
 import pytest
 
+from casino_env import SelfPlayEnv
 from casino_env.envs.vector import CasinoVectorEnv
 
 from .helpers import ROOT
@@ -25,11 +26,21 @@ def test_random_actions_are_uniform_among_the_legal(ours):
     assert np.bincount(actions) == pytest.approx([500, 250, 0, 250], rel=0.15)
 
 
-def test_self_play_replays_its_recording_again_and_again(ours):
-    trial = ours.self_play("mzansi", games=8)
+@pytest.mark.parametrize("rules", ["classic", "danish", "mzansi"])
+def test_self_play_times_one_whole_deal_again_and_again(ours, monkeypatch, rules):
+    trial, endings, step = ours.self_play(rules, games=64), [], SelfPlayEnv.step
+
+    def counted(env, actions):
+        result = step(env, actions)
+        endings.append(result[2].sum())
+        return result
+
+    monkeypatch.setattr(SelfPlayEnv, "step", counted)
     for _ in range(2):
         trial.prepare()
-        assert trial.run() == 8 * ours.STEPS
+        endings.clear()
+        assert trial.run() == 64 * len(endings)
+        assert sum(endings) == pytest.approx(64, abs=3)
 
 
 def test_steps_that_only_reset_are_not_counted(ours, monkeypatch):
@@ -41,4 +52,5 @@ def test_steps_that_only_reset_are_not_counted(ours, monkeypatch):
 
     monkeypatch.setattr(CasinoVectorEnv, "step", counted)
     trial.prepare()
-    assert trial.run() == sum(deciding) < 8 * ours.STEPS
+    deciding.clear()
+    assert trial.run() == sum(deciding) < 8 * len(deciding)

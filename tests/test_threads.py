@@ -183,6 +183,8 @@ def test_only_an_agent_that_reads_the_history_is_given_it():
             seen.append((self.reads_history, len(views[0].history)))
             return super().act(views)
 
+    assert Watcher.reads_history
+    assert not RandomAgent.reads_history
     for reads in (False, True):
         Watcher.reads_history = reads
         Batch(Rules(), 1, agents=[Watcher()], lineup=0).reset(0)

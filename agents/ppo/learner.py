@@ -93,7 +93,8 @@ class Learner:
 
     def line_up(self) -> None:
         """Check that all ranks are about to do the same, and give them the leader's weights."""
-        own = self.config.model_dump(include={"ppo", "budget", "snapshot_every", "seed"})
+        shared = {"ppo", "budget", "snapshot_every", "checkpoint_seconds", "seed"}
+        own = self.config.model_dump(include=shared)
         shapes = [tensor.shape for tensor in self.optimizer.parameters]
         plans = self.team.gather(
             (own, self._seating(), shapes, self.progress, self.policy.device.type)

@@ -101,6 +101,8 @@ def replay(views: Array, log: Array, past: Array) -> bool:
     False if the log does not go back to the deal, as in a game that began at a position.
     """
     view, scratch = views[0], np.empty(LOG_SIZE, MOVE)
+    if len(log) < view.moves:
+        return False
     face_down = view.face_down
     for i in range(view.moves):
         face_down |= 1 << log[i].card

@@ -45,7 +45,8 @@ def race(beliefs: Beliefs, moves: Records, priors: np.ndarray | None, budget: Bu
             (budget.deadline - now) / max(now - started, 1e-9),
             (budget.work - judge.work) / max(judge.work - work, 1),
         )
-        wanted = min(max(used // 2, FIRST_ROUND), LARGEST_ROUND, budget.simulations - used)
+        wanted = max(min(used // 2, LARGEST_ROUND), FIRST_ROUND, len(racing))
+        wanted = min(wanted, budget.simulations - used)
         size = int(min(wanted, rounds_left * played.size))
         if size < min(FIRST_ROUND, wanted):  # a small round is mostly overhead
             break

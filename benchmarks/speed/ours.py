@@ -2,7 +2,7 @@
 
 import functools
 import random
-from typing import Any
+from typing import Any, NamedTuple
 
 import gymnasium
 import numpy as np
@@ -29,11 +29,11 @@ def random_actions(masks: np.ndarray, rng: np.random.Generator) -> np.ndarray:
 def self_play(rules: str = "classic", games: int = GAMES, threads: int = 1) -> Trial:
     """Decisions, each with a new observation and mask."""
     env = SelfPlayEnv(games, rules=rules, threads=threads)
-    return _replay(env, *_recording(rules, games, None))
+    return _replay(env, _recording(rules, games, None))
 
 
 def separate_halves(games: int = GAMES, threads: int = 1) -> Trial:
-    """Two environments that never wait for each other: the most that two threads could gain."""
+    """Two environments that never wait for each other: a control for what the cores give."""
     halves = [self_play(games=games // 2) for _ in range(2)]
     return Trial(
         lambda: sum(run_parts(lambda half: halves[half].run(), 2, threads)),
@@ -44,7 +44,7 @@ def separate_halves(games: int = GAMES, threads: int = 1) -> Trial:
 def vector(games: int = GAMES, threads: int = 1) -> Trial:
     """The learner's decisions against `random`. A step that only resets a game does not count."""
     env = gymnasium.make_vec("Casino-v0", games, opponent="random", threads=threads)
-    return _replay(env, *_recording("classic", games, "random"))
+    return _replay(env, _recording("classic", games, "random"))
 
 
 def single(steps: int = 20_000) -> Trial:
@@ -64,7 +64,8 @@ def single(steps: int = 20_000) -> Trial:
 
 def previews(rules: str = "classic", games: int = GAMES, threads: int = 1) -> Trial:
     """Positions previewed, from four stages of a deal."""
-    actions, envs = _recording(rules, games, None)[0], []
+    lead, timed, _ = _recording(rules, games, None)
+    actions, envs = lead + timed, []
     for stage in range(6, STEPS, 13):
         envs.append(SelfPlayEnv(games, rules=rules, threads=threads))
         envs[-1].reset(seed=0)
@@ -115,26 +116,47 @@ def output_alone(games: int = GAMES) -> Trial:
     return Trial(run, size=sum(array.nbytes for array in arrays) // games)
 
 
+class _Recording(NamedTuple):
+    """Random actions from seed 0. The timed steps go from the middle of one deal to the middle of
+    the next, so that they hold their true share of scoring and dealing."""
+
+    lead: list[np.ndarray]
+    timed: list[np.ndarray]
+    decisions: int  # in the timed steps
+
+
 @functools.cache
-def _recording(rules: str, games: int, opponent: str | None) -> tuple[list[np.ndarray], int]:
-    """Random actions for each step from seed 0, and how many of them were decisions."""
+def _recording(rules: str, games: int, opponent: str | None) -> _Recording:
     env: Any = SelfPlayEnv(games, rules=rules)
     if opponent:
         env = gymnasium.make_vec("Casino-v0", games, rules=rules, opponent=opponent)
     rng, info = np.random.default_rng(0), env.reset(seed=0)[1]
-    actions, decisions, idle = [], 0, 0
-    for _ in range(STEPS):
+    actions, endings = [], []
+
+    def step() -> None:
+        nonlocal info
         actions.append(random_actions(info["action_mask"], rng))
         _, _, terminated, _, info = env.step(actions[-1])
-        decisions += games - idle
-        idle = int(terminated.sum()) if opponent else 0
-    return actions, decisions
+        endings.append(int(terminated.sum()))
+
+    while sum(endings) < games / 2:
+        step()
+    lead = len(actions) // 2
+    for _ in range(lead):
+        step()
+    idle = sum(endings[lead - 1 : -1]) if opponent else 0
+    return _Recording(actions[:lead], actions[lead:], games * len(actions[lead:]) - idle)
 
 
-def _replay(env: Any, actions: list[np.ndarray], decisions: int) -> Trial:
+def _replay(env: Any, recording: _Recording) -> Trial:
+    def prepare() -> None:
+        env.reset(seed=0)
+        for step in recording.lead:
+            env.step(step)
+
     def run() -> int:
-        for step in actions:
+        for step in recording.timed:
             _kept = env.step(step)  # as a caller keeps it, during the next step
-        return decisions
+        return recording.decisions
 
-    return Trial(run, lambda: env.reset(seed=0), env.reset(seed=0)[0][0].nbytes)
+    return Trial(run, prepare, env.reset(seed=0)[0][0].nbytes)

@@ -176,6 +176,8 @@ class _Crew:
         self._deaths.pop(slot, None)
         if chunk := self._next_chunk():
             self._working[slot] = chunk
+        else:
+            del self._hosts[slot]
         self._connection.send(slot, pickle.dumps(chunk) if chunk else relay.DISMISS)
 
     def _check_answer(self, answer: object, where: str) -> None:
