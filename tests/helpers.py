@@ -1,11 +1,13 @@
 """Positions, seeded games and walks that several test files share."""
 
+import importlib
 import json
 import random
 from itertools import islice
 from pathlib import Path
 
 import numpy as np
+import pytest
 
 from casino_env import Game, Rules, Views
 from casino_env.cards import NAMES, card_set, members
@@ -25,6 +27,12 @@ TABLES = [
     *("classic", "common", "danish", "royal", "mzansi"),
     *("classic:players=3", "common:players=4", "mzansi:players=4"),
 ]
+
+
+def import_benchmark(name):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.syspath_prepend(ROOT / "benchmarks")
+        return importlib.import_module(name)
 
 
 def position(hands, table="-", *, rules="classic", builds="-", piles=None, stock="-", **fields):

@@ -1,6 +1,5 @@
 """The soak passes the engine, and each of its checks catches a fault planted in a game."""
 
-import importlib
 import random
 
 import pytest
@@ -9,16 +8,14 @@ from casino_env import Rules
 from casino_env.core.layout import FIRST_OPENING, OPEN_TRAIL, OPENINGS
 from casino_env.rules import OPTIONS
 
-from .helpers import ROOT
+from .helpers import import_benchmark
 
 TRAILS = [FIRST_OPENING + rank * OPENINGS + OPEN_TRAIL for rank in range(13)]
 
 
 @pytest.fixture(scope="module")
 def soak():
-    with pytest.MonkeyPatch.context() as patch:
-        patch.syspath_prepend(ROOT / "benchmarks")
-        return importlib.import_module("soak")
+    return import_benchmark("soak")
 
 
 def test_a_short_soak_breaks_nothing(soak):

@@ -1,23 +1,19 @@
 """The speed benchmark counts only work that was done. Nothing is timed here."""
 
-import importlib
-
 import numpy as np
 import pytest
 
 from casino_env import SelfPlayEnv
 from casino_env.envs.vector import CasinoVectorEnv
 
-from .helpers import ROOT
+from .helpers import import_benchmark
 
 pytestmark = pytest.mark.filterwarnings("error")  # a replayed action must never forfeit
 
 
 @pytest.fixture(scope="module")
 def ours():
-    with pytest.MonkeyPatch.context() as patch:
-        patch.syspath_prepend(ROOT / "benchmarks")
-        return importlib.import_module("speed.ours")
+    return import_benchmark("speed.ours")
 
 
 def test_random_actions_are_uniform_among_the_legal(ours):

@@ -95,8 +95,7 @@ class Policy(nn.Module):
         return observations.float().mul_(self.observation_scale)
 
     def forward(self, observations: Int8s, previews: Previews) -> Judgement:
-        games = previews.games
-        slots = np.arange(len(games)) - first_rows(previews, len(observations))[games]
+        games, slots = previews.games, slots_of(previews, len(observations))
         arrays: list[np.ndarray] = [observations, previews.features, previews.actions, games, slots]
         return self._judge(int(slots.max()) + 1, *map(self.tensor, arrays))
 
@@ -147,6 +146,11 @@ def first_rows(previews: Previews, count: int) -> np.ndarray:
     """Where each game's rows start."""
     sizes = np.bincount(previews.games, minlength=count)
     return sizes.cumsum() - sizes
+
+
+def slots_of(previews: Previews, count: int) -> np.ndarray:
+    """Each row's place among its game's, which is its column in `Judgement.log_probs`."""
+    return np.arange(len(previews.games)) - first_rows(previews, count)[previews.games]
 
 
 def sample_slots(log_probs: np.ndarray, fractions: np.ndarray) -> np.ndarray:

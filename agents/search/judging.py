@@ -10,7 +10,7 @@ from casino_env.core.observing import OBSERVATION
 from casino_env.states import Records, copy_rows
 from casino_env.view import Int8s, Previews, previews_of
 
-from ..ppo.network import Policy, first_rows
+from ..ppo.network import Policy, slots_of
 from ..threads import one_torch_thread
 from . import kernels
 from .inference import forward, weights_of
@@ -66,6 +66,5 @@ class Judge:
             return chances, values
         with torch.inference_mode(), one_torch_thread():
             judgement = self.policy(observations[:, : OBSERVATION.size], previews)
-        slots = np.arange(len(previews.games)) - first_rows(previews, count)[previews.games]
-        log_probs = judgement.log_probs.numpy()[previews.games, slots]
+        log_probs = judgement.log_probs.numpy()[previews.games, slots_of(previews, count)]
         return np.exp(log_probs, dtype=np.float64), judgement.values.numpy()

@@ -33,7 +33,8 @@ def race(beliefs: Beliefs, moves: Records, priors: np.ndarray | None, budget: Bu
     judge, racing, margins = beliefs.judge, np.arange(len(moves)), np.empty((len(moves), 0))
     bonus = np.zeros(len(moves)) if priors is None else PRIOR_WEIGHT * np.log(priors + 1e-9)
     used, size = 0, max(min(FIRST_ROUND, budget.simulations), len(moves))
-    while size >= len(racing) > (priors is not None):
+    fewest = 1 if priors is None else 2  # a lone move is worth valuing, but has won any race
+    while fewest <= len(racing) <= size:
         started, work = perf_counter(), judge.work
         played = play_out(judge, beliefs.draw(size // len(racing)), moves[racing])
         margins, used = np.hstack([margins, played]), used + played.size
