@@ -19,6 +19,7 @@ from casino_env.states import copy_rows
 from . import reference
 
 ROOT = Path(__file__).parent.parent
+RELEASE = ROOT / "tests" / "data" / "release-1"  # files that the first release wrote
 CASES = [
     json.loads(line)
     for line in (ROOT / "tests" / "data" / "rules.jsonl").read_text(encoding="utf-8").splitlines()

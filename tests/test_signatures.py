@@ -9,9 +9,9 @@ from casino_env import SelfPlayEnv
 from casino_env.envs.single import CasinoEnv
 from casino_env.envs.vector import CasinoVectorEnv
 
-from .helpers import TABLES, masked_actions, random_rules
+from .helpers import RELEASE, TABLES, masked_actions
 
-RULES = [*TABLES, *map(random_rules, range(12))]
+RULES = [*TABLES, *(RELEASE / "drawn_rules.txt").read_text(encoding="utf-8").split()]
 EPISODES = [{}, {"episode": "match"}, {"reward": "win"}]
 
 pytestmark = pytest.mark.filterwarnings("ignore:An illegal action")

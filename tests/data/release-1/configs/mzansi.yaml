@@ -1,0 +1,26 @@
+# South African khaCno: 40 cards, hands of ten, and stealing from piles.
+# Keys that are left out have the values in quick.yaml, which explains them all.
+version: 1
+
+rules:
+  preset: mzansi
+  players: 2              # with 4, opposite seats are partners
+seed: 0
+device: auto              # CUDA if there is one
+budget:
+  seconds: 60             # more time makes a stronger player; or decisions: 2e7
+
+opponents:                # shares of the games; add others, such as greedy: 0.1
+  self: 1
+
+network:
+  hidden: [128, 128]      # the trunk, on the observation
+  action_hidden: [64, 64] # the layers that score each legal action
+
+ppo:
+  learning_rate: 4e-3
+  entropy: 0.1
+
+evaluation:
+  baselines: [random, greedy]
+  times: 20
