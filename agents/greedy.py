@@ -8,13 +8,18 @@ It never builds: it would do so only when it must, and whoever may not trail can
 """
 
 from casino_env.agent import CompiledAgent
-from casino_env.core.bits import best_card, lowest, worst_card
-from casino_env.core.decisions import set_move
-from casino_env.core.groups import capturable_values, capture_gain, capture_pool, takes_one_card
-from casino_env.core.jit import Policy
-from casino_env.core.layout import CAPTURE, STATE, TRAIL, State
-from casino_env.core.limits import legal_captures
-from casino_env.core.packing import best_groups
+from casino_env.core.compiler.jit import Policy
+from casino_env.core.rules.bits import best_card, lowest, worst_card
+from casino_env.core.rules.groups import (
+    capturable_values,
+    capture_gain,
+    capture_pool,
+    takes_one_card,
+)
+from casino_env.core.rules.layout import CAPTURE, STATE, TRAIL, State
+from casino_env.core.rules.limits import legal_captures
+from casino_env.core.rules.packing import best_groups
+from casino_env.core.rules.spelling import set_move
 
 
 def move_greedily(g: State) -> None:

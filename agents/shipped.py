@@ -5,9 +5,9 @@ from pathlib import Path
 
 from casino_env import Rules
 
-from .ppo.agent import NetworkAgent
-from .ppo.model_file import load_model
-from .ppo.network import Policy
+from .network.model_file import load_model
+from .network.players import NetworkAgent
+from .network.policy import Policy
 from .search.agent import SearchAgent
 
 MODELS = Path(__file__).with_name("models")

@@ -11,8 +11,8 @@ from pathlib import Path
 
 from casino_agents import load
 from casino_agents.arena.paired import margin_against
-from casino_agents.ppo import training
-from casino_agents.ppo.config import ready_configs
+from casino_agents.training import loop
+from casino_agents.training.config import ready_configs
 from casino_env import Rules
 
 SEED = 55
@@ -30,8 +30,8 @@ VARIANTS = {
 def train(folder: Path, settings: list[str]) -> None:
     if not folder.exists():
         settings = [*settings, "threads=1", "evaluation.times=0"]
-        with training.new_run(ready_configs()["quick"], settings, "", folder) as run:
-            training.train(run)
+        with loop.new_run(ready_configs()["quick"], settings, "", folder) as run:
+            loop.train(run)
 
 
 def main() -> None:

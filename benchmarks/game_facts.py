@@ -12,8 +12,8 @@ from casino_agents import load
 from casino_agents.arena.paired import margin_against
 from casino_env import Rules, Views
 from casino_env.agent import BatchAgent
-from casino_env.core.layout import NOBODY
-from casino_env.envs.batch import Batch
+from casino_env.core.rules.layout import NOBODY
+from casino_env.envs.runner.batch import Batch
 from casino_env.rules import PRESETS
 
 SEED = 77

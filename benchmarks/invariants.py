@@ -5,7 +5,8 @@ Where it can, a check works a fact out afresh from the cards, and does not ask t
 
 from enum import IntEnum
 
-from casino_env.core.bits import (
+from casino_env.core.compiler.jit import inner
+from casino_env.core.rules.bits import (
     ACES,
     BIG_CASINO,
     CARDS,
@@ -16,9 +17,8 @@ from casino_env.core.bits import (
     has,
     lowest,
 )
-from casino_env.core.groups import holders
-from casino_env.core.jit import inner
-from casino_env.core.layout import ACTION_WORDS, ANY_CARD, NOBODY, SEATS, Array, Record, State
+from casino_env.core.rules.groups import holders
+from casino_env.core.rules.layout import ACTION_WORDS, ANY_CARD, NOBODY, SEATS, Array, Record, State
 
 
 class Broken(IntEnum):

@@ -17,8 +17,8 @@ from typing import NamedTuple
 
 from casino_agents import load
 from casino_agents.arena.paired import margin_against
-from casino_agents.ppo.agent import PolicyAgent
-from casino_agents.ppo.model_file import load_model
+from casino_agents.network.model_file import load_model
+from casino_agents.network.players import PolicyAgent
 from casino_env import Rules
 
 HERE = Path(__file__).resolve().parent

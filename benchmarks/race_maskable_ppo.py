@@ -21,7 +21,7 @@ from casino_agents import load
 from casino_agents.arena.paired import margin_against
 from casino_env import Rules, Views
 from casino_env.agent import DecidingAgent
-from casino_env.core.observing import OBSERVATION
+from casino_env.core.encoding.observations import OBSERVATION
 from casino_env.envs.sb3 import CasinoVecEnv
 
 SETTINGS = {

@@ -9,14 +9,14 @@ import time
 from invariants import Broken, broken_at_end, broken_in_position, has_action
 
 from casino_env import CasinoError, Rules
-from casino_env.core.bits import CARDS, MAX_VALUE, RANKS, has, table_value
-from casino_env.core.checking import move_fault
-from casino_env.core.dealing import start_next_deal
-from casino_env.core.decisions import is_legal, nth_legal, set_move
-from casino_env.core.episodes import begin_episode, take_action
-from casino_env.core.groups import capture_values, quick_group, reachable_sums
-from casino_env.core.jit import inner, kernel
-from casino_env.core.layout import (
+from casino_env.core.compiler.jit import inner, kernel
+from casino_env.core.compiler.memory import copy_record
+from casino_env.core.rules.bits import CARDS, MAX_VALUE, RANKS, has, table_value
+from casino_env.core.rules.checking import move_fault
+from casino_env.core.rules.dealing import start_next_deal
+from casino_env.core.rules.episodes import begin_episode, take_action
+from casino_env.core.rules.groups import capture_values, quick_group, reachable_sums
+from casino_env.core.rules.layout import (
     BUILD,
     CAPTURE,
     FIRST_OPENING,
@@ -30,10 +30,10 @@ from casino_env.core.layout import (
     State,
     local_state,
 )
-from casino_env.core.limits import Fault, build_pool
-from casino_env.core.records import copy_record
-from casino_env.core.rng import random_below, random_member
-from casino_env.envs.batch import Batch
+from casino_env.core.rules.limits import Fault, build_pool
+from casino_env.core.rules.rng import random_below, random_member
+from casino_env.core.rules.spelling import is_legal, nth_legal, set_move
+from casino_env.envs.runner.batch import Batch
 from casino_env.rules import CHOICES
 
 DEALS_A_TABLE = 500  # under one set of rules

@@ -4,9 +4,9 @@ import argparse
 import tempfile
 from pathlib import Path
 
-from casino_agents.arena.config import Request
+from casino_agents.arena.reports.wording import margin
+from casino_agents.arena.request import Request
 from casino_agents.arena.tournament import Tournament
-from casino_agents.arena.wording import margin
 
 SEED = 2026  # for reporting only: tune on others
 

@@ -10,14 +10,14 @@ from collections import Counter
 import numpy as np
 from scipy import stats
 
-from casino_agents.arena.config import Request
+from casino_agents.arena.chunks import DRAW, LUCK, MARGIN, WIN, Outcome
 from casino_agents.arena.plan import Chunk, Plan, SequentialSettings
-from casino_agents.arena.playing import DRAW, LUCK, MARGIN, WIN, Outcome
-from casino_agents.arena.pool import play_chunks
-from casino_agents.arena.ratings import fit, rate
-from casino_agents.arena.sequential import UNDECIDED, SequentialTest
+from casino_agents.arena.request import Request
+from casino_agents.arena.statistics.ratings import fit, rate
+from casino_agents.arena.statistics.sequential import UNDECIDED, SequentialTest
 from casino_agents.arena.tally import Tally
-from casino_agents.threads import usable_cores
+from casino_agents.arena.workers.process_pool import play_chunks
+from casino_agents.support.cores import usable_cores
 
 SEED = 2026
 AGENTS = ["mcts:simulations=20", "greedy", "random"]

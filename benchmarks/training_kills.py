@@ -20,9 +20,9 @@ import torch
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 from casino_agents import load
-from casino_agents.ppo import training
-from casino_agents.ppo.config import ready_configs
-from casino_agents.ppo.model_file import load_model
+from casino_agents.network.model_file import load_model
+from casino_agents.training import loop
+from casino_agents.training.config import ready_configs
 from casino_env import Game
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -94,8 +94,8 @@ def curves(folder: Path) -> dict[str, list[tuple[int, float]]]:
 def survive(scratch: Path, moments: Sequence[str], settings: Sequence[str], seed: int) -> None:
     folder, unbroken, rng = scratch / "killed", scratch / "unbroken", random.Random(seed)
     settings, script = [*SETTINGS, *settings], [sys.executable, ROOT / "train.py"]
-    with training.new_run(ready_configs()["quick"], settings, "", unbroken) as run:
-        training.train(run)
+    with loop.new_run(ready_configs()["quick"], settings, "", unbroken) as run:
+        loop.train(run)
 
     start, resume = ["quick", "--out", folder, "--set", *settings], [folder, "--resume"]
     landed, reached = Counter[str](), 0

@@ -13,7 +13,7 @@ from pathlib import Path
 import numpy as np
 import psutil
 
-from casino_agents.ppo.model_file import load_model
+from casino_agents.network.model_file import load_model
 
 ROOT = Path(__file__).resolve().parent.parent
 SETTINGS = [

@@ -15,7 +15,7 @@ import psutil
 
 from casino_agents import load
 from casino_agents.arena.paired import margin_against
-from casino_agents.ppo.agent import ModelAgent
+from casino_agents.network.players import ModelAgent
 
 ROOT = Path(__file__).resolve().parent.parent
 SEED = 2026  # for reporting only: tune on others

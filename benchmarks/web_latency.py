@@ -10,7 +10,7 @@ from typing import Any
 
 import httpx
 
-from casino_agents.cli.lobby import open_lobby
+from casino_agents.cli.table_setup import open_lobby
 from casino_env import Game, Rules
 from casino_env.web.app import play_app
 from casino_env.web.server import address, listen, make_server

@@ -5,8 +5,8 @@ import gymnasium
 from .actions import action_name
 from .agent import Agent
 from .checker import check_agent
-from .core.observing import FULL_STATE, OBSERVATION
-from .core.previews import PREVIEW
+from .core.encoding.observations import FULL_STATE, OBSERVATION
+from .core.encoding.previews import PREVIEW
 from .envs.selfplay import SelfPlayEnv
 from .errors import CasinoError, CasinoWarning, IllegalMove, NotationError
 from .game import Game

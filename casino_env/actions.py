@@ -5,16 +5,16 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
-from .cards import NAMES, RANKS, SUITS, members
-from .core import layout
-from .core.layout import ACTIONS, CHOOSE_CARD, CHOOSE_VERB, COMPLETE, DONE, RAISE
-from .core.packing import splits_into_groups
-from .core.views import decide_views
+from .core.cards import NAMES, RANKS, SUITS, members
+from .core.rules import layout
+from .core.rules.hiding import decide_views
+from .core.rules.layout import ACTIONS, CHOOSE_CARD, CHOOSE_VERB, COMPLETE, DONE, RAISE
+from .core.rules.packing import splits_into_groups
+from .core.states import Records, copy_rows
 from .errors import CasinoError, IllegalMove
-from .legality import legal_record
 from .move import Move, as_move, from_record
-from .states import Records, copy_rows
-from .text import quoted
+from .notation.legality import legal_record
+from .support.text import quoted
 
 _OPENINGS = ("trail {}", "capture with {}", "capture high with {}")
 _OPENINGS += tuple(f"build {value} with {{}}" for value in range(1, 17))  # type: ignore[assignment]

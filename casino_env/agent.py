@@ -6,15 +6,15 @@ from typing import Any, ClassVar, Protocol
 import numpy as np
 
 from .actions import action_array, illegal_action_message
-from .core.jit import Policy
-from .core.layout import COMPLETE, MOVE
-from .core.views import decide_views, run_policy
+from .core.compiler.jit import Policy
+from .core.rules.hiding import decide_views, run_policy
+from .core.rules.layout import COMPLETE, MOVE
+from .core.states import Records, check_seed, copy_rows
 from .errors import CasinoError, IllegalMove
 from .game import Game
-from .legality import legal_record
 from .move import Move, as_move, from_record
-from .states import Records, check_seed, copy_rows
-from .text import quoted
+from .notation.legality import legal_record
+from .support.text import quoted
 from .view import View, Views
 
 

@@ -7,16 +7,16 @@ from collections.abc import Sequence
 import numpy as np
 
 from .agent import BatchAgent, PlainBot
-from .cards import NAMES, NUMBERS
-from .core.episodes import CALLER
-from .envs.batch import Batch, Rows
+from .core.cards import NAMES, NUMBERS
+from .core.rules.episodes import CALLER
+from .core.states import check_seed
+from .envs.runner.batch import Batch, Rows
 from .errors import CasinoError, CasinoWarning
 from .game import Game
-from .importing import summary
 from .rules import PRESETS, Rules, RulesLike
 from .specs import AgentLike, load
-from .states import check_seed
-from .text import to_int
+from .support.importing import summary
+from .support.text import to_int
 
 _SPREAD = (
     *PRESETS,

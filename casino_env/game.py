@@ -4,20 +4,20 @@ from typing import Any
 
 import numpy as np
 
-from .cards import card_names
-from .core import single
-from .core.layout import LOG_SIZE, MOVE, PLAYING, WON
-from .core.scoring import CATEGORIES
-from .core.worlds import SAMPLER, sample_worlds
+from .core.cards import card_names
+from .core.rules import one_game
+from .core.rules.layout import LOG_SIZE, MOVE, PLAYING, WON
+from .core.rules.scoring import CATEGORIES
+from .core.rules.worlds import SAMPLER, sample_worlds
+from .core.states import Records, copy_rows, new_games, seed_games, seed_keys
 from .errors import CasinoError
-from .legality import legal_record
 from .move import Move, as_move
-from .position import read_position, write_position
-from .rendering.text import describe
+from .notation.legality import legal_record
+from .notation.position import read_position, write_position
+from .notation.table import Table
+from .rendering.plain_text import describe
 from .rules import Rules, RulesLike
-from .states import Records, copy_rows, new_games, seed_games, seed_keys
-from .table import Table
-from .text import to_int
+from .support.text import to_int
 from .view import View, Views
 
 
@@ -29,7 +29,7 @@ class Game(Table):
         rules = Rules.load(rules)
         super().__init__(rules, *new_games(rules, 1))
         seed_games(self._games, [seed])
-        single.deal(self._games, single.FIRST_MATCH)
+        one_game.deal(self._games, one_game.FIRST_MATCH)
 
     @classmethod
     def from_text(
@@ -80,12 +80,12 @@ class Game(Table):
         if not self.deal_over:
             return None
         sheet = np.zeros((self.rules.sides, len(CATEGORIES)), np.int32)
-        single.write_score_sheet(self._games, sheet)
+        one_game.write_score_sheet(self._games, sheet)
         return dict(zip(CATEGORIES, map(tuple, sheet.T.tolist()), strict=True))
 
     def play(self, move: Move | str) -> None:
         """Play a move. An illegal one raises `IllegalMove`, and changes nothing."""
-        single.play(self._games, self._logs, legal_record(self._games, as_move(move)))
+        one_game.play(self._games, self._logs, legal_record(self._games, as_move(move)))
 
     def next_deal(self) -> None:
         """Go on with the match after a finished deal."""
@@ -93,13 +93,13 @@ class Game(Table):
             raise CasinoError("The deal is not over. Play it out before next_deal().")
         if self.match_over:
             raise CasinoError("The match is over. Start another with rematch().")
-        single.deal(self._games, single.NEXT_DEAL)
+        one_game.deal(self._games, one_game.NEXT_DEAL)
 
     def rematch(self) -> None:
         """Start a new match after a finished one; `next_dealer` says who deals."""
         if not self.match_over:
             raise CasinoError("The match is not over. Play it out before rematch().")
-        single.deal(self._games, single.REMATCH)
+        one_game.deal(self._games, one_game.REMATCH)
 
     def view(self, seat: int | None = None) -> View:
         """What a seat knows; by default, the seat to move."""

@@ -4,11 +4,11 @@ import re
 from dataclasses import dataclass
 from typing import Any
 
-from .cards import NAMES, card_names, parse_card
-from .core.bits import MAX_VALUE
-from .core.layout import BUILD
+from .core.cards import NAMES, card_names, parse_card
+from .core.rules.bits import MAX_VALUE
+from .core.rules.layout import BUILD
 from .errors import NotationError
-from .text import quoted
+from .support.text import quoted
 
 VERBS = ("trail", "capture", "build")
 _WORDS = {

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 from .errors import CasinoError, SettingError
-from .text import (
+from .support.text import (
     advice,
     describe_options,
     exists,
@@ -138,7 +138,7 @@ class Rules:
             if path.suffix or len(path.parts) > 1:
                 raise CasinoError(f"There is no rule file {quoted_path(source)}. Check the path.")
             _preset_name(name)
-        from .yaml_files import read_settings  # YAML is slow to import, and seldom needed
+        from .support.yaml_files import read_settings  # YAML is slow to import, and seldom needed
 
         document = read_settings(path)
         with document.blame():

@@ -16,11 +16,11 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 from .agent import Agent, BatchAgent, as_agent
+from .core.states import check_seed
 from .errors import CasinoError
-from .importing import import_object, is_module, summary
 from .rules import Rules, RulesLike
-from .states import check_seed
-from .text import (
+from .support.importing import import_object, is_module, summary
+from .support.text import (
     advice,
     exists,
     parse_options,

@@ -8,18 +8,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .actions import actions_to_move, move_to_actions
-from .cards import card_names
-from .core.layout import ACTIONS, LOG_SIZE, MOVE, STATE
-from .core.observing import OBSERVATION, observe
-from .core.previews import PREVIEW, write_previews
-from .core.views import draw_fractions, make_views
+from .core.cards import card_names
+from .core.encoding.observations import OBSERVATION, observe
+from .core.encoding.previews import PREVIEW, write_previews
+from .core.rules.hiding import draw_fractions, make_views
+from .core.rules.layout import ACTIONS, LOG_SIZE, MOVE, STATE
+from .core.states import Records
 from .errors import CasinoError
 from .move import Move
-from .rendering.text import describe
+from .notation.table import Table
+from .rendering.plain_text import describe
 from .rules import Rules
-from .states import Records
-from .table import Table
-from .threads import run_parts, share_out
+from .support.threads import run_parts, share_out
 
 Int8s = NDArray[np.int8]
 

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from casino_env.core.layout import CHOOSE_VERB
-from casino_env.states import Records, copy_rows
+from casino_env.core.rules.layout import CHOOSE_VERB
+from casino_env.core.states import Records, copy_rows
 
-from ..endgame import Solver, after_move, is_endgame
+from ..search.endgame import Solver, after_move, is_endgame
 
 DECKS = 200  # of each pairing: solving costs more than many bots' whole game
 NODES = 20_000  # for each position

@@ -7,10 +7,10 @@ import numpy as np
 
 from casino_env import CasinoError, Game, Rules, Views
 from casino_env.specs import Spec, load, parse_spec, registered
-from casino_env.text import quoted, quoted_path, to_path
+from casino_env.support.text import quoted, quoted_path, to_path
 
-from ..storage import sha256_of
-from .hosted import HostedBot
+from ..support.storage import sha256_of
+from .hosting.hosted import HostedBot
 
 INSTANT = ("random", "greedy")
 NETWORKS = ("model", "pretrained", "sb3")

@@ -11,11 +11,11 @@ import numpy as np
 
 from casino_env import CasinoError, Rules
 from casino_env.rules import check_version
-from casino_env.text import quoted_path
+from casino_env.support.text import quoted_path
 
+from .chunks import Outcome
 from .entrants import Entrant
 from .plan import Chunk, Plan, SequentialSettings
-from .playing import Outcome
 
 VERSION = 1  # of the tables, and of how chunks are cut and measured
 

@@ -10,13 +10,13 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from casino_env.core.bits import count, lowest
-from casino_env.core.dealing import deal_hands, draw_cards, left_of
-from casino_env.core.jit import inner, kernel
-from casino_env.core.layout import STATE, Array, State
-from casino_env.core.limits import side_of
-from casino_env.core.playing import pass_turn, place_cards
-from casino_env.core.rng import derive, random_below
+from casino_env.core.compiler.jit import inner, kernel
+from casino_env.core.rules.bits import count, lowest
+from casino_env.core.rules.dealing import deal_hands, draw_cards, left_of
+from casino_env.core.rules.layout import STATE, Array, State
+from casino_env.core.rules.limits import side_of
+from casino_env.core.rules.playing import pass_turn, place_cards
+from casino_env.core.rules.rng import derive, random_below
 
 from .entrants import INSTANT, NETWORKS
 from .playouts import CHANCE, GREEDY, SKILLED, TERMS, add_value, play_hand_out

@@ -7,7 +7,7 @@ from scipy.special import stdtrit
 
 from casino_env import Rules
 from casino_env.agent import BatchAgent
-from casino_env.envs.batch import Batch
+from casino_env.envs.runner.batch import Batch
 
 _CHUNK = 2048  # decks at a time
 

@@ -6,7 +6,8 @@ does. The closer the styles come to the real bots, the more variance goes.
 
 import math
 
-from casino_env.core.bits import (
+from casino_env.core.compiler.jit import inner
+from casino_env.core.rules.bits import (
     NUMBER_CARDS,
     POINT_CARDS,
     POINT_WORTH,
@@ -21,9 +22,8 @@ from casino_env.core.bits import (
     table_values,
     worth,
 )
-from casino_env.core.dealing import left_of
-from casino_env.core.decisions import finish_randomly, legal_builds, loose_sums, open_move, set_move
-from casino_env.core.groups import (
+from casino_env.core.rules.dealing import left_of
+from casino_env.core.rules.groups import (
     capturable_values,
     capture_gain,
     holders,
@@ -33,12 +33,18 @@ from casino_env.core.groups import (
     quick_groups,
     reachable_sums,
 )
-from casino_env.core.jit import inner
-from casino_env.core.layout import BUILD, CAPTURE, TRAIL, Array, State
-from casino_env.core.limits import Fault, build_pool, legal_captures, side_of, trail_fault
-from casino_env.core.playing import end_deal, place_cards
-from casino_env.core.rng import derive, random_fraction
-from casino_env.core.scoring import lead, side_pile, sweep_points
+from casino_env.core.rules.layout import BUILD, CAPTURE, TRAIL, Array, State
+from casino_env.core.rules.limits import Fault, build_pool, legal_captures, side_of, trail_fault
+from casino_env.core.rules.playing import end_deal, place_cards
+from casino_env.core.rules.rng import derive, random_fraction
+from casino_env.core.rules.scoring import lead, side_pile, sweep_points
+from casino_env.core.rules.spelling import (
+    finish_randomly,
+    legal_builds,
+    loose_sums,
+    open_move,
+    set_move,
+)
 
 CHANCE, GREEDY, SKILLED = range(3)  # styles of play
 

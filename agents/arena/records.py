@@ -8,7 +8,7 @@ from typing import Any
 
 from casino_env import CasinoError, Game, Rules
 from casino_env.rules import check_version
-from casino_env.text import printable, quoted, to_path
+from casino_env.support.text import printable, quoted, to_path
 
 FORMAT, VERSION = "casino-game", 1
 MAX_LINE = 2_000_000  # bytes; a match of 200 deals takes a tenth of it

@@ -9,14 +9,14 @@ from numpy.typing import NDArray
 
 from casino_env import Rules
 from casino_env.agent import BatchAgent
-from casino_env.core.episodes import forfeit_rows, take_moves
-from casino_env.core.limits import Fault as Breach
-from casino_env.core.single import check
-from casino_env.envs.batch import Batch, Rows
-from casino_env.position import write_position
-from casino_env.states import Records, as_bytes, copy_rows
+from casino_env.core.rules.episodes import forfeit_rows, take_moves
+from casino_env.core.rules.limits import Fault as Breach
+from casino_env.core.rules.one_game import check
+from casino_env.core.states import Records, as_bytes, copy_rows
+from casino_env.envs.runner.batch import Batch, Rows
+from casino_env.notation.position import write_position
 
-from .hosted import Fault, HostedBot
+from .hosting.hosted import Fault, HostedBot
 
 Player = BatchAgent | HostedBot
 

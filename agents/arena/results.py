@@ -12,16 +12,16 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from casino_env import CasinoError
-from casino_env.core.layout import ENCODING_VERSION
-from casino_env.core.scoring import CATEGORIES
+from casino_env.core.rules.layout import ENCODING_VERSION
+from casino_env.core.rules.scoring import CATEGORIES
 from casino_env.rules import RULES_VERSION, check_version
-from casino_env.text import printable, quoted_path, to_path
+from casino_env.support.text import printable, quoted_path, to_path
 
-from .estimates import Estimate
-from .hosted import FAULT_KINDS
+from .chunks import DEALS, JUDGED_DEALS, JUDGED_MOVES, MOVES, POINTS, SECONDS, THROWN_AWAY
+from .hosting.hosted import FAULT_KINDS
 from .plan import Plan
-from .playing import DEALS, JUDGED_DEALS, JUDGED_MOVES, MOVES, POINTS, SECONDS, THROWN_AWAY
-from .ratings import rate
+from .statistics.estimates import Estimate
+from .statistics.ratings import rate
 from .tally import Tally
 
 FORMAT, VERSION = "casino-results", 1

@@ -5,13 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from casino_env.core.scoring import CATEGORIES
+from casino_env.core.rules.scoring import CATEGORIES
 
-from .estimates import Estimate, Moments
+from .chunks import COLUMNS, DRAW, LUCK, MARGIN, POINTS, WIN, Outcome
 from .plan import Plan
-from .playing import COLUMNS, DRAW, LUCK, MARGIN, POINTS, WIN, Outcome
-from .ratings import GROUPS
-from .sequential import UNDECIDED, SequentialTest
+from .statistics.estimates import Estimate, Moments
+from .statistics.ratings import GROUPS
+from .statistics.sequential import UNDECIDED, SequentialTest
 
 KEPT_FORFEITS = 100  # of each bot in a pairing; the rest are only counted
 

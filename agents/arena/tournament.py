@@ -10,20 +10,20 @@ from pathlib import Path
 import filelock
 
 from casino_env import CasinoError
-from casino_env.text import quoted_path
+from casino_env.support.text import quoted_path
 
-from ..storage import claim_new_folder, write_atomically
-from ..threads import usable_cores
-from .cluster import pool as cluster
-from .cluster.address import check_address
-from .config import Request
+from ..support.cores import usable_cores
+from ..support.storage import claim_new_folder, write_atomically
 from .journal import Journal
 from .plan import Chunk, Plan
-from .pool import play_chunks
-from .report import html_report
+from .reports.page import html_report
+from .reports.spreadsheet import csv_table
+from .request import Request
 from .results import RESULTS, Results, read_results, release, settings_of, summarise
-from .spreadsheet import csv_table
 from .tally import Tally
+from .workers.cluster import pool as cluster
+from .workers.cluster.address import check_address
+from .workers.process_pool import play_chunks
 
 DEFAULT_FOLDER = Path("results/tournament")
 JOURNAL, CSV, REPORT, RECORDS = "journal.sqlite", "results.csv", "report.html", "games.jsonl"

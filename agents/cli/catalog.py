@@ -41,9 +41,9 @@ def rules(
 
 def agents() -> None:
     """List the agents, and their settings."""
-    from casino_env.importing import summary
     from casino_env.specs import registered
-    from casino_env.text import printable
+    from casino_env.support.importing import summary
+    from casino_env.support.text import printable
 
     for name, entry in sorted(registered().items()):
         try:

@@ -65,12 +65,12 @@ def evaluate(
 ) -> None:
     """Play a tournament, each deck from every seat, and rate the agents."""
     from casino_env import CasinoError
-    from casino_env.text import printable, to_int, to_path
+    from casino_env.support.text import printable, to_int, to_path
 
-    from ..arena.cluster.pool import MAX_WORKERS, ClusterError
-    from ..arena.config import Request
-    from ..arena.terminal import ProgressDisplay, plain_console, print_results
+    from ..arena.reports.terminal import ProgressDisplay, plain_console, print_results
+    from ..arena.request import Request
     from ..arena.tournament import REPORT, RESULTS, Tournament
+    from ..arena.workers.cluster.pool import MAX_WORKERS, ClusterError
 
     values = {"rules": rules, "deals": deals, "matches": matches, "seed": seed}
     flags: dict[str, Any] = values | {"time_limit": time_limit}

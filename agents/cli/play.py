@@ -43,9 +43,9 @@ def play(
 ) -> None:
     """Play against a bot, in the browser or the terminal."""
     from casino_env import CasinoError, Rules
-    from casino_env.text import to_int
+    from casino_env.support.text import to_int
 
-    from .lobby import open_lobby, warm_up
+    from .table_setup import open_lobby, warm_up
 
     chosen = None if rules is None else Rules.load(rules)
     number = None if seed is None else to_int(seed, "--seed", 0, 2**63 - 1)
@@ -66,13 +66,13 @@ def play(
 
 
 def require_web() -> None:
-    from casino_env.importing import require
+    from casino_env.support.importing import require
 
     for module in ("fastapi", "uvicorn"):
         require(module, "web")
 
 
 def port_number(port: str | None) -> int | None:
-    from casino_env.text import to_int
+    from casino_env.support.text import to_int
 
     return None if port is None else to_int(port, "--port", 0, 65535)

@@ -18,12 +18,12 @@ def replay(
     """Step through recorded games in the browser."""
     require_web()
     from casino_env import CasinoError
-    from casino_env.text import quoted_path
+    from casino_env.play.frames import replay_frames
+    from casino_env.support.text import quoted_path
     from casino_env.web.app import replay_app
-    from casino_env.web.frames import replay_frames
     from casino_env.web.server import listen, serve
 
-    from .lobby import open_records
+    from .table_setup import open_records
 
     with open_records(file) as records:
         if not records:

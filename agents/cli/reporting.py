@@ -23,7 +23,7 @@ def plain_errors() -> Iterator[None]:
             yield
         except (ValueError, OSError) as error:
             from casino_env.errors import CasinoError
-            from casino_env.text import quoted_path
+            from casino_env.support.text import quoted_path
 
             if isinstance(error, OSError):
                 where = f": {quoted_path(error.filename)}" if error.filename else ""
@@ -45,6 +45,6 @@ def _show_warning(message: Warning | str, *_: Any, **__: Any) -> None:
 
 
 def _say(kind: str, message: object) -> None:
-    from casino_env.text import printable
+    from casino_env.support.text import printable
 
     print(f"{kind}: " + "\n".join(map(printable, str(message).split("\n"))), file=sys.stderr)

@@ -8,16 +8,16 @@ from contextlib import suppress
 from itertools import islice
 
 from casino_env import CasinoError, Game, IllegalMove, Move
-from casino_env.cards import NAMES, parse_card
-from casino_env.importing import summary
-from casino_env.text import printable, quoted_path, to_int, to_path
-from casino_env.web import advice
-from casino_env.web.frames import score_sheet
-from casino_env.web.lobby import Lobby
-from casino_env.web.match import Match
-from casino_env.web.offers import offers
-from casino_env.web.rules_page import rules_page
-from casino_env.web.wording import card_words, move_words, refusal, side_names
+from casino_env.core.cards import NAMES, parse_card
+from casino_env.play import advice
+from casino_env.play.frames import score_sheet
+from casino_env.play.lobby import Lobby
+from casino_env.play.match import Match
+from casino_env.play.offers import offers
+from casino_env.play.phrases import card_words, move_words, refusal, side_names
+from casino_env.play.rules_page import rules_page
+from casino_env.support.importing import summary
+from casino_env.support.text import printable, quoted_path, to_int, to_path
 
 MENU = 20  # moves listed at most
 _LOOKED_AT = 2000  # a crowded table has billions

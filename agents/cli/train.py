@@ -33,11 +33,11 @@ def train(
     """Train a player with PPO by self-play."""
     with _importing():
         from casino_env import CasinoError
-        from casino_env.text import quoted, to_path
+        from casino_env.support.text import quoted, to_path
 
-        from ..ppo.config import find_config, load_config
-        from ..ppo.run_folder import RunFolder
-        from ..ppo.team import join_team
+        from ..training.config import find_config, load_config
+        from ..training.launch import join_team
+        from ..training.run_folder import RunFolder
 
     with join_team() as team:
         with team.together():  # What needs no torch is checked before its slow import.
@@ -54,13 +54,13 @@ def train(
                 RunFolder.check_unused(folder)
 
         with _importing():
-            from ..ppo import training
+            from ..training import loop
             from .training_display import print_result, train_with_progress
 
         with (
-            training.resumed_run(RunFolder(path.parent), overrides, team)
+            loop.resumed_run(RunFolder(path.parent), overrides, team)
             if resume
-            else training.new_run(path, overrides, path.stem, folder, team)
+            else loop.new_run(path, overrides, path.stem, folder, team)
         ) as run:
             train_with_progress(run)
             if team.leads:
@@ -84,10 +84,10 @@ def _importing() -> Iterator[None]:
 def _config_to_resume(config: str, out: Path | None) -> Path:
     """The stored config of the run that a folder, that file, or the original config names."""
     from casino_env import CasinoError
-    from casino_env.text import exists, to_path
+    from casino_env.support.text import exists, to_path
 
-    from ..ppo.config import find_config
-    from ..ppo.run_folder import RunFolder
+    from ..training.config import find_config
+    from ..training.run_folder import RunFolder
 
     named = to_path(config)
     if exists(RunFolder(named.parent).checkpoint) and named == RunFolder(named.parent).config:

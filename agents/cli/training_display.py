@@ -9,11 +9,11 @@ from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
 
 from casino_env import Rules
-from casino_env.text import printable
+from casino_env.support.text import printable
 
 from ..arena.paired import Margin
-from ..ppo.learner import Learner
-from ..ppo.training import FINAL_SEED, Run, evaluate, train
+from ..training.learner import Learner
+from ..training.loop import FINAL_SEED, Run, evaluate, train
 from .reporting import for_shell
 
 

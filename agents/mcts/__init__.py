@@ -6,13 +6,13 @@ from time import perf_counter
 import numpy as np
 
 from casino_env.agent import BatchAgent
-from casino_env.core.layout import MOVE
-from casino_env.states import Records
-from casino_env.text import to_float, to_int
-from casino_env.threads import check_threads, run_parts
+from casino_env.core.rules.layout import MOVE
+from casino_env.core.states import Records
+from casino_env.support.text import to_float, to_int
+from casino_env.support.threads import check_threads, run_parts
 from casino_env.view import Views
 
-from . import search
+from . import ismcts
 
 MAX_NODES = 2_000_000  # 64 MB
 _BETWEEN_CLOCKS = 32  # simulations
@@ -46,11 +46,11 @@ class MCTSAgent(BatchAgent):
         moves, stop = np.empty(len(views), MOVE), Event()
 
         def search_row(row: int) -> None:
-            searches = np.empty(1, search.SEARCH)
-            tree = np.empty(min(self.simulations + 1, MAX_NODES), search.NODE)
-            if search.start(searches, views._states, row, tree):
+            searches = np.empty(1, ismcts.SEARCH)
+            tree = np.empty(min(self.simulations + 1, MAX_NODES), ismcts.NODE)
+            if ismcts.start(searches, views._states, row, tree):
                 self._spend_budget(searches, tree, stop)
-            search.finish(searches, tree, moves, row)
+            ismcts.finish(searches, tree, moves, row)
 
         run_parts(search_row, len(views), self.threads, on_error=stop.set)
         return moves
@@ -59,7 +59,7 @@ class MCTSAgent(BatchAgent):
         started = perf_counter()
         chunk = _BETWEEN_SIGNALS if self.seconds is None else _BETWEEN_CLOCKS
         for done in range(0, self.simulations, chunk):
-            search.simulate(searches, tree, min(chunk, self.simulations - done), self.exploration)
+            ismcts.simulate(searches, tree, min(chunk, self.simulations - done), self.exploration)
             out_of_time = self.seconds is not None and perf_counter() - started >= self.seconds
             if out_of_time or stop.is_set():
                 return

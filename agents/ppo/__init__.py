@@ -1,1 +1,1 @@
-"""Masked PPO by self-play: networks, model files, and training in importable stages."""
+"""The algorithm alone: rollout, advantages and update."""

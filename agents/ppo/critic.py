@@ -3,11 +3,11 @@
 import torch
 from torch import Tensor, nn
 
-from casino_env.core.layout import SEATS
-from casino_env.core.observing import FULL_STATE
+from casino_env.core.encoding.observations import FULL_STATE
+from casino_env.core.rules.layout import SEATS
 
-from .decisions import Decisions
-from .network import Policy, relu_layers, seat_values
+from ..network.decisions import Decisions
+from ..network.policy import Policy, relu_layers, seat_values
 
 _WIDTHS = (FULL_STATE.slices["other_hands"].stop, 128, 64)
 

@@ -6,12 +6,12 @@ state. Moves are stored whoever made them, so no opponent is asked twice.
 
 import numpy as np
 
-from casino_env.core import episodes as kernels
-from casino_env.core.bits import CARDS, MAX_VALUE
-from casino_env.core.dealing import start_deal
-from casino_env.core.episodes import DECIDING, OVER
-from casino_env.core.jit import kernel
-from casino_env.core.layout import (
+from casino_env.core.compiler.jit import kernel
+from casino_env.core.rules import episodes as kernels
+from casino_env.core.rules.bits import CARDS, MAX_VALUE
+from casino_env.core.rules.dealing import start_deal
+from casino_env.core.rules.episodes import DECIDING, OVER
+from casino_env.core.rules.layout import (
     BUILD,
     CHOOSE_VERB,
     FIRST_OPENING,
@@ -20,7 +20,7 @@ from casino_env.core.layout import (
     OPENINGS,
     Array,
 )
-from casino_env.envs.batch import Batch
+from casino_env.envs.runner.batch import Batch
 
 GAMES_VERSION = 1
 

@@ -10,17 +10,17 @@ import torch
 
 from casino_env import Rules
 from casino_env.agent import BatchAgent
-from casino_env.core.episodes import CALLER, TALLIES
-from casino_env.core.layout import SEATS
-from casino_env.core.observing import FULL_STATE
-from casino_env.envs.batch import Batch
+from casino_env.core.encoding.observations import FULL_STATE
+from casino_env.core.rules.episodes import CALLER, TALLIES
+from casino_env.core.rules.layout import SEATS
+from casino_env.envs.runner.batch import Batch
 from casino_env.view import previews_of
 
 from ..greedy import GreedyAgent
+from ..network.decisions import Decisions, upload
+from ..network.players import NetworkAgent
+from ..network.policy import VALUE_UNIT
 from ..random_agent import RandomAgent
-from .agent import NetworkAgent
-from .decisions import Decisions, upload
-from .network import VALUE_UNIT
 from .saved_games import GameRecorder, SavedGames
 from .team import ALONE, Team
 

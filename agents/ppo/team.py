@@ -1,6 +1,5 @@
 """The processes that train one model together: one, or several under `torchrun`."""
 
-import os
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, TypeVar
@@ -48,15 +47,3 @@ class Team:
 
 
 ALONE = Team()
-
-
-@contextmanager
-def join_team() -> Iterator[Team]:
-    """The ranks that `torchrun` started, if it did. Only then is torch imported."""
-    if "RANK" not in os.environ or os.environ.get("WORLD_SIZE", "1") == "1":
-        yield ALONE
-        return
-    from .ranks import join_ranks
-
-    with join_ranks() as ranks:
-        yield ranks

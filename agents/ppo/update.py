@@ -5,11 +5,11 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
+from ..network.decisions import minibatches
+from ..network.policy import VALUE_UNIT, Policy
 from .advantages import seat_advantages, turn_seats
-from .config import PPOSettings
 from .critic import Critic
-from .decisions import minibatches
-from .network import VALUE_UNIT, Policy
+from .hyperparameters import PPOSettings
 from .optimizer import Adam
 from .rollout import Rollout
 from .team import Team

@@ -9,17 +9,17 @@ import numpy as np
 
 from casino_env import CasinoError, Game, Move, Rules, View, Views
 from casino_env.agent import BatchAgent
-from casino_env.core.layout import MOVE
-from casino_env.legality import legal_record
+from casino_env.core.rules.layout import MOVE
+from casino_env.core.states import Records
 from casino_env.move import as_move
+from casino_env.notation.legality import legal_record
 from casino_env.specs import load
-from casino_env.states import Records
-from casino_env.text import quoted_path, to_bool, to_float, to_int
+from casino_env.support.text import quoted_path, to_bool, to_float, to_int
 
-from ..endgame import Solver, after_move, is_endgame, revealed
-from ..ppo.agent import NetworkAgent
+from ..network.players import NetworkAgent
 from .beliefs import Beliefs
 from .candidates import likely_moves
+from .endgame import Solver, after_move, is_endgame, revealed
 from .judging import Judge
 from .race import Budget, race
 

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from casino_env.core.layout import STATE
-from casino_env.core.worlds import SAMPLER, sample_worlds
-from casino_env.states import Records, copy_rows
+from casino_env.core.rules.layout import STATE
+from casino_env.core.rules.worlds import SAMPLER, sample_worlds
+from casino_env.core.states import Records, copy_rows
 
-from . import kernels
+from . import world_kernels
 from .judging import Judge
 
 _MOVES_READ = 5  # the latest of the others' moves in this hand; more would leave too few worlds
@@ -27,7 +27,7 @@ class Beliefs:
         self._past = np.empty(moves + 1, STATE)
         in_this_hand = int(rules["players"]) * int(rules["hand_size"]) - int(g["hand_sizes"].sum())
         self._telling: list[int] = []
-        if infer and in_this_hand and kernels.replay(view, log, self._past):
+        if infer and in_this_hand and world_kernels.replay(view, log, self._past):
             others = [i for i in range(moves - in_this_hand, moves) if log["seat"][i] != g["turn"]]
             self._telling = [i for i in others if g["hand_sizes"][log["seat"][i]]][-_MOVES_READ:]
 
@@ -45,7 +45,7 @@ class Beliefs:
         """In each world, how likely the others were to choose the ranks and verbs that they did."""
         weights, states = np.ones(len(worlds)), np.empty(len(worlds), STATE)
         for index in self._telling:
-            action = kernels.rewind(worlds, self.log, self._past, index, states)
+            action = world_kernels.rewind(worlds, self.log, self._past, index, states)
             answer = self.judge(states)
             chosen = answer.tempered() * (answer.previews.actions == action)
             chance = np.bincount(answer.previews.games, chosen)[answer.positions]

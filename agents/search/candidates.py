@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from casino_env.cards import members
-from casino_env.core.bits import BIG_CASINO, SPADES
-from casino_env.core.layout import COMPLETE, MOVE
-from casino_env.core.views import decide_views
-from casino_env.states import Records, copy_rows
+from casino_env.core.cards import members
+from casino_env.core.rules.bits import BIG_CASINO, SPADES
+from casino_env.core.rules.hiding import decide_views
+from casino_env.core.rules.layout import COMPLETE, MOVE
+from casino_env.core.states import Records, copy_rows
 
 from .judging import Judge
 

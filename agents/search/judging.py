@@ -5,15 +5,15 @@ from typing import NamedTuple
 import numpy as np
 import torch
 
-from casino_env.core.layout import SEATS
-from casino_env.core.observing import OBSERVATION
-from casino_env.states import Records, copy_rows
+from casino_env.core.encoding.observations import OBSERVATION
+from casino_env.core.rules.layout import SEATS
+from casino_env.core.states import Records, copy_rows
 from casino_env.view import Int8s, Previews, previews_of
 
-from ..ppo.network import Policy, slots_of
-from ..threads import one_torch_thread
-from . import kernels
-from .inference import forward, weights_of
+from ..network.inference import forward, weights_of
+from ..network.policy import Policy, slots_of
+from ..support.cores import one_torch_thread
+from . import world_kernels
 
 # A trained network's probabilities are nearly all 0 or 1, and nobody plays just like it. This value
 # best predicts the moves and the hand of `mcts`; at 1, inferring that hand is worse than not to.
@@ -47,7 +47,7 @@ class Judge:
         """Every state must have a decision open. Without `merge`, each is its own position."""
         observations = np.empty((len(states), _WHOLE_WORDS), np.int8)
         firsts, positions = np.empty((2, len(states)), np.int64)
-        count = kernels.observe_distinct(states, merge, observations, firsts, positions)
+        count = world_kernels.observe_distinct(states, merge, observations, firsts, positions)
         previews = previews_of(
             states if count == len(states) else copy_rows(states, firsts[:count])
         )

@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from casino_env.states import Records
+from casino_env.core.states import Records
 
 from .beliefs import Beliefs
-from .playouts import play_out
+from .continuations import play_out
 
 FIRST_ROUND, LARGEST_ROUND = 160, 1600  # in simulations. A round is half of those before it
 # The network's opinion counts as evidence: a factor of e in a move's probability is worth this

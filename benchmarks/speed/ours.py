@@ -9,8 +9,8 @@ import numpy as np
 
 from casino_agents import load
 from casino_env import Game, Rules, SelfPlayEnv
-from casino_env.envs.batch import Batch
-from casino_env.threads import run_parts
+from casino_env.envs.runner.batch import Batch
+from casino_env.support.threads import run_parts
 
 from .timing import Trial
 

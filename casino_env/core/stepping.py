@@ -4,7 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .episodes import (
+from .compiler.jit import inlined, inner, lean_kernel
+from .compiler.memory import call_policy, copy_record, prefetch_row
+from .encoding.observations import OBSERVATION_SIZE, observe, write_mask, write_observation
+from .rules.episodes import (
     OVER,
     WAITING,
     advance,
@@ -14,11 +17,8 @@ from .episodes import (
     prefetch_after,
     take_action,
 )
-from .jit import inlined, inner, lean_kernel
-from .layout import ACTIONS, NOBODY, SEATS, Array, Record, State, local_state
-from .observing import OBSERVATION_SIZE, observe, write_mask, write_observation
-from .records import call_policy, copy_record, prefetch_row
-from .views import hide
+from .rules.hiding import hide
+from .rules.layout import ACTIONS, NOBODY, SEATS, Array, Record, State, local_state
 
 # The stages of a step. Agents that are not compiled move between calls with one stage each.
 ACT, SETTLE, OBSERVE = 1, 2, 4

@@ -9,17 +9,17 @@ import numpy as np
 from gymnasium import spaces
 
 from ..actions import action_number, actions_to_move, move_to_actions
-from ..core.layout import ACTIONS
-from ..core.observing import FULL_STATE, OBSERVATION
+from ..core.encoding.observations import FULL_STATE, OBSERVATION
+from ..core.rules.layout import ACTIONS
 from ..errors import CasinoError, CasinoWarning
 from ..game import Game
-from ..importing import require
 from ..move import Move
 from ..rules import Rules, RulesLike
-from ..text import advice, quoted, to_choice
+from ..support.importing import require
+from ..support.text import advice, quoted, to_choice
 from ..view import Int8s, observations_of
-from .batch import Batch, int8_space
-from .one_seat import RENDER_MODES, render
+from .runner.batch import Batch, int8_space
+from .runner.one_seat import RENDER_MODES, render
 
 if TYPE_CHECKING:
     from pettingzoo import AECEnv

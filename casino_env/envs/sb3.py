@@ -8,10 +8,10 @@ from gymnasium.vector import AutoresetMode
 from numpy.typing import NDArray
 
 from ..errors import CasinoError
-from ..importing import require
-from ..text import advice, quoted
+from ..support.importing import require
+from ..support.text import advice, quoted
 from ..view import Int8s
-from .batch import position_option
+from .runner.batch import position_option
 from .vector import CasinoVectorEnv
 
 if TYPE_CHECKING:

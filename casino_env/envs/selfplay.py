@@ -7,13 +7,13 @@ from gymnasium import spaces
 from numpy.typing import ArrayLike, NDArray
 
 from ..actions import action_array
-from ..core.layout import ACTIONS
-from ..core.observing import OBSERVATION
+from ..core.encoding.observations import OBSERVATION
+from ..core.rules.layout import ACTIONS
 from ..rules import Rules, RulesLike
 from ..view import Int8s
-from .batch import Seeds, int8_space, position_option
-from .batched import BatchedEnv
-from .stepper import Stepper, endings
+from .runner.batch import Seeds, int8_space, position_option
+from .runner.batched import BatchedEnv
+from .runner.stepper import Stepper, endings
 
 
 class SelfPlayEnv(BatchedEnv):

@@ -8,17 +8,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..actions import action_name, action_number, actions_to_move, move_to_actions
-from ..core.layout import ACTIONS
-from ..core.observing import FULL_STATE, OBSERVATION
+from ..core.encoding.observations import FULL_STATE, OBSERVATION
+from ..core.rules.layout import ACTIONS
 from ..errors import CasinoError
 from ..game import Game
 from ..move import Move
 from ..rules import RulesLike
 from ..specs import AgentLike
 from ..view import Int8s, Previews, View, previews_of
-from .batch import int8_space, position_option
-from .one_seat import RENDER_MODES, Opponents, check_render_mode, render, seat_against
-from .stepper import endings
+from .runner.batch import int8_space, position_option
+from .runner.one_seat import RENDER_MODES, Opponents, check_render_mode, render, seat_against
+from .runner.stepper import endings
 
 
 class CasinoEnv(gymnasium.Env[Int8s, int]):

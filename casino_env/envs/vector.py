@@ -9,18 +9,18 @@ from gymnasium.vector.utils import batch_space
 from numpy.typing import NDArray
 
 from ..actions import action_array
-from ..core.layout import ACTIONS
-from ..core.observing import OBSERVATION
+from ..core.encoding.observations import OBSERVATION
+from ..core.rules.layout import ACTIONS
 from ..core.stepping import Report
 from ..errors import CasinoError
 from ..rules import RulesLike
 from ..specs import AgentLike
-from ..text import quoted
+from ..support.text import quoted
 from ..view import Int8s
-from .batch import Seeds, int8_space, position_option
-from .batched import BatchedEnv
-from .one_seat import RENDER_MODES, Opponents, check_render_mode, render, seat_against
-from .stepper import endings
+from .runner.batch import Seeds, int8_space, position_option
+from .runner.batched import BatchedEnv
+from .runner.one_seat import RENDER_MODES, Opponents, check_render_mode, render, seat_against
+from .runner.stepper import endings
 
 _MODES = (AutoresetMode.NEXT_STEP, AutoresetMode.SAME_STEP)
 

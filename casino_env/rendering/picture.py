@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from PIL import Image, ImageDraw
 
-from ..cards import RANKS
-from ..table import Build, Table
+from ..core.cards import RANKS
+from ..notation.table import Build, Table
 from .card_art import card_height, card_image, font
 
 WIDTH, HEIGHT = 960, 640  # multiples of 16, as video encoders like

@@ -11,15 +11,15 @@ from fastapi.staticfiles import StaticFiles
 from pydantic import BaseModel, ConfigDict, Field
 from starlette.exceptions import HTTPException
 
-from ..core.bits import MAX_VALUE
+from ..core.rules.bits import MAX_VALUE
 from ..errors import CasinoError
-from ..text import printable, quoted
-from .frames import replay_frames
+from ..play.frames import replay_frames
+from ..play.lobby import Lobby, Records
+from ..play.rules_page import rules_page
+from ..play.setup_form import read_rules, setup_form
+from ..support.text import printable, quoted
 from .guard import Guard
-from .lobby import Lobby, Records
-from .options import read_rules, setup_form
 from .room import Refused, Room
-from .rules_page import rules_page
 
 STATIC = Path(__file__).with_name("static")
 Card = Annotated[str, Field(pattern=r"^[A2-9TJQK][SHDC]$")]

@@ -9,15 +9,15 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import Any, TypeVar
 
 from ..errors import CasinoError, IllegalMove
-from ..importing import summary
 from ..move import Move
+from ..play import advice
+from ..play.frames import match_frame
+from ..play.lobby import Lobby
+from ..play.match import Match
+from ..play.offers import offers
+from ..play.phrases import refusal
 from ..rules import Rules
-from . import advice
-from .frames import match_frame
-from .lobby import Lobby
-from .match import Match
-from .offers import offers
-from .wording import refusal
+from ..support.importing import summary
 
 MAX_GAMES = 64
 T = TypeVar("T")

@@ -13,7 +13,7 @@ import uvicorn
 from fastapi import FastAPI
 
 from ..errors import CasinoError
-from ..text import quoted
+from ..support.text import quoted
 
 DEFAULT_PORT = 8765
 _PATIENCE = 1.0  # seconds between Ctrl-C and leaving a bot in mid-thought

@@ -12,15 +12,15 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ...actions import action_name
-from ...cards import NAMES
-from ...core.layout import ACTIONS
-from ...core.observing import OBSERVATION
+from ...core.cards import NAMES
+from ...core.encoding.observations import OBSERVATION
+from ...core.rules.layout import ACTIONS
 from ...errors import CasinoError
 from ...game import Game
-from ...importing import require
 from ...move import Move
 from ...rules import Rules
-from ...text import to_int
+from ...support.importing import require
+from ...support.text import to_int
 from ...view import observations_of
 from .deal import CHANCE, TERMINAL, Deal
 from .resampling import replay_resampled

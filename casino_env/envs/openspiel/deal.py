@@ -9,14 +9,14 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ...actions import ACTION_NAMES, illegal_action_message, move_to_actions
-from ...cards import NAMES, card_names, card_set, members
-from ...core import episodes as kernels
-from ...core.episodes import CALLER, EPISODE
+from ...core.cards import NAMES, card_names, card_set, members
+from ...core.rules import episodes as kernels
+from ...core.rules.episodes import CALLER, EPISODE
+from ...core.states import Records, copy_rows, new_games
 from ...errors import IllegalMove
 from ...game import Game
 from ...move import Move, from_record
 from ...rules import Rules
-from ...states import Records, copy_rows, new_games
 
 CHANCE, TERMINAL = -1, -4  # as `pyspiel.PlayerId` numbers them
 _ONLY_ROW = np.zeros(1, np.int64)

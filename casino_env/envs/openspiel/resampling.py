@@ -3,7 +3,7 @@
 import random
 from collections.abc import Callable
 
-from ...cards import NUMBERS, members
+from ...core.cards import NUMBERS, members
 from ...game import Game
 from .deal import CHANCE, Deal, Dealt
 

@@ -1,0 +1,1 @@
+"""Runs users' bots in processes of their own."""

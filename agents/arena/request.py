@@ -1,0 +1,187 @@
+"""What a user asks for: flags, a YAML file, or the results of an earlier tournament."""
+
+import secrets
+import warnings
+from collections.abc import Mapping, Sequence
+from contextlib import nullcontext
+from dataclasses import dataclass
+from importlib import resources
+from pathlib import Path
+from typing import Annotated, Any
+
+from pydantic import BeforeValidator, model_validator
+
+from casino_env import CasinoError, CasinoWarning, Rules
+from casino_env.errors import SettingError
+from casino_env.rules import check_version
+from casino_env.specs import parse_spec
+from casino_env.support.text import exists, printable, quoted, to_bool, to_path
+from casino_env.support.yaml_files import Document, read_settings
+
+from ..support.settings import ONE_OR_MORE, Flag, RulesField, Settings, real, whole
+from .entrants import Entrant, enter
+from .plan import Plan, SequentialSettings, seatings
+from .results import RESULTS, read_results
+
+VERSION = 1
+MAX_AGENTS, MAX_NAME = 64, 200
+DEALS, SEQUENTIAL_DEALS = 1000, 100_000  # by default
+_UNITS = {"deals", "matches"}
+
+Games = Annotated[int, whole(1, 10**10)]
+
+
+class AgentSettings(Settings):
+    agent: str
+    name: str | None = None
+    sha256: str | None = None  # if given, its model or source file must have this hash
+
+
+class SequentialSection(Settings):
+    error_rate: Annotated[float, real(1e-6, 0.5)] = SequentialSettings.error_rate
+    elo: Annotated[float, real(0.1, 400)] = SequentialSettings.elo
+
+
+def _section_or_flag(value: Any) -> Any:
+    if value is None or isinstance(value, Mapping):
+        return value
+    return {} if to_bool(value, "sequential") else None
+
+
+_SPEC_ALONE = BeforeValidator(lambda item: {"agent": item} if isinstance(item, str) else item)
+
+
+class TournamentSettings(Settings):
+    version: Annotated[int, whole(1)] = VERSION
+    agents: Annotated[list[Annotated[AgentSettings, _SPEC_ALONE]], ONE_OR_MORE]
+    rules: RulesField = Rules()
+    deals: Games | None = None
+    matches: Games | None = None
+    seed: Annotated[int, whole(0, 2**64 - 1)] | None = None
+    gauntlet: Flag = False
+    sequential: Annotated[SequentialSection | None, BeforeValidator(_section_or_flag)] = None
+    time_limit: Annotated[float, real(0.01, 86_400)] = Plan.time_limit
+    records: Flag = False
+
+    @model_validator(mode="after")
+    def _check_together(self) -> "TournamentSettings":
+        if self.deals and self.matches:
+            raise SettingError("Give deals or matches, not both.", ("matches",))
+        if not 2 <= len(self.agents) <= MAX_AGENTS:
+            message = f"A tournament needs 2 to {MAX_AGENTS} agents, such as: random greedy mcts."
+            raise SettingError(message, ("agents",))
+        given = [agent.name for agent in self.agents]
+        for i, name in enumerate(given):
+            if name is not None and (not 0 < len(name.strip()) <= MAX_NAME or name in given[:i]):
+                message = f"Give each agent its own name, of 1 to {MAX_NAME} characters."
+                raise SettingError(message, ("agents", i, "name"))
+        return self
+
+
+@dataclass(frozen=True)
+class Request:
+    """Checked settings. No bot has been loaded yet."""
+
+    settings: TournamentSettings
+    document: Document | None = None
+
+    @classmethod
+    def of(cls, arguments: Sequence[str], **flags: Any) -> "Request":
+        """From agent specs, or from one file or ready tournament; `flags` override a file."""
+        flags = {key: value for key, value in flags.items() if value is not None}
+        document = _document(arguments[0]) if len(arguments) == 1 else None
+        if document is None:
+            if len(arguments) == 1:
+                names = ", ".join(ready_tournaments())
+                raise CasinoError(
+                    f"{quoted(arguments[0])} is not a tournament. Give two or more agents, a YAML "
+                    f"file, a results.json, or one of: {names}."
+                )
+            return cls.from_settings({"agents": list(arguments)} | flags)
+        with document.blame():
+            check_version(document.data.get("version", VERSION), VERSION, "tournament")
+            TournamentSettings.parse(data := document.data)
+        if flags.keys() & _UNITS:
+            data = {key: value for key, value in data.items() if key not in _UNITS}
+        if isinstance(data.get("sequential"), Mapping):
+            flags.pop("sequential", None)
+        return cls(TournamentSettings.parse(data | flags), document)
+
+    @classmethod
+    def from_settings(cls, settings: Mapping[str, Any]) -> "Request":
+        return cls(TournamentSettings.parse(settings))
+
+    def plan(self, seed: int | None = None) -> Plan:
+        """Load each bot and fill in the defaults. `seed` is for settings that give none."""
+        settings = self.settings
+        unit = "matches" if settings.matches else "deals"
+        asked = settings.matches or settings.deals
+        asked = asked or (SEQUENTIAL_DEALS if settings.sequential else DEALS)
+        plays = len(seatings(settings.rules))
+        games = max(-(-asked // plays), 2) * plays
+        with self.document.blame() if self.document else nullcontext():
+            entrants = self._entrants()
+        if games != asked and (settings.deals or settings.matches):
+            message = (
+                f"Playing {games:,} {unit}, not {asked:,}: each deck is played {plays} times, and "
+                "an interval needs two decks."
+            )
+            warnings.warn(message, CasinoWarning, stacklevel=2)
+        if settings.seed is not None:
+            seed = settings.seed
+        test = settings.sequential
+        return Plan(
+            entrants,
+            settings.rules,
+            secrets.randbits(52) if seed is None else seed,  # a bot could guess a fixed default
+            games,
+            matches=unit == "matches",
+            gauntlet=settings.gauntlet,
+            sequential=SequentialSettings(test.error_rate, test.elo) if test else None,
+            time_limit=settings.time_limit,
+            records=settings.records,
+        )
+
+    def _entrants(self) -> tuple[Entrant, ...]:
+        agents, entrants = self.settings.agents, []
+        taken = {agent.name for agent in agents}
+        index = 0
+        try:
+            for index in range(len(agents)):  # every typo, before the slow part
+                parse_spec(agents[index].agent)
+            for index, agent in enumerate(agents):  # noqa: B007
+                name = agent.name or _unused_name(agent.agent.strip(), taken)
+                taken.add(name)
+                entrant = enter(name, agent.agent, self.settings.rules, self.settings.time_limit)
+                if agent.sha256 and agent.sha256.lower() != entrant.sha256:
+                    raise CasinoError(
+                        f"{quoted(agent.agent)} is not the file whose sha256 is recorded here. "
+                        "Put that file back, or name the agents anew to rate this one."
+                    )
+                entrants.append(entrant)
+        except CasinoError as error:
+            raise SettingError(str(error), ("agents", index)) from None
+        return tuple(entrants)
+
+
+def ready_tournaments() -> dict[str, Path]:
+    folder = Path(str(resources.files("casino_agents.configs.tournaments")))
+    return {path.stem: path for path in sorted(folder.glob("*.yaml"))}
+
+
+def _document(argument: str) -> Document | None:
+    path = to_path(argument)
+    if exists(path / RESULTS):
+        path /= RESULTS
+    if path.suffix.lower() == ".json":
+        return Document(printable(path), read_results(path)["tournament"])
+    if path.suffix.lower() in (".yaml", ".yml"):
+        return read_settings(path)
+    ready = ready_tournaments().get(argument.strip().lower())
+    return read_settings(ready) if ready else None
+
+
+def _unused_name(spec: str, taken: set[str | None]) -> str:
+    base = spec if len(spec) <= MAX_NAME - 4 else "…" + spec[5 - MAX_NAME :]
+    names = (f"{base} #{number}".removesuffix(" #1") for number in range(1, 2 * MAX_AGENTS))
+    return next(name for name in names if name not in taken)

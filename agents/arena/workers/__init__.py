@@ -1,0 +1,1 @@
+"""Plays a tournament's chunks in other processes, here or on a cluster."""

@@ -1,0 +1,232 @@
+"""Shares chunks out among a Ray cluster's CPUs, and plays again those of a worker that died."""
+
+import itertools
+import pickle
+import queue
+import tempfile
+import warnings
+from collections import Counter, deque
+from collections.abc import Generator, Iterator
+from contextlib import closing
+from pathlib import Path
+from typing import Any
+
+from casino_env import CasinoError, CasinoWarning
+from casino_env.support.text import printable, quoted
+
+from ...chunks import Outcome
+from ...hosting.processes import Child, Inbox
+from ...plan import Chunk, Plan
+from .. import process_pool
+from . import relay
+from .actor import LIBRARIES, installation
+from .shipping import pack
+
+MAX_WORKERS = 1024
+_CONNECTING_SECONDS = 30  # and one more for each MB of files
+_SILENT_SECONDS = 15  # after which the cluster counts as lost
+_QUEUEING_SECONDS = 15  # after which the user hears that no CPU is free
+_TICK = 0.5
+_SOMETHING_MISSING = ("ModuleNotFoundError", "ImportError", "FileNotFoundError", "There is no ")
+
+
+class ClusterError(CasinoError):
+    """The cluster cannot go on, but the tournament can: there later, or anywhere else."""
+
+
+def play_chunks(
+    plan: Plan, chunks: Iterator[Chunk], workers: int | None, address: str
+) -> Generator[Outcome, None, None]:
+    """Outcomes as they come in, from at most `workers` of the cluster's CPUs."""
+    if (first := next(chunks, None)) is None:
+        return
+    with tempfile.TemporaryDirectory(prefix="casino-ray-") as scratch:
+        archive = Path(scratch) / "files.zip"
+        try:
+            shipment = pickle.dumps(pack(plan, archive))
+        except CasinoError as error:
+            raise ClusterError(str(error)) from None
+        with closing(_Connection(address, archive)) as connection:
+            crew = _Crew(plan, shipment, connection, itertools.chain([first], chunks))
+            yield from crew.play(workers or MAX_WORKERS)
+
+
+class _Connection:
+    """The relay's messages, or an error that says why there are none."""
+
+    def __init__(self, address: str, archive: Path) -> None:
+        self.name = f"the Ray cluster at {quoted(address)}"
+        self._inbox: Inbox = queue.SimpleQueue()
+        self._connected = False
+        self._connecting_seconds = _CONNECTING_SECONDS + archive.stat().st_size // 2**20
+        self._relay = Child(relay.__name__, self._inbox, leader=True)
+        self._relay.send((address, archive))
+
+    def send(self, slot: int, message: bytes | str) -> None:
+        self._relay.send((slot, message))
+
+    def receive(self) -> tuple[Any, Any]:
+        patience = _SILENT_SECONDS if self._connected else self._connecting_seconds
+        for _ in range(int(patience / _TICK)):
+            try:
+                _, message = self._inbox.get(timeout=_TICK)
+            except queue.Empty:
+                continue
+            if message is None:
+                raise self._error("Ray closed the connection")
+            about, content = pickle.loads(message)
+            if about == relay.FAILED:
+                raise self._error(content)
+            self._connected = True
+            return about, content
+        raise self._error(f"no answer in {patience} s")
+
+    def close(self) -> None:
+        self._relay.kill()  # it may be stuck in Ray, which ends a dead driver's actors
+        self._relay.stop()
+
+    def _error(self, why: str) -> ClusterError:
+        why = why.splitlines()[-1] if "Traceback" in why else why
+        why = printable(" ".join(why.split()).partition(". ")[0][:300].rstrip("."))
+        if self._connected:
+            return ClusterError(f"Lost {self.name}: {why}.")
+        return ClusterError(
+            f"Cannot join {self.name}: {why}. Give HOST:PORT or auto on one of its nodes, or "
+            "ray://HOST:PORT elsewhere, and use the same Ray, Python and token as it does."
+        )
+
+
+class _Crew:
+    """Workers in numbered slots. Each is checked, then loads the bots, and only then gets chunks.
+
+    So no chunk waits for an actor that Ray has not placed. A slot has one question open at a time,
+    and a chunk is in one place at a time, so none is reported twice.
+    """
+
+    def __init__(
+        self, plan: Plan, shipment: bytes, connection: _Connection, chunks: Iterator[Chunk]
+    ) -> None:
+        self._plan, self._shipment, self._connection = plan, shipment, connection
+        self._chunks = chunks
+        self._ours = installation()
+        self._slots = 0
+        self._hosts: dict[int, str] = {}
+        self._waiting: deque[Chunk] = deque()
+        self._working: dict[int, Chunk] = {}
+        self._deaths = Counter[Chunk | int]()  # by chunk, or by slot while it starts
+        self._said: set[str] = set()
+        self._bots_own_errors: set[tuple[str, str]] = set()
+
+    def play(self, most: int) -> Iterator[Outcome]:
+        queued = 0
+        while True:
+            slot, answer = self._connection.receive()
+            if slot == relay.CPUS:
+                self._hire(min(answer, most))
+                queued = 0 if self._hosts else queued + 1
+                if queued > _QUEUEING_SECONDS:
+                    self._warn(f"Waiting for a free CPU in {self._connection.name}.")
+            elif answer is None:
+                self._replace(slot)
+            elif isinstance(answer := pickle.loads(answer), dict):
+                self._check_node(answer)
+                self._hosts[slot] = answer["host"]
+                self._connection.send(slot, self._shipment)
+            else:
+                self._check_answer(answer, f"On the Ray node {quoted(self._hosts[slot])}")
+                if self._working.pop(slot, None):
+                    yield answer
+                self._assign(slot)
+            if not self._working and not self._waiting:
+                if (chunk := self._next_chunk()) is None:
+                    return
+                self._waiting.append(chunk)
+
+    def _next_chunk(self) -> Chunk | None:
+        return self._waiting.popleft() if self._waiting else next(self._chunks, None)
+
+    def _hire(self, count: int) -> None:
+        """Fill up to `count` slots, if there are chunks for them: nodes may join at any time."""
+        if count == 0:
+            raise ClusterError(
+                f"There are no CPUs in {self._connection.name}. Add a node with `ray start`."
+            )
+        for chunk in itertools.islice(self._chunks, max(count - self._slots, 0)):
+            self._waiting.append(chunk)
+            self._connection.send(self._slots, relay.HIRE)
+            self._slots += 1
+
+    def _replace(self, slot: int) -> None:
+        chunk, host = self._working.pop(slot, None), self._hosts.pop(slot, None)
+        self._deaths[chunk or slot] += 1
+        if self._deaths[chunk or slot] == process_pool.ATTEMPTS:
+            raise ClusterError(
+                f"A Ray worker died {process_pool.ATTEMPTS} times "
+                f"{'on the same decks' if chunk else 'while starting'}"
+                f"{f', last on the node {quoted(host)}' if host else ''}. See Ray's logs; if "
+                "memory ran out, use fewer --workers."
+            )
+        if chunk:
+            self._waiting.appendleft(chunk)
+        self._connection.send(slot, relay.DISMISS)
+        self._connection.send(slot, relay.HIRE)
+
+    def _assign(self, slot: int) -> None:
+        """No worker is kept idle: it would hold a CPU, and could die unnoticed."""
+        self._deaths.pop(slot, None)
+        if chunk := self._next_chunk():
+            self._working[slot] = chunk
+        else:
+            del self._hosts[slot]
+        self._connection.send(slot, pickle.dumps(chunk) if chunk else relay.DISMISS)
+
+    def _check_answer(self, answer: object, where: str) -> None:
+        if isinstance(answer, CasinoError | OSError):
+            raise ClusterError(f"{where}: {answer}")
+        if isinstance(answer, Exception):
+            raise answer
+        if isinstance(answer, Outcome):
+            self._check_blame(answer, where)
+
+    def _check_node(self, theirs: dict[str, str | None]) -> None:
+        ours, node = self._ours, f"The Ray node {quoted(theirs['host'])}"
+        has, needs = (
+            f"casino-env {it['casino-env']} (code {it['code']})"
+            if it["casino-env"] and it["code"]
+            else "no casino-env"
+            for it in (theirs, ours)
+        )
+        if has != needs:
+            raise ClusterError(
+                f"{node} has {has}, and this machine has {needs}. Install the same on every node, "
+                "in the Python that runs Ray."
+            )
+        for name in LIBRARIES:
+            if theirs[name] != ours[name]:
+                self._warn(
+                    f"A Ray node has {name} {theirs[name]}, and this machine has {ours[name]}, so "
+                    "results may differ from a local run's."
+                )
+
+    def _check_blame(self, outcome: Outcome, where: str) -> None:
+        """A bot that misses a module or a file in mid-game forfeits only if it does so here too."""
+        errors = {error for error in _errors(outcome) if error[1].startswith(_SOMETHING_MISSING)}
+        if errors <= self._bots_own_errors:
+            return
+        (local,) = process_pool.play_chunks(self._plan, iter([outcome.chunk]), 1)
+        self._bots_own_errors |= _errors(local)
+        if strange := errors - self._bots_own_errors:
+            bot, error = min(strange)
+            raise ClusterError(
+                f"{where}, {quoted(bot)} fails as it does not here: {error}. Install what it needs "
+                "on every node, and name any file that it reads in a setting."
+            )
+
+    def _warn(self, message: str) -> None:
+        if message not in self._said:
+            self._said.add(message)
+            warnings.warn(message, CasinoWarning, stacklevel=2)
+
+
+def _errors(outcome: Outcome) -> set[tuple[str, str]]:
+    return {(forfeit["bot"], forfeit["error"]) for forfeit in outcome.forfeits}

@@ -1,0 +1,1 @@
+"""Networks, their files, and the evaluators through which they are asked."""

@@ -1,0 +1,54 @@
+"""The settings that say which network to make."""
+
+from itertools import pairwise
+from typing import Annotated, Any, Self
+
+from pydantic import field_validator, model_validator
+
+from casino_env import CasinoError
+from casino_env.errors import SettingError
+from casino_env.support.text import quoted, to_path
+
+from ..support.settings import ONE_OR_MORE, Settings, whole
+
+MAX_LAYERS = 8
+MAX_WEIGHTS = 50_000_000
+
+Widths = Annotated[tuple[Annotated[int, whole(1, 4096)], ...], ONE_OR_MORE]
+
+
+class NetworkSettings(Settings):
+    hidden: Widths = (128, 128)
+    action_hidden: Widths = (64, 64)
+    custom: str | None = None
+    options: dict[str, Any] = {}  # noqa: RUF012
+
+    @field_validator("hidden", "action_hidden")
+    @classmethod
+    def _check_depth(cls, widths: tuple[int, ...]) -> tuple[int, ...]:
+        if not 1 <= len(widths) <= MAX_LAYERS:
+            raise CasinoError(f"Give 1 to {MAX_LAYERS} layer widths, such as [128, 128].")
+        return widths
+
+    @field_validator("custom")
+    @classmethod
+    def _check_custom(cls, name: str | None) -> str | None:
+        source, _, member = (name or "").rpartition(":")
+        if name is not None and not (source and member.isidentifier()):
+            raise CasinoError(f"custom must be file.py:Class or module:Class, not {quoted(name)}.")
+        if source.endswith(".py"):  # so that the model also loads from another folder
+            return f"{to_path(source).absolute()}:{member}"
+        return name
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if self.options and not self.custom:
+            raise SettingError("options are for a custom network. Name one.", ("options",))
+        if sum(a * b for a, b in pairwise(self.hidden + self.action_hidden)) > MAX_WEIGHTS:
+            raise CasinoError(f"The network has over {MAX_WEIGHTS:,} weights. Make it smaller.")
+        return self
+
+    def with_code(self, custom: str | None) -> "NetworkSettings":
+        """A custom network whose code has moved."""
+        moved = {"custom": custom} if custom and self.custom else {}
+        return NetworkSettings.parse(self.model_dump() | moved)

@@ -1,0 +1,36 @@
+"""Values moves in sampled worlds, by letting the network play every seat from its own view."""
+
+import numpy as np
+
+from casino_env.core.rules.layout import STATE
+from casino_env.core.states import Records
+
+from . import world_kernels
+from .judging import Judge
+
+_MAX_MOVES = 8
+
+
+def play_out(judge: Judge, worlds: Records, moves: Records) -> np.ndarray:
+    """The mover's expected margin in the deal, (moves, worlds).
+
+    Play stops at the end of the hand, or after eight moves, and the network values the rest. A
+    short last hand is played to its end. The mover's side takes the network's likeliest actions,
+    and the others draw theirs.
+    """
+    g = worlds[0]
+    seat, in_hands = int(g["turn"]), int(g["hand_sizes"].sum())
+    ahead = min(in_hands, _MAX_MOVES if g["stock_size"] else 2 * _MAX_MOVES)
+    horizon = int(g["moves"]) + ahead
+    count = len(moves) * len(worlds)
+    states, ids, margins = np.empty(count, STATE), np.empty(count, np.int64), np.empty(count)
+    count = world_kernels.branch(worlds, moves, horizon, states, ids, margins)
+    while count:
+        answer = judge(states := states[:count])
+        rows, previews = np.empty(count, np.int64), answer.previews
+        world_kernels.pick_actions(
+            states, answer.positions, previews.games, answer.tempered(), seat, rows
+        )
+        actions, values = previews.actions[rows], answer.values[answer.positions]
+        count = world_kernels.advance(states, ids, actions, values, seat, horizon, margins)
+    return margins.reshape(len(moves), len(worlds))

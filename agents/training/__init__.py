@@ -1,0 +1,1 @@
+"""A run, whatever the algorithm: config, folder, checkpoints, logs, ranks and league."""

@@ -1,0 +1,19 @@
+"""Finds the team that this process was started in."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from ..ppo.team import ALONE, Team
+
+
+@contextmanager
+def join_team() -> Iterator[Team]:
+    """The ranks that `torchrun` started, if it did. Only then is torch imported."""
+    if "RANK" not in os.environ or os.environ.get("WORLD_SIZE", "1") == "1":
+        yield ALONE
+        return
+    from .ranks import join_ranks
+
+    with join_ranks() as ranks:
+        yield ranks

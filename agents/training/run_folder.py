@@ -1,0 +1,90 @@
+"""The folder of a training run. A run is never overwritten, and has one writer at a time."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import filelock
+
+from casino_env import CasinoError
+from casino_env.support.text import exists, quoted_path
+
+from ..support.storage import PARTIAL, claim_new_folder, write_atomically
+
+RUNS = Path("runs")
+_LOCK = ".lock"
+_ORIGIN = ".origin"  # the name of the config that the run was started from
+
+
+def _is_scrap(path: Path) -> bool:
+    """Whether a run may have left this before it had written its config."""
+    return path.name in (_LOCK, _ORIGIN) or path.match(PARTIAL)
+
+
+class RunFolder:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.config = path / "config.yaml"
+        self.model = path / "model.safetensors"
+        self.checkpoint = path / "checkpoint.safetensors"
+        self.snapshots = path / "snapshots"
+        self.logs = path / "logs"
+
+    @classmethod
+    def create(cls, name: str, out: Path | None) -> "RunFolder":
+        """`out`, which must hold nothing yet, or else a new folder under `runs/`."""
+        if out is None:
+            return cls(claim_new_folder(RUNS / name))
+        cls.check_unused(out)
+        out.mkdir(parents=True, exist_ok=True)
+        return cls(out)
+
+    @staticmethod
+    def check_unused(out: Path) -> None:
+        if exists(out) and (not out.is_dir() or not all(map(_is_scrap, out.iterdir()))):
+            resume = ", or add --resume to go on with it" if exists(RunFolder(out).config) else ""
+            raise CasinoError(f"{quoted_path(out)} is in use. Choose another --out{resume}.")
+
+    @classmethod
+    def to_resume(cls, name: str, out: Path | None) -> "RunFolder":
+        """`out`, or else the newest run under `runs/` of the config with that name."""
+        if out is None:
+            origins = sorted(RUNS.glob(f"*/{_ORIGIN}"), key=lambda path: path.stat().st_mtime_ns)
+            own = [path.parent for path in origins if path.read_bytes() == os.fsencode(name)]
+            out = own[-1] if own else RUNS / name
+        if not exists(cls(out).config):
+            raise CasinoError(
+                f"There is no run to resume in {quoted_path(out)}. Name its folder with --out, or "
+                "leave out --resume."
+            )
+        return cls(out)
+
+    def remove_partial_files(self) -> None:
+        """Those that a killed run was writing. Only for the holder of the lock."""
+        for path in (*self.path.glob(PARTIAL), *self.snapshots.glob(PARTIAL)):
+            path.unlink()
+
+    def snapshot(self, decisions: int) -> Path:
+        self.snapshots.mkdir(exist_ok=True)
+        return self.snapshots / f"{decisions:012}.safetensors"
+
+    def write_config(self, text: str) -> None:
+        write_atomically(self.config, text.encode())
+
+    def write_origin(self, name: str) -> None:
+        write_atomically(self.path / _ORIGIN, os.fsencode(name))
+
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        lock = filelock.FileLock(self.path / _LOCK)
+        try:
+            lock.acquire(blocking=False)
+        except filelock.Timeout:
+            raise CasinoError(
+                f"Another run is writing to {quoted_path(self.path)}. Stop it, or wait for it."
+            ) from None
+        try:
+            yield
+        finally:
+            lock.release()

@@ -1,0 +1,1 @@
+"""Compiling kernels with Numba: decorators, the cache, and vector and memory instructions."""

@@ -1,0 +1,1 @@
+"""What networks read: observations and previews, written from one player's view."""

@@ -1,0 +1,1 @@
+"""The game itself, in compiled code: dealing, legal moves, playing and scoring."""

@@ -1,0 +1,116 @@
+"""Scores a deal, and says where the match stands."""
+
+from ..compiler.jit import inlined, inner
+from .bits import ACES, BIG_CASINO, LITTLE_CASINO, SPADES, card_points, count
+from .layout import DRAWN, MAX_DEALS, NOBODY, PLAYING, SEATS, STOPPED, WON, Array, State
+from .limits import side_of
+
+# Where points come from, in the order of `score_sheet`'s columns.
+CATEGORIES = ("cards", "spades", "aces", "little_casino", "big_casino", "sweeps", "last_capture")
+
+
+@inner
+def side_pile(g: State, side: int) -> int:
+    return g.piles[side] | (g.piles[side + 2] if g.rules.sides < g.rules.players else 0)
+
+
+@inner
+def sweep_points(g: State, side: int) -> int:
+    sweeps = g.sweeps[side] + (g.sweeps[side + 2] if g.rules.sides < g.rules.players else 0)
+    return sweeps * g.rules.sweep_points
+
+
+@inner
+def lead(g: State, side: int, cards: int) -> int:
+    """How many more of `cards` a side has than the best of the others."""
+    most = 0
+    for other in range(g.rules.sides):
+        if other != side:
+            most = max(most, count(side_pile(g, other) & cards))
+    return count(side_pile(g, side) & cards) - most
+
+
+@inner
+def most_cards_points(g: State, side: int) -> int:
+    ahead = lead(g, side, g.rules.deck_cards)
+    return g.rules.cards_points if ahead > 0 else g.rules.cards_tie_points if ahead == 0 else 0
+
+
+@inner
+def spades_points(g: State, side: int) -> int:
+    if g.rules.spades_needed:
+        earned = count(side_pile(g, side) & SPADES) >= g.rules.spades_needed
+    else:
+        earned = lead(g, side, SPADES) > 0
+    return g.rules.spades_points if earned else 0
+
+
+@inner
+def last_capture_points(g: State, side: int) -> int:
+    return g.rules.last_capture_points if g.last != NOBODY and side_of(g, g.last) == side else 0
+
+
+@inner
+def points_in_hand(g: State, side: int) -> int:
+    """The points that a side has won so far; all of them once the deal is over."""
+    if g.deal_over:
+        return g.points[side]
+    return card_points(side_pile(g, side)) + sweep_points(g, side)
+
+
+@inlined
+def total_points(g: State) -> int:
+    total = 0
+    for side in range(SEATS):
+        if side < g.rules.sides:
+            total += points_in_hand(g, side)
+    return total
+
+
+@inlined
+def margin_within(g: State, side: int, total: int) -> float:
+    """A side's `margin`, given all sides' points together."""
+    own = points_in_hand(g, side)
+    return own - (total - own) / (g.rules.sides - 1)
+
+
+@inner
+def margin(g: State, side: int) -> float:
+    """A side's points so far, less the mean of the other sides'."""
+    return margin_within(g, side, total_points(g))
+
+
+@inner
+def score_sheet(g: State, side: int, out: Array) -> None:
+    """Add a side's points in a finished deal to `out`, shape (len(CATEGORIES),)."""
+    pile = side_pile(g, side)
+    out[0] += most_cards_points(g, side)
+    out[1] += spades_points(g, side)
+    out[2] += card_points(pile & ACES)
+    out[3] += card_points(pile & LITTLE_CASINO)
+    out[4] += card_points(pile & BIG_CASINO)
+    out[5] += sweep_points(g, side)
+    out[6] += last_capture_points(g, side)
+
+
+@inner
+def score_deal(g: State) -> None:
+    """Write `points`, and the `result` of the match."""
+    top, leaders = -1, 0
+    for side in range(g.rules.sides):
+        g.points[side] = (
+            points_in_hand(g, side)
+            + most_cards_points(g, side)
+            + spades_points(g, side)
+            + last_capture_points(g, side)
+        )
+        total = g.score[side] + g.points[side]
+        leaders = 1 if total > top else leaders + (total == top)
+        top = max(top, total)
+    g.deal_over = 1
+    if top >= g.rules.target and leaders == 1:
+        g.result = WON
+    elif g.rules.target == 0:
+        g.result = DRAWN
+    else:
+        g.result = STOPPED if g.deal + 1 >= MAX_DEALS else PLAYING

@@ -1,0 +1,1 @@
+"""Steps the batches of games behind every environment."""

@@ -1,0 +1,1 @@
+"""Positions and moves as text, listing moves, and the words for an illegal one."""

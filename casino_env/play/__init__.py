@@ -1,0 +1,1 @@
+"""A match with a person: offers, advice and replays. `web` shows it."""

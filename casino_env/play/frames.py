@@ -1,0 +1,113 @@
+"""A table as plain data to draw. Everything that a browser learns of a game is chosen here."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from ..errors import CasinoError
+from ..game import Game
+from ..notation.table import Table
+from ..support.text import printable
+from .lobby import Record
+from .match import Deal, Match, Turn
+from .phrases import CATEGORY_NAMES, seat_names, side_names
+
+
+def match_frame(match: Match) -> dict[str, Any]:
+    """The match as seat 0 knows it."""
+    game, turns = match.game, match.deals[-1].turns
+    return _frame(game, turns, match.players, {0: game.view(0).hand}) | {
+        "version": match.version,
+        "deal": len(match.deals),
+        "wins": match.wins,
+        "watching": match.seats[0] is not None,
+        "your_turn": match.players_turn,
+        "can_save": bool(match.finished_deals),
+    }
+
+
+def replay_frames(record: Record, number: int) -> list[dict[str, Any]]:
+    """A recorded deal, counted from 1, before its first move and after each, with every hand."""
+    if not 1 <= number <= len(record.deals):
+        raise CasinoError(f"There is no deal {number}. Choose 1 to {len(record.deals)}.")
+    recorded, deal = record.deals[number - 1], None
+    try:
+        deal = Deal(Game.from_text(recorded.position, record.rules, seed=0))
+        for move in recorded.moves:
+            deal.play(move)
+        if not deal.game.deal_over and not (record.forfeit and number == len(record.deals)):
+            raise CasinoError("the move is missing, though nobody forfeited.")
+    except CasinoError as error:
+        where = f"move {len(deal.turns) + 1}" if deal else "the start"
+        raise CasinoError(f"The record is damaged at {where} of deal {number}: {error}") from None
+    games = [*(turn.before for turn in deal.turns), deal.game]
+    players = [printable(player) for player in record.players]
+    return [
+        _frame(game, deal.turns[:played], players, dict(enumerate(game.hands))) | {"deal": number}
+        for played, game in enumerate(games)
+    ]
+
+
+def builds_of(table: Table) -> list[dict[str, Any]]:
+    return [build._asdict() for build in table.builds]
+
+
+def score_sheet(game: Game) -> list[dict[str, Any]]:
+    """A finished deal's rows, without the categories that these rules do not score."""
+    rules, sides = game.rules, range(game.rules.sides)
+    piles = [sum(game.piles[side :: rules.sides], ()) for side in sides]
+    counts = {
+        "cards": [len(pile) for pile in piles],
+        "spades": [sum(card[1] == "S" for card in pile) for pile in piles],
+    }
+    worth = {
+        "cards": rules.cards_points or rules.cards_tie_points,
+        "spades": rules.spades_points,
+        "sweeps": rules.sweep_points,
+        "last_capture": rules.last_capture_points,
+    }
+    spades = f"{rules.spades_needed} or more spades" if rules.spades_needed else "Most spades"
+    names = CATEGORY_NAMES | {"spades": spades}
+    return [
+        {"name": names[category], "points": points, "counts": counts.get(category)}
+        for category, points in (game.score_sheet or {}).items()
+        if worth.get(category, 1)
+    ]
+
+
+def _frame(
+    game: Game, turns: Sequence[Turn], players: Sequence[str], hands: Mapping[int, Sequence[str]]
+) -> dict[str, Any]:
+    rules, names = game.rules, seat_names(players)
+    seats = [
+        {
+            "name": names[seat],
+            "player": players[seat],
+            "side": seat % rules.sides,
+            "hand": hands.get(seat),
+            "hand_size": game.hand_sizes[seat],
+            "pile_size": len(pile),
+            "pile_top": pile[0] if pile and rules.stealing else None,
+            "sweeps": game.sweeps[seat] if rules.sweep_points else 0,
+        }
+        for seat, pile in enumerate(game.piles)
+    ]
+    result = {
+        "sheet": score_sheet(game),
+        "points": game.deal_points,
+        "last_capture": game.last_capture,
+        "match_over": game.match_over,
+        "winner": game.winner,
+    }
+    return {
+        "rules": rules.to_dict(),
+        "seats": seats,
+        "sides": side_names(rules, names),
+        "turn": None if game.deal_over else game.turn,
+        "dealer": game.dealer,
+        "table": game.table,
+        "builds": builds_of(game),
+        "stock": game.stock_size,
+        "score": game.score,
+        "log": [turn.told for turn in turns],
+        "result": result if game.deal_over else None,
+    }

@@ -1,0 +1,117 @@
+"""Cards, moves, refusals and scores in a player's words."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+
+from ..core.cards import SUITS, SYMBOLS
+from ..core.rules.limits import Fault
+from ..errors import IllegalMove
+from ..move import Move
+from ..notation.legality import REASONS
+from ..notation.table import Table
+from ..rules import Rules
+
+_REFUSALS = {
+    Fault.NOT_IN_HAND: "The {card} is not in your hand.",
+    Fault.NOT_ON_TABLE: "Only loose cards on the table can be used for that.",
+    Fault.WRONG_VALUE: "A build is taken only by a card of its value, and never as part of a sum.",
+    Fault.ONE_FACE_CARD: "A jack, queen or king takes just one card of its own rank.",
+    Fault.NO_SUMS: "In these rules a card takes only cards of its own rank.",
+    Fault.NO_BUILDING: "There is no building in these rules.",
+    Fault.NO_TABLE_VALUE: "Jacks, queens and kings have no value, so they make no sums or builds.",
+    Fault.RAISE_MULTIPLE: "That build holds its value more than once, so it cannot be raised.",
+    Fault.RAISE_OWN: "In these rules you cannot raise your own side's build.",
+    Fault.JOIN_OPPONENT: "In these rules you cannot add to an opponent's build.",
+    Fault.CANNOT_STEAL: "A pile's top card can be stolen only to add to a build of your own side.",
+    Fault.KEEP_CARD: "You must keep a card in your hand to take each build that you own.",
+    Fault.ONE_BUILD: "You can own only one build at a time.",
+    Fault.NO_TRAIL: "You cannot trail while you own a build.",
+    Fault.MUST_TEND: "You own a build, so you must take it or build on it.",
+    Fault.MUST_CAPTURE: "You can capture, so in these rules you may not trail.",
+}
+_PATTERNS = {
+    fault: ".*".join(map(re.escape, re.split(r"\{\w+\}", reason)))
+    for fault, reason in REASONS.items()
+}
+_PAST = {"Trail": "trailed", "Take": "took", "Build": "built", "Raise": "raised", "Add": "added"}
+_PLACES = {
+    2: ["South", "North"],
+    3: ["South", "West", "East"],
+    4: ["South", "West", "North", "East"],
+}
+CATEGORY_NAMES = {
+    "cards": "Most cards",
+    "spades": "Spades",
+    "aces": "Aces",
+    "little_casino": "Little casino 2♠",
+    "big_casino": "Big casino 10♦",
+    "sweeps": "Sweeps",
+    "last_capture": "Last capture",
+}
+
+
+def card_words(cards: Iterable[str]) -> str:
+    return " ".join(c[0].replace("T", "10") + SYMBOLS[SUITS.index(c[1])] for c in cards)
+
+
+def move_kind(before: Table, move: Move) -> str:
+    """One of trail, capture, build, raise and steal."""
+    if move.verb != "build":
+        return move.verb
+    if set(move.cards) - set(before.table):
+        return "steal"
+    return "raise" if set(move.builds) - {move.value} else "build"
+
+
+def move_words(before: Table, move: Move) -> str:
+    """A legal move as a command, such as 'Take 3♦ 5♥ with 8♠'."""
+    card, table = card_words([move.card]), before.table
+    loose = card_words(c for c in move.cards if c in table)
+    stolen = card_words(c for c in move.cards if c not in table)
+    if move.verb == "trail":
+        return f"Trail {card}"
+    if move.verb == "capture":
+        taken = [f"the build of {value}" for value in move.builds] + [loose] * bool(loose)
+        return f"Take {' and '.join(taken)} with {card}"
+    if raised := set(move.builds) - {move.value}:
+        words = f"Raise the {raised.pop()} to {move.value} with {card}"
+        words += f", joining the {move.value}" * (move.value in move.builds)
+        words += f", adding {loose}" * bool(loose)
+    elif move.builds:
+        words = f"Add {card}{f' {loose}' * bool(loose)} to the build of {move.value}"
+    else:
+        words = f"Build {move.value} with {card} on {loose}"
+    return words + f", stealing {stolen}" * bool(stolen)
+
+
+def past_tense(command: str) -> str:
+    verb, _, rest = command.partition(" ")
+    return f"{_PAST[verb]} {rest}"
+
+
+def refusal(move: Move, error: IllegalMove) -> tuple[Fault, str]:
+    """The rule that the engine says a move breaks, and a sentence that names no option."""
+    reason = str(error).partition(" is illegal: ")[2].removesuffix(".")
+    broken = (fault for fault, pattern in _PATTERNS.items() if re.fullmatch(pattern, reason))
+    fault = next(broken, Fault.MALFORMED)
+    if fault == Fault.NO_GROUPS:
+        value = reason.rpartition(" to ")[2]
+        return fault, f"Those cards do not add up to {value}, or to several groups of {value}."
+    if fault == Fault.KEEP_CARD and move.verb == "build":
+        return fault, f"That makes {move.value}. {_REFUSALS[fault]}"
+    if fault in _REFUSALS:
+        return fault, _REFUSALS[fault].format(card=card_words([move.card]))
+    return fault, f"{reason[:1].upper()}{reason[1:]}."
+
+
+def seat_names(players: Sequence[str]) -> list[str]:
+    """The players' names; those that repeat go by their place at the table."""
+    counts, places = Counter(players), _PLACES[len(players)]
+    return [
+        place if counts[name] > 1 else name for name, place in zip(players, places, strict=True)
+    ]
+
+
+def side_names(rules: Rules, names: Sequence[str]) -> list[str]:
+    return [" & ".join(names[side :: rules.sides]) for side in range(rules.sides)]

@@ -1,0 +1,1 @@
+"""What knows nothing of Casino: files, imports, threads and text."""

@@ -1,0 +1,139 @@
+"""`casino play` and `casino replay`, as commands."""
+
+import io
+import re
+import socket
+import sys
+
+import pytest
+
+from casino_agents.arena.records import DealRecord, GameRecord, read_records
+from casino_agents.cli.table_setup import open_lobby, open_records
+from casino_env import CasinoError, Game, Rules
+from tests.helpers.command_line import casino, train_tiny
+
+TERMINAL = ("play", "--terminal", "--opponent", "greedy", "--seed", 0)
+
+
+def typed(monkeypatch, lines, *arguments):
+    monkeypatch.setattr(sys, "stdin", io.StringIO("".join(f"{line}\n" for line in lines)))
+    finished = casino(*TERMINAL, *arguments)
+    assert finished.status == 0, finished.err
+    return finished.out
+
+
+def test_a_match_by_numbers_is_scored_saved_and_played_again(monkeypatch, tmp_path):
+    for library in ("fastapi", "uvicorn", "starlette"):
+        monkeypatch.setitem(sys.modules, library, None)
+    save = f"save {tmp_path / 'my game.jsonl'}"
+    out = typed(monkeypatch, [*"1" * 10, save, save, "", "quit"], "--rules", "mzansi:players=4")
+    (record,) = read_records(tmp_path / "my game.jsonl")
+    points = list(record.replay())[-1].deal_points
+    assert re.search(rf"This deal +{points[0]} +{points[1]}\n", out)
+    assert "Give another name" in out and out.count("Deal 1.") == 2
+
+
+def test_typed_moves_commands_and_mistakes(monkeypatch):
+    game = Game("classic", 0)
+    card, hidden = game.hands[0][0], game.hands[1][0]
+    lines = ["99", "fold", f"{hidden} trails", "review", "rules", "hint", card, f"{card} trails"]
+    out = typed(monkeypatch, lines)
+    for words in ("at most", "is not a move", "not in your hand", "once it is over", "Scoring"):
+        assert words in out
+    assert re.search(r"[+-]\d+\.\d  \w\w (trails|takes|builds)", out)
+    assert out.count("You trailed") == 1 and "Thanks for playing" in out
+
+
+def test_a_crowded_table_gets_a_short_menu(monkeypatch):
+    rules = "royal:table_size=36"
+    seed = next(seed for seed in range(50) if Game(rules, seed).turn == 0)
+    out = typed(monkeypatch, [], "--rules", rules, "--seed", seed)
+    assert out.count(". Trail ") == 4
+    assert "  20. " in out and "  21. " not in out and "There are more moves" in out
+
+
+@pytest.mark.parametrize(
+    ("arguments", "words"),
+    [
+        ((*TERMINAL, "--opponent", "random"), "seat 2 players"),
+        ((*TERMINAL, "--port", 1), "starts no server"),
+        (("play", "--terminal", "--opponent", "gredy"), "Did you mean 'greedy'"),
+    ],
+)
+def test_bad_arguments(arguments, words):
+    finished = casino(*arguments)
+    assert finished.status == 2 and words in finished.err
+
+
+def test_a_missing_extra_gives_the_install_command(monkeypatch):
+    monkeypatch.setitem(sys.modules, "fastapi", None)
+    for arguments in (["play"], ["replay", "games.jsonl"]):
+        assert 'pip install ".[web]"' in casino(*arguments).err
+
+
+@pytest.fixture
+def opened(monkeypatch):
+    """The address of each server that a command would have run."""
+    pytest.importorskip("fastapi")
+    addresses = []
+
+    def run(server, sockets):
+        addresses.append(sockets[0].getsockname())
+
+    monkeypatch.setattr(pytest.importorskip("uvicorn").Server, "run", run)
+    return addresses
+
+
+def test_play_listens_on_loopback_and_refuses_a_taken_port(opened):
+    out = casino("play", "--no-browser", "--port", 0).out
+    assert f"http://127.0.0.1:{opened[0][1]}/" in out and opened[0][0] == "127.0.0.1"
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        assert "Give another" in casino("play", "--port", taken.getsockname()[1]).err
+
+
+def test_replay_opens_a_tournaments_records_and_refuses_damaged_ones(opened, tmp_path):
+    folder = tmp_path / "results"
+    options = ("--deals", 4, "--workers", 1, "--seed", 0, "--records", "--out", folder)
+    casino("evaluate", "greedy", "random", *options)
+    file, quietly = folder / "games.jsonl", ("--no-browser", "--port", 0)
+    assert casino("replay", file, *quietly).status == 0 and opened
+    text = file.read_text()
+    for damaged, words in [
+        ("", "holds no games"),
+        (text[:100], "line 1: This is not JSON"),
+        (text.replace("trails", "sings", 1), "damaged at move"),
+        (text.replace("hands=", "hands=AS,", 1), "damaged at the start"),
+    ]:
+        file.write_text(damaged)
+        assert words in casino("replay", file, *quietly).err
+
+
+def test_records_are_read_on_demand_so_a_damaged_line_spoils_only_its_game(tmp_path):
+    deals = (DealRecord(Game("classic", 0).to_text(), ()),)
+    first, last = (GameRecord(Rules(), (name, "b"), deals, (0, 0)) for name in ("é", "z"))
+    file = tmp_path / "games.jsonl"
+    file.write_text(f"{first.to_line()}\n{{\n{last.to_line()}")
+    with open_records(str(file)) as records:
+        assert (len(records), records[2], records[0]) == (3, last, first)
+        with pytest.raises(CasinoError, match="line 3: This is not JSON"):
+            records[1]
+
+
+def test_a_byte_that_is_not_text_does_not_end_the_match(monkeypatch):
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(b"\xff\n1\n"), "utf-8"))
+    out = casino(*TERMINAL).out
+    assert "is not a move" in out and "You trailed" in out
+
+
+def test_a_bot_that_exits_is_named(monkeypatch, tmp_path):
+    bot = tmp_path / "leaver.py"
+    bot.write_text("class Leaver:\n    def choose(self, view):\n        raise SystemExit\n")
+    monkeypatch.setattr(sys, "stdin", io.StringIO("1\n"))
+    finished = casino("play", "--terminal", "--opponent", f"{bot}:Leaver")
+    assert finished.status == 2 and "failed to move: SystemExit" in finished.err
+
+
+def test_a_search_with_a_model_plays_by_the_models_rules(tmp_path):
+    train_tiny(tmp_path / "run", "rules=danish")
+    for spec, rules in [(f"search:model={tmp_path / 'run'}", "danish"), ("champion", "classic")]:
+        assert open_lobby([spec], None, 0).rules == Rules.load(rules)

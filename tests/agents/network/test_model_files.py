@@ -1,0 +1,143 @@
+import json
+import os
+import pickle
+import shutil
+import warnings
+from collections import Counter
+
+import gymnasium
+import numpy as np
+import pytest
+import safetensors
+import safetensors.torch
+import torch
+
+from casino_agents import load
+from casino_agents.support import storage
+from casino_env import CasinoError, CasinoWarning, Game, SelfPlayEnv
+from tests.helpers.command_line import casino
+from tests.helpers.paths import DATA
+
+# A run as format version 1 stored it, and what its model answered then. Never make these again:
+# if a test fails, users' stored models have changed their play.
+RUN = DATA / "run-v1"
+MODEL = RUN / "model.safetensors"
+RECORDED = [json.loads(line) for line in (RUN / "outputs.jsonl").read_text().splitlines()]
+
+
+def outputs(policy, case):
+    """The model's answer after some actions from a position, which give it a history too."""
+    env = SelfPlayEnv(1, rules=case["rules"], strict=True)
+    observations, _ = env.reset(options={"position": case["position"]})
+    for action in case["actions"]:
+        observations = env.step([action])[0]
+    previews = env.previews()
+    with torch.no_grad():
+        log_probs, values = policy(observations, previews)
+    return previews.actions.tolist(), log_probs[0].tolist(), values[0].tolist()
+
+
+def test_the_committed_model_gives_its_recorded_outputs():
+    policy = load(MODEL).policy
+    for case in RECORDED:
+        legal, log_probs, values = outputs(policy, case)
+        assert legal == case["legal"]
+        np.testing.assert_allclose(log_probs, case["log_probs"], atol=1e-4)
+        np.testing.assert_allclose(values, case["values"], atol=1e-4)
+
+
+def test_the_committed_run_resumes(tmp_path):
+    shutil.copytree(RUN, tmp_path / "run")
+    finished = casino("train", tmp_path / "run", "--resume", "--set", "budget.decisions=21000")
+    assert finished.status == 0 and "Resuming" in finished.out
+
+
+def test_the_file_alone_loads_without_unpickling(tmp_path, monkeypatch):
+    path = shutil.copy(MODEL, tmp_path / "my módel, v=2")
+    game = Game(seed=0)
+    load(RUN).choose(game)  # Numba unpickles its own cache
+    for module, name in ((pickle, "load"), (pickle, "loads"), (torch, "load")):
+        monkeypatch.delattr(module, name)
+    assert load(str(path)).choose(game) == load(RUN).choose(game)
+
+
+def rewritten(tmp_path, tensors=None, **changes):
+    with safetensors.safe_open(MODEL, "pt") as file:
+        metadata = file.metadata() | changes
+    path = tmp_path / "changed.safetensors"
+    safetensors.torch.save_file(
+        safetensors.torch.load_file(MODEL) | (tensors or {}), path, metadata
+    )
+    return path
+
+
+@pytest.mark.parametrize(
+    ("changes", "expected"),
+    [
+        ({"format": "pt"}, "not a Casino model"),
+        ({"format_version": "2"}, "Upgrade casino-env"),
+        ({"encoding_version": "2"}, "Upgrade casino-env"),
+        ({"rules": "[" * 5000}, "metadata is damaged"),
+        ({"rules": '"some/file.yaml"'}, "metadata is damaged"),
+        ({"network": '{"hidden": [7]}'}, "do not fit"),
+        ({"network": '{"hidden": [1000000000]}'}, "at most 4,096"),
+        ({"tensors": {"network.logit.bias": torch.tensor([float("nan")])}}, "not numbers"),
+    ],
+)
+def test_a_foreign_damaged_or_newer_model_is_refused(tmp_path, changes, expected):
+    with pytest.raises(CasinoError, match=expected) as refusal:
+        load(rewritten(tmp_path, **changes))
+    assert "changed.safetensors" in str(refusal.value)
+
+
+def test_a_model_cannot_make_us_import_code(tmp_path):
+    code, mark = tmp_path / "net.py", tmp_path / "ran"
+    code.write_text(f"open({str(mark)!r}, 'w').close()")
+    with pytest.raises(CasinoError, match="trust=true"):
+        load(rewritten(tmp_path, network=json.dumps({"custom": f"{code}:Net"})))
+    assert not mark.exists()
+
+
+@pytest.mark.parametrize("keep", [0, 5, 200, -1])
+def test_a_truncated_model_is_refused(tmp_path, keep):
+    (tmp_path / "cut").write_bytes(MODEL.read_bytes()[:keep])
+    with pytest.raises(CasinoError, match="truncated"):
+        load(tmp_path / "cut")
+
+
+def test_other_files_and_folders_are_refused(tmp_path):
+    with pytest.raises(CasinoError, match="holds no model"):
+        load(tmp_path)
+    (tmp_path / "pickle").write_bytes(pickle.dumps(list(range(99))))
+    with pytest.raises(CasinoError, match="not a safetensors file"):
+        load(tmp_path / "pickle")
+
+
+def test_under_other_rules_a_model_plays_with_one_warning():
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always")
+        env = gymnasium.make("Casino-v0", rules="mzansi:players=4", opponent=RUN)
+        _, info = env.reset(seed=0)
+        for _ in range(5):
+            info = env.step(info["action_mask"].argmax())[-1]
+    assert [warning.category for warning in caught] == [CasinoWarning]
+    assert "trained on classic, not on mzansi:players=4" in str(caught[0].message)
+
+
+def test_a_model_plays_its_likeliest_move_unless_given_a_temperature():
+    game = Game(seed=3)
+    assert len({load(RUN, seed=seed).choose(game) for seed in range(5)}) == 1
+    hot = load(f"{RUN}:temperature=100", seed=0)
+    assert len(Counter(hot.choose(game) for _ in range(50))) > 2
+
+
+def test_a_failed_write_keeps_the_old_file(tmp_path, monkeypatch):
+    def full(descriptor):
+        raise OSError(28, "No space left on device")
+
+    path = tmp_path / "model"
+    path.write_bytes(b"old")
+    monkeypatch.setattr(os, "fsync", full)
+    with pytest.raises(OSError, match="No space"):
+        storage.write_atomically(path, b"new")
+    assert [(p, p.read_bytes()) for p in tmp_path.iterdir()] == [(path, b"old")]

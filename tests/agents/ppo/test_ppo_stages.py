@@ -1,0 +1,142 @@
+import numpy as np
+import pytest
+import torch
+
+from casino_agents import load
+from casino_agents.network.architecture import NetworkSettings
+from casino_agents.network.decisions import minibatches
+from casino_agents.network.policy import Policy, sample_slots
+from casino_agents.ppo.advantages import seat_advantages, turn_seats
+from casino_agents.ppo.optimizer import Adam
+from casino_agents.ppo.rollout import collect, draw_slots
+from casino_agents.ppo.tables import Tables, share_out
+from casino_env import Rules, SelfPlayEnv
+
+
+def zero_sum(numbers):
+    """One game of two seats, from the first seat's numbers."""
+    return torch.tensor([[[x, -x]] for x in numbers]).float()
+
+
+def test_advantages_match_a_case_computed_by_hand():
+    # Seat 0, then seat 1, then seat 1 again, which ends the deal; then seat 0 in the next deal.
+    rewards, values = zero_sum([1, 0, -3, 2]), zero_sum([2, 1, -1, 4, 6])
+    ended = torch.tensor([[False], [False], [True], [False]])
+    # For seat 0 the surprises are 1+1-2 = 0, 0-1-1 = -2, -3+0+1 = -2 and 2+6-4 = 4. With a lambda
+    # of a half, and nothing crossing the deal's end: 0 + -3/2, -2 + -2/2, -2, and 4.
+    by_seat = seat_advantages(rewards, values, ended, 1.0, 0.5)
+    assert by_seat[:, 0, 0].tolist() == [-1.5, -3, -2, 4]
+    movers = turn_seats(by_seat, torch.tensor([[0], [1], [1], [0]]), torch.tensor([2]))
+    assert movers[:, 0, 0].tolist() == [-1.5, 3, 2, 4]
+
+
+def test_discount_and_three_seats_by_hand():
+    rewards = torch.tensor([[[0, 0, 0]], [[-1, -1, 2]]]).float()
+    values = torch.tensor([[[1, 0, -1]], [[0, 2, -2]], [[4, -4, 0]]]).float()
+    by_seat = seat_advantages(rewards, values, torch.zeros(2, 1).bool(), 0.5, 1.0)
+    # The last step: (-1+2-0, -1-2-2, 2+0+2). The first: (0-1, 1-0, -1+1) and half of the last.
+    assert by_seat[:, 0].tolist() == [[-0.5, -1.5, 2], [1, -5, 4]]
+    assert turn_seats(by_seat, torch.tensor([[1], [2]]), torch.tensor([3]))[:, 0].tolist() == [
+        [-1.5, 2, -0.5],
+        [4, 1, -5],
+    ]
+
+
+@pytest.mark.parametrize("rules", ["classic", "classic:players=3", "mzansi:players=4"])
+def test_the_policy_covers_just_the_legal_actions_and_values_are_by_side(rules):
+    env = SelfPlayEnv(16, rules=rules)
+    observations, info = env.reset(seed=0)
+    torch.manual_seed(0)
+    log_probs, values = Policy(NetworkSettings())(observations, env.previews())
+    assert (log_probs.exp() > 0).sum(1).tolist() == info["action_mask"].sum(1).tolist()
+    assert (values != 0).sum(1).tolist() == [env.rules.players] * 16
+    assert values.sum(1).abs().max() < 1e-5
+    assert torch.equal(values[:, 0], values[:, env.rules.sides % env.rules.players])
+
+
+def test_sampling_follows_the_probabilities_and_never_draws_padding():
+    log_probs = np.tile([np.log(0.25), np.log(0.75), -1e9], (4, 1))
+    assert sample_slots(log_probs, np.array([0, 0.24, 0.26, 1 - 1e-16])).tolist() == [0, 0, 1, 1]
+
+
+def test_turning_seats_leaves_empty_ones_alone_and_can_be_undone():
+    by_seat, first, players = (
+        torch.tensor([[[1, 2, 0, 0], [1, 2, 3, 0]]]),
+        torch.tensor([[1, 1]]),
+        [2, 3],
+    )
+    turned = turn_seats(by_seat, first, torch.tensor(players))
+    assert turned.tolist() == [[[2, 1, 0, 0], [2, 3, 1, 0]]]
+    assert turn_seats(turned, -first, torch.tensor(players)).tolist() == by_seat.tolist()
+
+
+def test_drawing_follows_the_probabilities_and_stays_legal_for_a_diverged_network():
+    torch.manual_seed(0)
+    sizes, log_probs = torch.full((4000,), 2), torch.tensor([0.25, 0.75, 0]).log().repeat(4000, 1)
+    assert draw_slots(log_probs, sizes).bincount().tolist() == pytest.approx([1000, 3000], abs=100)
+    diverged = torch.tensor([[np.nan] * 3, [-1e9, -1e9, 0]])
+    assert draw_slots(diverged, sizes[:2]).max() < 2
+
+
+def test_a_rollout_under_mixed_rules_records_what_the_policy_did_and_survives_shuffling():
+    torch.manual_seed(0)
+    policy = Policy(NetworkSettings())
+    torch.nn.init.normal_(policy.network.logit.weight)
+    tables = Tables({Rules(players=3): 1, Rules.preset("royal"): 1}, {None: 1}, 8, seed=0)
+    rollout = collect(policy, None, tables, 70)
+    parts = list(minibatches(rollout.decisions, 3))
+    order = torch.cat([chosen for chosen, _ in parts]).tolist()
+    assert order != sorted(order) == list(range(70 * 8))
+    for chosen, decisions in parts:
+        with torch.no_grad():
+            log_probs, values = policy.judge(decisions)
+        taken = log_probs[range(len(chosen)), rollout.slots.ravel()[chosen]]
+        np.testing.assert_allclose(taken, rollout.log_probs.ravel()[chosen], atol=1e-4)
+        np.testing.assert_allclose(values, rollout.values.flatten(0, 1)[chosen], atol=1e-4)
+    assert rollout.ended.any(0).all()
+    assert rollout.rewards.any(0).sum(1).tolist() == rollout.players.tolist() == [3] * 4 + [2] * 4
+    style = tables.style_of_play()
+    assert style["trails"] + style["captures"] + style["builds"] == pytest.approx(1)
+    assert style["builds"] > 0 == style["steals"]
+
+
+def test_against_an_opponent_the_learner_plays_just_one_side():
+    tables = Tables({Rules.preset("mzansi", players=4): 1}, {None: 1, load("greedy"): 3}, 8, seed=0)
+    seats = collect(Policy(NetworkSettings()), None, tables, 40).seats.numpy()
+    assert [set(game) for game in seats.T] == [{0, 1, 2, 3}] * 3 + [{0, 2}] * 5
+
+
+def test_training_to_win_pays_only_at_the_end_of_the_match():
+    tables = Tables({Rules(target=15): 1}, {None: 1}, 4, seed=0, episode="match", reward="win")
+    rollout = collect(Policy(NetworkSettings()), None, tables, 220)
+    assert not rollout.ended[:55].any() and rollout.ended.any(0).all()
+    assert not rollout.rewards[~rollout.ended].any()
+    assert (np.sort(rollout.rewards[rollout.ended]) == [-4, 0, 0, 4]).all()
+
+
+def test_a_rollout_sees_what_a_player_sees():
+    torch.manual_seed(0)
+    policy, env = Policy(NetworkSettings()), SelfPlayEnv(8)
+    torch.nn.init.normal_(policy.network.logit.weight)
+    rollout = collect(policy, None, Tables({Rules(): 1}, {None: 1}, 8, seed=5), 1)
+    with torch.no_grad():
+        as_player = policy(env.reset(seed=5)[0], env.previews())
+        assert all(map(torch.equal, policy.judge(rollout.decisions), as_player))
+
+
+def test_the_optimizer_is_torchs_adam():
+    torch.manual_seed(0)
+    ours = torch.randn(5, requires_grad=True)
+    theirs = ours.detach().clone().requires_grad_()
+    optimizer, reference = Adam({"weight": ours}), torch.optim.Adam([theirs], 0.1, eps=1e-5)
+    optimizer.learning_rate = 0.1
+    for _ in range(3):
+        reference.zero_grad()
+        (ours.pow(4).sum() + theirs.pow(4).sum()).backward()
+        optimizer.step()
+        reference.step()
+    torch.testing.assert_close(ours, theirs)
+
+
+def test_every_opponent_gets_a_game():
+    assert share_out(100, [1, 1e-9, 3]).tolist() == [25, 1, 74]

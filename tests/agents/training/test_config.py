@@ -1,0 +1,136 @@
+from pathlib import Path
+
+import pytest
+
+from casino_agents.training.config import Config, find_config, load_config, ready_configs
+from casino_env import Rules
+from tests.helpers.command_line import casino
+
+CLEAN = """\
+rules:
+  preset: danish
+  players: 3
+budget:
+  decisions: 1000000
+ppo:
+  learning_rate: 0.0003
+"""
+
+
+@pytest.fixture(autouse=True)
+def in_empty_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def read(content, *overrides):
+    Path("c.yaml").write_bytes(content if isinstance(content, bytes) else content.encode())
+    return load_config(Path("c.yaml"), overrides)[0]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        CLEAN,
+        CLEAN.encode("utf-8-sig"),
+        CLEAN.replace("\n", "\r\n").encode("utf-16"),
+        CLEAN.replace("1000000", "1e6").replace("0.0003", "3e-4").replace("danish", "KASINO"),
+        CLEAN.replace("1000000", "1_000_000")
+        .replace("0.0003", '"3e-4"')
+        .replace(": 3\n", ": '3'\n"),
+    ],
+)
+def test_configs_as_people_save_them(content):
+    config = read(content)
+    assert config.rules == Rules.preset("danish", players=3)
+    assert (config.budget.decisions, config.ppo.learning_rate) == (1_000_000, 0.0003)
+
+
+@pytest.mark.parametrize(
+    ("content", "expected"),
+    [
+        (
+            "ppo:\n  learning_rat: 1",
+            "c.yaml, line 2: Unknown key 'learning_rat'. Did you mean 'lea",
+        ),
+        (
+            "seed: 1\nlearning_rate: 1",
+            "line 2: Unknown key 'learning_rate'. It belongs under 'ppo'",
+        ),
+        ("players: 3", "belongs under 'rules'"),
+        ("seed: 1\nseed: 2", "line 2: 'seed' is given twice"),
+        ("ppo:\n\tgames: 1", "line 2: YAML does not allow a tab"),
+        ("seed: 0\nppo:\n  discount: 1.5", "line 3: discount must be at most 1"),
+        ("ppo:\n  games: 2.5", "line 2: games must be a whole number"),
+        ("ppo:\n  games:", "line 2: games has no value"),
+        ("ppo: {games: 1e6, steps: 100}", "games times steps"),
+        ("ppo: fast", "line 1: Expected settings"),
+        ("budget: {}", "needs decisions or seconds"),
+        ("rules: clasic", "Did you mean 'classic'?"),
+        ("rules:\n  preset: royal\n  plyers: 3", "line 3: Unknown rule option 'plyers'"),
+        ("network:\n  hidden: [64, 0]", "line 2: hidden must be at least 1"),
+        ("device: tpu", "device must be auto, cpu"),
+        ("device: cuda:99", "finds no device cuda:99"),
+        (
+            "opponents:\n  self: 1\n  gredy: 1",
+            "line 3: Unknown agent 'gredy'. Did you mean 'greedy'",
+        ),
+        ("opponents: {self: 0}", "share above 0"),
+        ("evaluation:\n  baselines: [runs/none]", "line 2: There is no model file"),
+        ("start_from: greedy", "start_from must be a model"),
+        ("version: 2\nfuture: 1", "Upgrade casino-env"),
+        ("- 1", "not a set of settings"),
+        ('"\\e[2J": 1', "'\\x1b[2J'"),
+    ],
+)
+def test_a_bad_config_is_one_line_and_starts_nothing(content, expected):
+    Path("c.yaml").write_text(content)
+    finished = casino("train", "c.yaml")
+    assert finished.status == 2
+    assert expected in finished.err and finished.err.count("\n") == 1
+    assert not Path("runs").exists()
+
+
+def test_set_overrides_any_key():
+    config = read(
+        "rules: khaCno\nbudget: {seconds: 5}\nopponents: greedy",
+        *("rules.players=4", "budget.decisions=1e4", "network.hidden=[8, 4]", "opponents.self=3"),
+        *("evaluation.baselines=mcts:simulations=5", "snapshot_every=null"),
+    )
+    assert config.rules == Rules.preset("mzansi", players=4) and config.rules.partnerships
+    assert (config.budget.decisions, config.budget.seconds) == (10_000, None)
+    assert (config.network.hidden, config.opponents) == ((8, 4), {"greedy": 1, "self": 3})
+    assert config.evaluation.baselines == ("mcts:simulations=5",)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "expected"),
+    [
+        (["quick", "--set", "ppo.gmes=3"], "--set ppo.gmes: Unknown key 'gmes'"),
+        (["quick", "--set", "seed"], "--set takes key=value"),
+        (["quick", "--set", "seed="], "seed has no value"),
+        (["quick", "--set", "rules.players=9"], "--set rules.players: players must be at most 4"),
+        (["quick", "seed=1"], "write --set key=value"),
+        (["quick", "--set", "opponents.mcts:simulations=50"], "lacks its share"),
+        (["quick", "--set", "opponents=slef"], "Did you mean 'self'?"),
+        (["quick", "--set", "network.hidden=[4096,4096,4096,4096,4096]"], "Make it smaller"),
+        (["quik"], "Did you mean 'quick'?"),
+        (["quick", "--resume"], "no run to resume"),
+    ],
+)
+def test_bad_arguments(arguments, expected):
+    finished = casino("train", *arguments)
+    assert finished.status == 2 and expected in finished.err
+
+
+def test_the_resolved_config_reads_back_the_same():
+    config = read(CLEAN, "opponents=[self, 'my runs/é:temperature=1']")
+    assert read(config.to_yaml()) == config
+
+
+def test_quick_states_the_defaults():
+    quick = load_config(ready_configs()["quick"])[0]
+    assert quick == Config(budget=quick.budget)
+
+
+def test_ready_configs_by_any_of_their_names():
+    assert find_config("Kasino") == ready_configs()["danish"]

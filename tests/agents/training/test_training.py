@@ -1,0 +1,275 @@
+import re
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import pytest
+import torch
+
+from casino_agents import load
+from casino_agents.arena.paired import margin_against
+from casino_agents.network.model_file import load_model
+from casino_agents.network.players import PolicyAgent
+from casino_agents.ppo import update
+from casino_agents.training import loop
+from casino_agents.training.config import load_config, ready_configs
+from casino_agents.training.learner import Learner
+from casino_agents.training.run_folder import RunFolder
+from casino_env import CasinoError, Game, Rules
+from tests.helpers.command_line import TINY, casino, sets, train_tiny
+from tests.helpers.paths import ROOT
+from tests.helpers.runs import files, same_weights, scalars, weights
+
+
+@pytest.fixture(autouse=True)
+def in_empty_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def test_a_short_run_improves_and_its_model_is_an_opponent_in_a_new_process():
+    settings = ["budget.decisions=6e4", "evaluation.times=0", "evaluation.final_decks=100"]
+    untrained = Learner(load_config(ready_configs()["quick"], settings)[0]).policy
+    before = margin_against(PolicyAgent(untrained), load("greedy"), Rules(), 200, 0)
+    finished = casino("train", "quick", *sets(*settings))
+    after = margin_against(load("runs/quick"), load("greedy"), Rules(), 200, 0)
+    assert before.mean < 0
+    assert after.mean - after.half_width > 2
+    assert re.search(r"against greedy +\+\d\.\d\d ± \d\.\d\d", finished.out)
+
+    make = finished.out.splitlines()[-1].strip()  # the command that the run printed
+    code = f"""
+import gymnasium
+env = {make}
+_, info = env.reset(seed=0)
+over = False
+while not over:
+    *_, over, _, info = env.step(info["action_mask"].argmax())
+assert not info["illegal_action"] and info["points"].sum() >= 8
+"""
+    subprocess.run([sys.executable, "-c", code], check=True)
+
+
+def test_the_run_folder_and_its_logs():
+    train_tiny("run", "snapshot_every=256", "rules=mzansi")
+    assert [path.name for path in sorted(Path("run/snapshots").iterdir())] == [
+        "000000000256.safetensors",
+        "000000000512.safetensors",
+    ]
+    assert load("run/snapshots/000000000256.safetensors").trained_on == Rules.preset("mzansi")
+    stored = load_config(Path("run/config.yaml"))[0]
+    assert (stored.rules, stored.ppo.games) == (Rules.preset("mzansi"), 32)
+    logged = scalars("run")
+    for name in ("loss/policy", "loss/value", "policy/entropy", "policy/kl", "play/sweeps"):
+        assert [event.step for event in logged[name]] == [256, 512]
+    assert {"value/explained_variance", "margin/random"} <= set(logged)
+    assert [event.step for event in logged["margin/greedy"]] == [0, 512]
+    for name in ("play/builds", "play/steals", "speed/decisions_per_second"):
+        assert logged[name][-1].value > 0
+
+
+@pytest.mark.parametrize("name", sorted(ready_configs()))
+def test_every_ready_config_trains_under_its_own_rules(name):
+    train_tiny("run", "device=cpu", config=name)
+    assert load("./run").trained_on == Rules.preset("classic" if name in ("quick", "gpu") else name)
+
+
+@pytest.mark.parametrize("rules", ["classic:players=3", "royal:players=4", "mzansi:players=4"])
+def test_more_players_train_against_a_mix_of_opponents(rules):
+    train_tiny("first", f"rules={rules}")
+    mix = ("opponents.greedy=1", "opponents../first=1", "opponents.mcts:simulations=2=0.1")
+    train_tiny("second", f"rules={rules}", *mix)
+    opponents = load_config(Path("second/config.yaml"))[0].opponents
+    assert opponents == {"self": 1, "greedy": 1, "./first": 1, "mcts:simulations=2": 0.1}
+    assert not same_weights(weights("first"), weights("second"))
+
+
+def test_the_seed_fixes_the_model():
+    for out, seed in (("a", 1), ("b", 1), ("c", 2)):
+        train_tiny(out, f"seed={seed}")
+    assert same_weights(weights("a"), weights("b"))
+    assert not same_weights(weights("a"), weights("c"))
+
+
+def test_a_run_is_never_overwritten():
+    assert casino("train", "quick", *sets(*TINY)).status == 0
+    before = files("runs/quick")
+    assert "runs/quick-2" in casino("train", "quick", *sets(*TINY)).out
+    refused = casino("train", "quick", "--out", "runs/quick", *sets(*TINY))
+    assert refused.status == 2 and "--resume" in refused.err
+    assert files("runs/quick") == before
+    assert RunFolder.to_resume("quick", None).path == Path("runs/quick-2")
+
+
+def test_resuming_goes_on_with_the_same_optimizer_and_one_curve():
+    train_tiny("run")
+    before = weights("run")
+    assert "spent its budget" in casino("train", "quick", "--out", "run", "--resume").out
+    assert same_weights(before, weights("run"))
+    assert casino("train", "run", "--resume", "--set", "budget.decisions=1024").status == 0
+    checkpoint = load_model(Path("run/checkpoint.safetensors"))
+    assert checkpoint.training["decisions"] == 1024
+    assert checkpoint.extra["adam.step.network.logit.weight"] == 4
+    assert [event.step for event in scalars("run")["loss/policy"]] == [256, 512, 768, 1024]
+
+
+@pytest.mark.parametrize("change", ["rules=danish", "rules_mix=danish", "network.hidden=[8]"])
+def test_resuming_cannot_change_the_game_or_the_network(change):
+    train_tiny("run")
+    before = files("run")
+    refused = casino("train", "run", "--resume", "--set", change)
+    assert refused.status == 2 and "A resumed run keeps its" in refused.err
+    assert files("run") == before
+
+
+def test_one_run_at_a_time_writes_to_a_folder():
+    train_tiny("run")
+    with RunFolder(Path("run")).locked():
+        assert "Another run is writing" in casino("train", "run", "--resume").err
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")
+def test_a_running_process_keeps_its_folder_to_itself_and_ctrl_c_saves_and_stops_it():
+    settings = sets(*TINY[1:], "budget.seconds=600", "snapshot_every=256")
+    command = [sys.executable, ROOT / "train.py", "quick", "--out", "run", *settings]
+    with subprocess.Popen(
+        command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True
+    ) as run:
+        while run.poll() is None and not Path("run/snapshots").exists():
+            time.sleep(0.05)
+        second = casino("train", "run", "--resume")
+        run.send_signal(signal.SIGINT)
+        out, err = run.communicate()
+    assert second.status == 2 and "Another run is writing" in second.err
+    assert run.returncode == 130 and "Traceback" not in err
+    decisions = load_model(Path("run/checkpoint.safetensors")).training["decisions"]
+    assert decisions > 0 and f"{decisions:,} decisions" in out and "run --resume" in out
+
+
+def test_a_loss_that_is_no_number_stops_and_keeps_the_checkpoint(monkeypatch):
+    train_tiny("run")
+    before = weights("run")
+    monkeypatch.setattr(update, "VALUE_UNIT", float("nan"))
+    stopped = casino("train", "run", "--resume", "--set", "budget.decisions=1024")
+    assert stopped.status == 2 and "no longer a number" in stopped.err
+    assert same_weights(before, weights("run"))
+
+
+def test_start_from_takes_a_models_network_and_weights():
+    train_tiny("first")
+    train_tiny("second", "start_from=./first", "network.hidden=[8]", "ppo.learning_rate=0")
+    assert same_weights(weights("first"), weights("second"))
+
+
+def test_a_custom_network_trains_and_loads_only_when_trusted():
+    custom = f"network.custom={ROOT / 'examples' / 'custom_network.py'}:MLP"
+    assert "run:trust=true" in train_tiny("run", custom, "network.options.width=8").out
+    with pytest.raises(CasinoError, match="trust=true"):
+        load("./run")
+    agent, game = load("./run:trust=true"), Game(seed=0)
+    assert agent.policy.network.values.in_features == 8
+    assert agent.choose(game) in game.legal_moves()
+    assert casino("train", "run", "--resume", "--set", "budget.decisions=768").status == 0
+
+
+@pytest.mark.parametrize(
+    ("body", "message"),
+    [
+        ("class Net: pass", "subclass of torch.nn.Module"),
+        ("class Net(nn.Linear): pass", "custom network failed"),
+        ("class Net(nn.Linear):\n def forward(self, o, p, g, a): return p, o", "logits of shape"),
+        ("class Net(nn.Module): pass", "Making the network Net failed"),
+    ],
+)
+def test_a_wrong_custom_network_is_refused_before_any_folder_is_made(body, message):
+    Path("net.py").write_text(f"from torch import nn\n{body}\n")
+    refused = casino("train", "quick", "--set", "network.custom=net.py:Net")
+    assert refused.status == 2 and message in refused.err
+    assert not Path("runs").exists()
+
+
+def test_the_critic_and_the_magnet_change_training_and_resume_but_stay_out_of_the_model():
+    train_tiny("plain")
+    for name, setting in (("critic", "ppo.critic=all_hands"), ("magnet", "ppo.magnet=1")):
+        train_tiny(name, setting)
+        assert not same_weights(weights("plain"), weights(name))
+        assert not load_model(Path(name) / "model.safetensors").extra
+        checkpoint = load_model(Path(name) / "checkpoint.safetensors")
+        resumed = Learner(load_config(Path(name) / "config.yaml")[0], checkpoint).checkpoint()
+        assert any(key.startswith(name) for key in checkpoint.extra)
+        assert resumed.extra.keys() == checkpoint.extra.keys()
+        assert all(torch.equal(resumed.extra[key], t) for key, t in checkpoint.extra.items())
+
+
+def test_a_league_is_rated_keeps_its_size_and_survives_a_resume():
+    train_tiny("run", "opponents.league=1", "snapshot_every=256", "league={size: 2, decks: 4}")
+    assert casino("train", "run", "--resume", "--set", "budget.decisions=768").status == 0
+    logged = scalars("run")
+    members = {tag: [e.step for e in logged[tag]] for tag in logged if "league_members" in tag}
+    assert list(members.values()) == [[256, 512], [512, 768], [768]]
+    assert logged["league/newest"][-1].value == logged["league_members/000000000768"][0].value
+    assert "snapshot_every" in casino("train", "quick", "--set", "opponents=league").err
+
+
+def test_a_model_trained_on_a_mix_knows_all_its_rules(recwarn):
+    train_tiny("run", "rules_mix=[classic, Kasino]", "rules_mix.mzansi:players=4=2")
+    for rules in ("classic", "danish", "mzansi:players=4"):
+        load("./run", rules)
+    assert not recwarn
+    load("./run", "royal")
+    assert len(recwarn) == 1
+
+
+def test_evaluation_is_not_charged_to_the_budget(monkeypatch):
+    now = [0.0]
+
+    def passing(seconds, function):
+        def timed(*arguments):
+            now[0] += seconds
+            return function(*arguments)
+
+        return timed
+
+    monkeypatch.setattr(loop, "perf_counter", lambda: now[0])
+    monkeypatch.setattr(Learner, "learn", passing(1, Learner.learn))
+    monkeypatch.setattr(loop, "evaluate", passing(100, loop.evaluate))
+    assert (
+        casino("train", "quick", *sets(*TINY[1:], "budget.seconds=4", "evaluation.times=4")).status
+        == 0
+    )
+    assert load_model(Path("runs/quick/model.safetensors")).training["updates"] == 4
+
+
+def test_resuming_a_config_takes_its_own_newest_run():
+    for name in ("exp", "exp-2"):
+        Path(f"{name}.yaml").write_text("seed: 1")
+        assert casino("train", f"{name}.yaml", *sets(*TINY)).status == 0
+    assert RunFolder.to_resume("exp", None).path == Path("runs/exp")
+    assert casino("train", "runs/exp/config.yaml", "--resume").status == 0
+    for arguments, message in (
+        (["runs/exp"], "Add --resume"),
+        (["runs/exp", "--resume", "--out", "runs/exp-2"], "its own folder"),
+        (["nonsense", "--resume", "--out", "runs/exp"], "no config or run"),
+    ):
+        assert message in casino("train", *arguments).err
+    Path("runs/exp/checkpoint.safetensors").write_bytes(b"")
+    assert "start_from=FOLDER" in casino("train", "runs/exp", "--resume").err
+
+
+def test_a_custom_networks_code_can_move():
+    Path("a").mkdir()
+    Path("a/net.py").write_text((ROOT / "examples" / "custom_network.py").read_text())
+    train_tiny("a/run", "network.custom=a/net.py:MLP", "network.options.width=4")
+    Path("a").rename("b")
+    assert load("b/run:network=b/net.py:MLP").policy.network.values.in_features == 4
+    moved = sets("network.custom=b/net.py:MLP", "budget.decisions=768")
+    assert casino("train", "b/run", "--resume", *moved).status == 0
+    assert load("b/run:trust=true").policy.settings.custom.endswith("net.py:MLP")
+
+
+def test_a_bot_that_raises_is_found_before_any_folder_is_made():
+    Path("bad.py").write_text("class Bot:\n def choose(self, view): raise KeyError('oops')\n")
+    refused = casino("train", "quick", "--set", "evaluation.baselines=bad.py:Bot")
+    assert refused.status == 2 and "failed to play. KeyError: 'oops'" in refused.err
+    assert not Path("runs").exists()

@@ -1,0 +1,95 @@
+"""Stepping in threads beside the network, and training on a GPU."""
+
+import threading
+from pathlib import Path
+
+import pytest
+import torch
+
+from casino_agents import load
+from casino_agents.network.architecture import NetworkSettings
+from casino_agents.network.policy import Policy
+from casino_agents.ppo import tables
+from casino_agents.ppo.rollout import collect
+from casino_agents.ppo.team import Team
+from casino_agents.training import hardware
+from casino_agents.training.config import Config
+from casino_env import CasinoError, Game, Rules
+from tests.helpers.command_line import TINY, casino, sets, train_tiny
+from tests.helpers.runs import checkpoint, same_runs
+
+EVERYTHING = (
+    *("ppo.games=60", "budget.decisions=1920", "ppo.minibatch=200", "rules_mix=[classic, mzansi]"),
+    *("opponents=[self, greedy, league, 'mcts:simulations=2']", "snapshot_every=900"),
+    *("league.decks=2", "ppo.critic=all_hands", "ppo.magnet=1", "evaluation.baselines=[]"),
+)
+
+
+@pytest.fixture(autouse=True)
+def small_tables_in_empty_folder(tmp_path, monkeypatch):
+    monkeypatch.setattr(tables, "TABLE_SIZE", 10)
+    monkeypatch.chdir(tmp_path)
+
+
+def test_stepping_threads_change_no_result():
+    for threads in (0, 3):
+        train_tiny(f"threads-{threads}", *EVERYTHING, f"stepping_threads={threads}")
+    assert same_runs("threads-0", "threads-3")
+
+
+def test_one_half_is_stepped_while_the_other_is_judged(monkeypatch):
+    """The first half's step and the second half's judgement wait for each other."""
+    meeting, judged = threading.Barrier(2, timeout=60), []
+    games = tables.Tables({Rules(): 1}, {None: 1}, 8, seed=0)
+    policy, batch = Policy(NetworkSettings()), games.halves[0][0].batch
+    judge, step = policy.judge, batch.step
+
+    def judge_and_meet(decisions):
+        judged.append(decisions)
+        if len(judged) == 2:
+            meeting.wait()
+        return judge(decisions)
+
+    monkeypatch.setattr(policy, "judge", judge_and_meet)
+    monkeypatch.setattr(batch, "step", lambda actions: (meeting.wait(), step(actions)))
+    assert collect(policy, None, games, 1, threads=2).slots.shape == (1, 8)
+
+
+def test_a_bots_error_in_a_thread_stops_the_run():
+    Path("bot.py").write_text(
+        "class Bot:\n def choose(self, view):\n"
+        "  return next(view.legal_moves()) if len(view.hand) > 2 else 'nonsense'\n"
+    )
+    settings = sets(*TINY, "opponents=bot.py:Bot", "stepping_threads=2")
+    stopped = casino("train", "quick", "--out", "run", *settings)
+    assert stopped.status == 2 and "nonsense" in stopped.err
+    assert checkpoint("run").training["updates"] == 0
+
+
+def test_ranks_share_out_a_machines_gpus_and_cores(monkeypatch):
+    chosen, team = [], Team()
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
+    monkeypatch.setattr(torch.cuda, "device_count", lambda: 2)
+    monkeypatch.setattr(torch.cuda, "set_device", chosen.append)
+    monkeypatch.setattr(hardware, "usable_cores", lambda: 32)
+    team.size, team.local_size, team.local_rank = 4, 2, 1
+    device = hardware.claim_device(Config(), team)
+    assert (device, chosen) == (torch.device("cuda:1"), [1])
+    assert hardware.stepping_threads(Config(), team, device) == 15
+    with pytest.raises(CasinoError, match="its own GPU"):
+        hardware.claim_device(Config(device="cuda:0"), team)
+    team.local_rank = 2
+    with pytest.raises(CasinoError, match="one rank for each GPU"):
+        hardware.claim_device(Config(), team)
+
+
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs CUDA")
+def test_a_run_trains_on_a_gpu_and_resumes_on_either_device():
+    assert "on cuda:0" in train_tiny("run", *EVERYTHING, config="gpu").out
+    for updates, device in ((5, "cpu"), (6, "cuda")):
+        more = sets(f"device={device}", f"budget.decisions={480 * updates}")
+        resumed = casino("train", "run", "--resume", *more)
+        assert resumed.status == 0 and "warning" not in resumed.err
+        assert checkpoint("run").training["updates"] == updates
+    game = Game(seed=0)
+    assert load("./run").choose(game) in game.legal_moves()

@@ -1,0 +1,55 @@
+"""A card table for tests: its lobby, a server on loopback, and a player who likes to build."""
+
+import contextlib
+import dataclasses
+import threading
+from itertools import islice
+
+from casino_agents import load
+from casino_agents.cli.table_setup import open_lobby
+from casino_env import Game, Rules
+from casino_env.core.cards import NAMES
+from casino_env.play.phrases import move_kind
+from casino_env.web.server import address, listen, make_server
+
+
+def lobby(rules="classic", seed=0, opponent="greedy", **changes):
+    def advisor(rules, seed):
+        return load("champion:simulations=20", rules, seed)
+
+    opened = open_lobby([opponent], Rules.load(rules), seed)
+    return dataclasses.replace(opened, **{"make_advisor": advisor} | changes)
+
+
+@contextlib.contextmanager
+def serving(app):
+    with listen("127.0.0.1", 0) as listener:
+        server, url = make_server(app), address(listener)
+        thread = threading.Thread(target=server.run, args=[[listener]])
+        thread.start()
+        try:
+            yield url
+        finally:
+            server.should_exit = True
+            thread.join()
+
+
+def builders_move(game):
+    order = ("steal", "raise", "build", "capture", "trail")
+    moves = islice(game.legal_moves(), 300)
+    return min(moves, key=lambda move: order.index(move_kind(game, move)))
+
+
+def position(rules, hands, table="-", builds="-", piles=None):
+    """A game with seat 0 to move. Cards that are not named go under the last seat's pile."""
+    rules = Rules.load(rules)
+    piles = piles or "/".join("-" * rules.players)
+    named = f"{hands} {table} {builds} {piles}"
+    rest = ",".join(card for card in NAMES[: rules.deck] if card not in named)
+    piles = f"{piles[:-1]}{rest}" if piles.endswith("-") else f"{piles},{rest}"
+    return Game.from_text(
+        f"hands={hands} table={table} builds={builds} piles={piles} stock=- turn=0 "
+        f"dealer={rules.players - 1} last=1 sweeps={'/'.join('0' * rules.players)} "
+        f"score={'/'.join('0' * rules.sides)}",
+        rules,
+    )

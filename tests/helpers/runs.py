@@ -1,0 +1,63 @@
+"""Reads run folders, for the tests of training."""
+
+from pathlib import Path
+
+import torch
+from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
+
+from casino_agents.network.model_file import load_model
+
+DROPOUT_NETWORK = """
+from torch import nn
+
+class Net(nn.Module):
+    def __init__(self, observation_size, preview_size, actions):
+        super().__init__()
+        self.trunk = nn.Sequential(
+            nn.Linear(observation_size, 8), nn.BatchNorm1d(8), nn.Dropout(0.5)
+        )
+        self.logits, self.values = nn.Linear(8, actions), nn.Linear(8, 4)
+        self.unused = nn.Linear(1, 1)
+
+    def forward(self, observations, previews, games, actions):
+        hidden = self.trunk(observations)
+        return self.logits(hidden)[games, actions], self.values(hidden)
+"""
+
+
+def scalars(folder):
+    events = EventAccumulator(str(Path(folder) / "logs")).Reload()
+    return {tag: events.Scalars(tag) for tag in events.Tags()["scalars"]}
+
+
+def curves(folder):
+    """What TensorBoard shows, but for the speed's values."""
+    return {
+        tag: [(event.step, None if "speed" in tag else event.value) for event in events]
+        for tag, events in scalars(folder).items()
+    }
+
+
+def checkpoint(folder):
+    return load_model(Path(folder) / "checkpoint.safetensors", trust=True)
+
+
+def weights(folder):
+    return load_model(Path(folder) / "model.safetensors", trust=True).policy.state_dict()
+
+
+def same_weights(a, b):
+    return a.keys() == b.keys() and all(torch.equal(a[key], b[key]) for key in a)
+
+
+def same_runs(a, b):
+    """Whether two runs have the same model, optimizer, games and curves."""
+    return (
+        same_weights(weights(a), weights(b))
+        and same_weights(checkpoint(a).extra, checkpoint(b).extra)
+        and curves(a) == curves(b)
+    )
+
+
+def files(folder):
+    return {path: path.read_bytes() for path in Path(folder).rglob("*") if path.is_file()}

@@ -1,0 +1,36 @@
+"""Runs every example as its reader would: as a script, from a folder of their own."""
+
+import os
+import subprocess
+import sys
+
+import pytest
+
+from tests.helpers.paths import ROOT
+
+EXAMPLES = sorted((ROOT / "examples").glob("*.py"))
+NEEDS = {
+    "openspiel_ismcts": "pyspiel",
+    "pettingzoo_selfplay": "pettingzoo",
+    "record_video": "moviepy",
+    "sb3_training": "sb3_contrib",
+}
+WRITES = {"record_video": "videos/rl-video-episode-0.mp4", "sb3_training": "casino_ppo.zip"}
+
+
+@pytest.mark.parametrize("script", EXAMPLES, ids=lambda script: script.stem)
+def test_an_example_runs(script, tmp_path):
+    if script.stem in NEEDS:
+        pytest.importorskip(NEEDS[script.stem])
+    finished = subprocess.run(
+        [sys.executable, script],
+        cwd=tmp_path,
+        env=os.environ | {"OMP_NUM_THREADS": "1", "PYTHONUTF8": "1"},
+        capture_output=True,
+        encoding="utf-8",
+        timeout=600,
+    )
+    assert finished.returncode == 0, finished.stderr
+    assert "CasinoWarning" not in finished.stderr
+    if script.stem in WRITES:
+        assert (tmp_path / WRITES[script.stem]).stat().st_size > 10_000
