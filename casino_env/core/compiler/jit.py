@@ -6,27 +6,20 @@ wrapper makes them much quicker to compile. `@lean_kernel` and `@inlined` are th
 hottest code.
 """
 
-import functools
-import hashlib
-import inspect
-import os
-import sys
-import tempfile
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from pathlib import Path
+from collections.abc import Callable
 from typing import Any, TypeVar
 
 import numba
 import numpy as np
-import platformdirs
 from numba.core import event, types
-from numba.core.compiler_lock import global_compiler_lock
+from numba.core.ccallback import CFunc
 from numba.core.types.misc import unliteral
+
+from . import progress
+from .cache import KernelCache
 
 F = TypeVar("F", bound=Callable[..., Any])
 
-_CORE = Path(__file__).parents[1]
 _OPTIONS = {"error_model": "numpy", "no_cfunc_wrapper": True}
 
 
@@ -57,36 +50,26 @@ class Policy:
     """
 
     def __init__(self, function: Callable[[Any], None], dtype: np.dtype) -> None:
-        self._function, self._dtype = function, dtype
+        self._function, self._dtype, self._cache = function, dtype, KernelCache(function)
         self._compiled: list[Any] = []
 
     @property
     def address(self) -> int:
         """Good in this process only."""
         if not self._compiled:
-            signature = types.void(numba.from_dtype(self._dtype))
-            with _caching(self._function) as cache:
-                compile_it = numba.cfunc(signature, cache=cache, error_model="numpy")
-                self._compiled.append(compile_it(self._function))
+            signature = (numba.from_dtype(self._dtype),), types.void
+            callback: Any = CFunc(self._function, signature, {}, {"error_model": "numpy"})
+            callback._cache = self._cache
+            callback.compile()
+            self._compiled.append(callback)
         return self._compiled[0].address
 
 
 def _kernel(function: F, **options: Any) -> F:
     _CompileNotice.watch(function)
-    with _caching(function) as cache:
-        return _compiled(function, cache=cache, nogil=True, **options)
-
-
-@contextmanager
-def _caching(function: Callable[..., Any]) -> Iterator[bool]:
-    """Points Numba at a function's cache folder, and says whether it has one."""
-    with global_compiler_lock:
-        saved = numba.config.CACHE_DIR
-        numba.config.CACHE_DIR = _cache_folder(Path(inspect.getfile(function)).parent)
-        try:
-            yield bool(numba.config.CACHE_DIR)
-        finally:
-            numba.config.CACHE_DIR = saved
+    dispatcher: Any = _compiled(function, nogil=True, **options)
+    dispatcher._cache = KernelCache(function)
+    return dispatcher
 
 
 def _compiled(function: F, **options: Any) -> F:
@@ -105,29 +88,6 @@ def _widen(argument: Any) -> Any:
     return types.int64 if isinstance(argument, types.Integer) else argument
 
 
-@functools.cache
-def _cache_folder(source_folder: Path) -> str:
-    """Where the kernels of one source folder are cached; empty if nowhere can be written.
-
-    Numba checks only a kernel's own file for edits, so a caller would keep an edited callee's old
-    code. The folder is therefore named by a hash of every source that the kernel may call: the
-    core, and the compiled files beside it.
-    """
-    digest = hashlib.sha256(numba.__version__.encode())
-    for path in sorted({*_CORE.rglob("*.py"), *source_folder.glob("*.py")}):
-        source = path.read_bytes()
-        if path.is_relative_to(_CORE) or b"compiler.jit" in source:
-            digest.update(source)
-    root = os.environ.get("CASINO_CACHE_DIR") or platformdirs.user_cache_dir("casino-env", False)
-    folder = Path(root).expanduser() / digest.hexdigest()[:16]
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        tempfile.TemporaryFile(dir=folder).close()
-    except OSError:
-        return ""
-    return str(folder)
-
-
 class _CompileNotice(event.Listener):
     """Says once why the program pauses, when a kernel is not in the cache."""
 
@@ -135,7 +95,6 @@ class _CompileNotice(event.Listener):
 
     def __init__(self) -> None:
         self.functions: set[Callable[..., Any]] = set()
-        self.said = False
 
     @classmethod
     def watch(cls, function: Callable[..., Any]) -> None:
@@ -145,15 +104,8 @@ class _CompileNotice(event.Listener):
         cls.instance.functions.add(function)
 
     def on_start(self, compilation: Any) -> None:
-        if self.said or compilation.data["dispatcher"].py_func not in self.functions:
-            return
-        self.said = True
-        note = (
-            "this happens once and takes up to a minute"
-            if _cache_folder(_CORE)
-            else "to keep the result, set CASINO_CACHE_DIR to a folder that can be written"
-        )
-        print(f"casino-env: compiling the engine; {note}.", file=sys.stderr, flush=True)
+        if compilation.data["dispatcher"].py_func in self.functions:
+            progress.say_once("compiling the engine, which is kept for later starts.")
 
     def on_end(self, compilation: Any) -> None:
         pass
