@@ -18,4 +18,8 @@ def __getattr__(name: str) -> Any:
         from casino_env.specs import load
 
         return load
+    if name == "__version__":
+        from casino_env import __version__
+
+        return __version__
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -1,5 +1,7 @@
 """Casino, the fishing card game: an exact engine, and environments for reinforcement learning."""
 
+from importlib import metadata
+
 import gymnasium
 
 from .actions import action_name
@@ -14,9 +16,17 @@ from .move import Move
 from .rules import Rules
 from .view import View, Views
 
+try:
+    __version__ = metadata.version("casino-env")
+except metadata.PackageNotFoundError:  # the engine also runs from a bare checkout
+    __version__ = "0+unknown"
+
 OBSERVATION_SLICES = dict(OBSERVATION.slices)
+"""Where each named part lies in the 433 values of an observation."""
 STATE_SLICES = dict(FULL_STATE.slices)
+"""Where each named part lies in the 566 values of `state()`, which start with the observation."""
 PREVIEW_SLICES = dict(PREVIEW.slices)
+"""Where each named part lies in the 56 features of a preview."""
 
 __all__ = [
     "OBSERVATION_SLICES",

@@ -1,0 +1,16 @@
+"""Both packages and the citation give the version in pyproject.toml."""
+
+import tomllib
+
+import yaml
+
+import casino_agents
+import casino_env
+from tests.helpers.paths import ROOT
+
+
+def test_the_version_is_the_same_everywhere():
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
+    citation = yaml.safe_load((ROOT / "CITATION.cff").read_bytes())
+    assert casino_env.__version__ == casino_agents.__version__ == project["version"]
+    assert citation["version"] == project["version"]
