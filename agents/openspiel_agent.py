@@ -17,14 +17,19 @@ __all__ = ["OpenSpielISMCTS"]
 
 
 class OpenSpielISMCTS(BatchAgent):
-    """OpenSpiel's Python ISMCTS with its random rollouts, to check `mcts` against."""
+    """OpenSpiel's Python ISMCTS with its random rollouts, to check `mcts` against.
+
+    Args:
+        simulations: The budget for each decision that is not forced; at least 2.
+        exploration: UCT's constant, in points. OpenSpiel's examples use 2 for returns of ±1, which
+            would hardly explore here. The default is that of `mcts`, whose formula is the same.
+
+    Raises:
+        CasinoError: A setting is out of range.
+        ImportError: The `openspiel` extra is not installed.
+    """
 
     def __init__(self, simulations: int = 1000, exploration: float = 5.0) -> None:
-        """`simulations` is the budget for each decision that is not forced.
-
-        `exploration` is UCT's constant, in points. OpenSpiel's examples use 2 for returns of ±1,
-        which would hardly explore here. The default is that of `mcts`, whose formula is the same.
-        """
         # OpenSpiel spends the first simulation on the root itself.
         self.simulations = to_int(simulations, "simulations", 2, 10**9)
         self.exploration = to_float(exploration, "exploration", 0, 1000)

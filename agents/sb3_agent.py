@@ -22,15 +22,21 @@ __all__ = ["SB3Agent"]
 
 
 class SB3Agent(DecidingAgent):
-    """A model saved by MaskablePPO. Such a file is code: load only those that you trust."""
+    """A model saved by MaskablePPO. Such a file is code: load only those that you trust.
+
+    Args:
+        path: The file that `MaskablePPO.save` wrote, with or without its `.zip`.
+        temperature: At 0 it plays its likeliest action, and at 1 it samples from its policy.
+        rules: Given these, it warns at once if it was trained on others.
+
+    Raises:
+        CasinoError: The file is missing or damaged, or is of another algorithm or environment.
+        ImportError: The `sb3` extra is not installed.
+    """
 
     def __init__(
         self, path: str | Path, *, temperature: float = 0.0, rules: Rules | None = None
     ) -> None:
-        """It plays its likeliest action, or with a `temperature` samples one.
-
-        Given `rules`, it warns at once if it was trained on others.
-        """
         self.temperature = to_float(temperature, "temperature", 0, 1000)
         self._path = _find_archive(to_path(path))
         self._policy, last_observations = _load_policy(self._path)
@@ -44,6 +50,7 @@ class SB3Agent(DecidingAgent):
             self._check_rules(Rules.load(rules))
 
     def decide(self, views: Views) -> NDArray[np.intp]:
+        """A legal action for each of the N `views`, shape (N,)."""
         import torch
 
         self._check_rules(views.rules)

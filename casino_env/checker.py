@@ -31,7 +31,11 @@ _STALL_SECONDS, _STALL_FACTOR = 0.5, 30
 
 
 class AgentFailure(CasinoError):
-    """An agent raised an error, or gave no legal move. `game` is where, with its history."""
+    """An agent raised an error, or gave no legal move. The message gives the position.
+
+    Attributes:
+        game: The game in which it failed, with its history.
+    """
 
     game: Game
 
@@ -43,11 +47,20 @@ def check_agent(
     deals: int = 8,
     seed: int = 0,
 ) -> None:
-    """Play an agent, or a spec, for some deals under each of `rules`, against random players.
+    """Play an agent against random players, in each seat in turn, and report what it does wrong.
 
-    The default is every preset, and tables of three and four. An illegal move, something that is
-    no move, or an exception raises a `CasinoError` that gives the position, and whose `game` holds
-    it. Play that a seed does not fix, or that stalls on a crowded table, gets a `CasinoWarning`.
+    Args:
+        agent: A spec, or an object with `choose(view)` or `decide(views)`.
+        rules: One set of rules or several. By default, every preset and tables of three and four.
+        deals: How many to play under each set of rules, from 1 to 100,000.
+        seed: Fixes the cards and the other players.
+
+    Raises:
+        AgentFailure: The agent raised, or answered with anything but a legal move.
+        CasinoError: An argument cannot be used.
+
+    Warns:
+        CasinoWarning: A seed does not fix the agent's play, or it stalls on a crowded table.
     """
     rules = _SPREAD if rules is None else rules
     sources = rules if isinstance(rules, Sequence) and not isinstance(rules, str) else [rules]

@@ -14,7 +14,12 @@ class IllegalMove(CasinoError):
 
 
 class SettingError(CasinoError):
-    """A bad setting, with the path of keys that leads to it, so that its line can be found."""
+    """A bad setting in a config, a rule file or a tournament file.
+
+    Args:
+        message: The cause and the fix.
+        keys: The keys and indices that lead to the setting, so that its line can be found.
+    """
 
     def __init__(self, message: str, keys: tuple[str | int, ...] = ()) -> None:
         super().__init__(message)

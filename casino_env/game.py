@@ -22,10 +22,18 @@ from .view import View, Views
 
 
 class Game(Table):
-    """A match with every card known. Give agents a `view`, or let `agent.choose` take one."""
+    """A match with every card known. Give agents a `view`, or let `agent.choose` take one.
+
+    Args:
+        rules: A preset, `"preset:option=value,..."`, a rule file, a mapping or `Rules`.
+        seed: A whole number from 0. It fixes the first dealer and every deck of the match,
+            whatever is played. By default it is drawn at random.
+
+    Raises:
+        CasinoError: The rules or the seed cannot be used.
+    """
 
     def __init__(self, rules: RulesLike = "classic", seed: int | None = None) -> None:
-        """Shuffle and deal. The seed fixes every deck of the match, whatever is played."""
         rules = Rules.load(rules)
         super().__init__(rules, *new_games(rules, 1))
         seed_games(self._games, [seed])
@@ -35,7 +43,16 @@ class Game(Table):
     def from_text(
         cls, position: str, rules: RulesLike = "classic", seed: int | None = None
     ) -> "Game":
-        """A game that starts at a position. The seed fixes the decks of later deals."""
+        """A game that starts at a position, with no history.
+
+        Args:
+            position: One line, as `to_text` writes it.
+            rules: The rules to play under, which a position does not name.
+            seed: Fixes the decks of later deals.
+
+        Raises:
+            NotationError: The text is no position, or is impossible under these rules.
+        """
         rules = Rules.load(rules)
         games = read_position(position, rules)
         seed_games(games, [seed])
@@ -43,7 +60,15 @@ class Game(Table):
 
     @classmethod
     def from_view(cls, view: View, seed: int | None = None) -> "Game":
-        """A game with the unseen cards dealt at random, uniformly among the ways that fit."""
+        """A determinization: the unseen cards dealt at random, uniformly among the ways that fit.
+
+        Args:
+            view: What one seat knows. The game keeps its history.
+            seed: Fixes where the unseen cards go, and the decks of later deals.
+
+        Raises:
+            CasinoError: `view` is not a `View`.
+        """
         if not isinstance(view, View):
             raise CasinoError("from_view() takes a View. Give it game.view().")
         games = copy_rows(view._games, slice(1))
@@ -63,10 +88,12 @@ class Game(Table):
 
     @property
     def hands(self) -> tuple[tuple[str, ...], ...]:
+        """Each seat's cards, ascending."""
         return tuple(map(card_names, self._numbers("hands", self.rules.players)))
 
     @property
     def match_over(self) -> bool:
+        """Whether the match has been won or drawn."""
         return bool(self._games["result"][0] != PLAYING)
 
     @property
@@ -76,7 +103,7 @@ class Game(Table):
 
     @property
     def score_sheet(self) -> dict[str, tuple[int, ...]] | None:
-        """Once the deal is over, each side's points by category."""
+        """For each category of points, what each side scored; None until the deal is over."""
         if not self.deal_over:
             return None
         sheet = np.zeros((self.rules.sides, len(CATEGORIES)), np.int32)
@@ -84,11 +111,23 @@ class Game(Table):
         return dict(zip(CATEGORIES, map(tuple, sheet.T.tolist()), strict=True))
 
     def play(self, move: Move | str) -> None:
-        """Play a move. An illegal one raises `IllegalMove`, and changes nothing."""
+        """Play a move for the seat to move. A refused one changes nothing.
+
+        Args:
+            move: A `Move`, or its text, such as `"8S takes 3D 5H"`.
+
+        Raises:
+            NotationError: The text is not a move.
+            IllegalMove: The rules forbid it here. The message says which rule.
+        """
         one_game.play(self._games, self._logs, legal_record(self._games, as_move(move)))
 
     def next_deal(self) -> None:
-        """Go on with the match after a finished deal."""
+        """Go on with the match after a finished deal.
+
+        Raises:
+            CasinoError: The deal is not over, or the match is.
+        """
         if not self.deal_over:
             raise CasinoError("The deal is not over. Play it out before next_deal().")
         if self.match_over:
@@ -96,13 +135,24 @@ class Game(Table):
         one_game.deal(self._games, one_game.NEXT_DEAL)
 
     def rematch(self) -> None:
-        """Start a new match after a finished one; `next_dealer` says who deals."""
+        """Start a new match after a finished one; `next_dealer` says who deals.
+
+        Raises:
+            CasinoError: The match is not over.
+        """
         if not self.match_over:
             raise CasinoError("The match is not over. Play it out before rematch().")
         one_game.deal(self._games, one_game.REMATCH)
 
     def view(self, seat: int | None = None) -> View:
-        """What a seat knows; by default, the seat to move."""
+        """What a seat knows now, as a copy that later moves do not change.
+
+        Args:
+            seat: From 0; by default, the seat to move.
+
+        Raises:
+            CasinoError: There is no such seat.
+        """
         seat = self.turn if seat is None else to_int(seat, "seat", 0, self.rules.players - 1)
         return Views.of(self.rules, self._games, self._logs, np.zeros(1, np.int64), seat)[0]
 

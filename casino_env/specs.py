@@ -54,9 +54,18 @@ def registered() -> dict[str, metadata.EntryPoint]:
 
 
 def load(spec: AgentLike, rules: RulesLike | None = None, seed: int | None = None) -> BatchAgent:
-    """The agent that a spec names. `seed` fixes what its `choose` plays.
+    """The agent that a spec names. Its `choose` takes a `Game` or a `View`, and returns a `Move`.
 
-    Every agent plays under any rules; given `rules`, a model warns at once if they are not its own.
+    Args:
+        spec: A name with any settings, such as `"mcts:simulations=200"`; a model file or a run
+            folder; `"bot.py:Class"` or `"module:Class"`, which run that code; or an object with
+            `choose(view)` or `decide(views)`.
+        rules: Every agent plays under any rules. Given these, a model warns at once if they are
+            not its own.
+        seed: Fixes what `choose` plays. It has no effect if `spec` is an object.
+
+    Raises:
+        CasinoError: The spec names nothing, has a bad setting, or its agent cannot be made.
     """
     rules = None if rules is None else Rules.load(rules)
     seed = None if seed is None else check_seed(seed)
@@ -69,6 +78,7 @@ def load(spec: AgentLike, rules: RulesLike | None = None, seed: int | None = Non
 
 
 def parse_spec(spec: str | Path) -> Spec:
+    """Take a spec apart without running its code. One that names nothing raises `CasinoError`."""
     if isinstance(spec, Path):
         return Spec("model", options={"path": str(spec)})
     text = spec.strip()

@@ -16,22 +16,39 @@ MAX_LINE = 2_000_000  # bytes; a match of 200 deals takes a tenth of it
 
 @dataclass(frozen=True)
 class DealRecord:
-    position: str  # before the first move, with every card and the match score
+    """One deal of a recorded game.
+
+    Attributes:
+        position: Before the first move, with every card and the match score.
+        moves: In the notation, in the order of play.
+    """
+
+    position: str
     moves: tuple[str, ...]
 
 
 @dataclass(frozen=True)
 class GameRecord:
-    """One deal, or one match."""
+    """One deal, or one match.
+
+    Attributes:
+        rules: What it was played under.
+        players: Their names, by seat.
+        deals: In the order of play.
+        points: By side, over all the deals.
+        forfeit: None, or its `seat`, `kind` and `error`. The last deal stops there.
+        deck: In a tournament, which of its decks.
+    """
 
     rules: Rules
-    players: tuple[str, ...]  # by seat
+    players: tuple[str, ...]
     deals: tuple[DealRecord, ...]
-    points: tuple[int, ...]  # by side, over all the deals
-    forfeit: dict[str, Any] | None = None  # seat, kind and error; the last deal stops there
-    deck: int | None = None  # in a tournament, which of its decks
+    points: tuple[int, ...]
+    forfeit: dict[str, Any] | None = None
+    deck: int | None = None
 
     def to_line(self) -> str:
+        """The record as one line of JSON, with its line end."""
         fields = {
             "format": FORMAT,
             "version": VERSION,
@@ -46,6 +63,14 @@ class GameRecord:
 
     @classmethod
     def from_line(cls, line: str | bytes) -> "GameRecord":
+        """Read a record. Its moves are not checked until they are replayed.
+
+        Args:
+            line: As `to_line` writes it.
+
+        Raises:
+            CasinoError: The line is no record, is damaged, or is of a newer format.
+        """
         try:
             fields = json.loads(line)
         except (ValueError, RecursionError):
@@ -71,7 +96,15 @@ class GameRecord:
         return cls(rules, players, deals, points, forfeit, deck)
 
     def replay(self, deal: int = 0) -> Iterator[Game]:
-        """A deal before its first move, and then after each. Every `Game` is a separate copy."""
+        """A deal before its first move, and then after each. Every `Game` is a separate copy.
+
+        Args:
+            deal: Which of `deals`, from 0.
+
+        Raises:
+            NotationError: The record's position or one of its moves cannot be read.
+            IllegalMove: One of its moves breaks the rules.
+        """
         game = Game.from_text(self.deals[deal].position, self.rules, seed=0)
         yield game.copy()
         for move in self.deals[deal].moves:
@@ -80,7 +113,15 @@ class GameRecord:
 
 
 def read_records(path: str | Path) -> Iterator[GameRecord]:
-    """The games of a file, one at a time."""
+    """The games of a file, one at a time.
+
+    Args:
+        path: A tournament's `games.jsonl`, or a game saved from `casino play`.
+
+    Raises:
+        CasinoError: On reaching a line that is no record. The message gives its number.
+        OSError: The file cannot be read.
+    """
     with to_path(path).open("rb") as file:
         for number, line in enumerate(iter(lambda: file.readline(MAX_LINE), b""), 1):
             try:

@@ -33,7 +33,10 @@ Results: TypeAlias = dict[str, Any]
 
 
 def summarise(plan: Plan, tallies: Sequence[Tally]) -> Results:
-    """Only `timing` and `versions` differ between two runs of one plan."""
+    """The results of a plan, from a tally for each of its pairings.
+
+    Only `timing` and `versions` differ between two runs of one plan.
+    """
     names = [entrant.name for entrant in plan.entrants]
     ratings = rate(plan.pairings, np.array([tally.wins for tally in tallies]), plan.seed)
     totals = np.zeros((len(names), POINTS + len(CATEGORIES)))
@@ -81,7 +84,19 @@ def settings_of(plan: Plan) -> dict[str, Any]:
 
 
 def read_results(path: str | Path) -> Results:
-    """The content of a results.json, or of the one in a folder."""
+    """What a tournament found.
+
+    Args:
+        path: A `results.json`, or the folder that holds one.
+
+    Returns:
+        Its JSON: `bots` best first, `pairings`, `unseparated`, `forfeits`, `timing`, `versions`
+            and the `tournament`'s settings. Each estimate is a dict of `value`, `low` and `high`.
+
+    Raises:
+        CasinoError: The file holds no results, is damaged, or is of a newer format.
+        OSError: The file cannot be read.
+    """
     path = to_path(path)
     path = path / RESULTS if path.is_dir() else path
     with path.open("rb") as file:
@@ -103,6 +118,7 @@ def read_results(path: str | Path) -> Results:
 
 
 def release() -> str:
+    """The installed version of casino-env."""
     return metadata.version("casino-env")
 
 

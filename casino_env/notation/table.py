@@ -13,6 +13,15 @@ from .position import build_owners, pile_cards
 
 
 class Build(NamedTuple):
+    """Table cards that are tied together.
+
+    Attributes:
+        value: The capture value that takes it.
+        owner: The seat that owns it.
+        cards: Its cards, ascending.
+        multiple: Whether they total more than `value`, so that it cannot be raised.
+    """
+
     value: int
     owner: int
     cards: tuple[str, ...]
@@ -27,6 +36,7 @@ class Table:
 
     @property
     def rules(self) -> Rules:
+        """The rules of this game."""
         return self._rules
 
     @property
@@ -36,15 +46,17 @@ class Table:
 
     @property
     def dealer(self) -> int:
+        """The seat that dealt."""
         return int(self._games["dealer"][0])
 
     @property
     def table(self) -> tuple[str, ...]:
-        """The loose cards."""
+        """The loose cards, ascending."""
         return card_names(self._games["table"][0])
 
     @property
     def builds(self) -> tuple[Build, ...]:
+        """The builds on the table, in order of value."""
         g = self._games[0]
         return tuple(
             Build(value, owner, card_names(g["builds"][value]), bool(g["multiple"] >> value & 1))
@@ -58,20 +70,22 @@ class Table:
 
     @property
     def hand_sizes(self) -> tuple[int, ...]:
+        """How many cards each seat holds."""
         return self._numbers("hand_sizes", self.rules.players)
 
     @property
     def stock_size(self) -> int:
+        """How many cards are still to be dealt."""
         return int(self._games["stock_size"][0])
 
     @property
     def sweeps(self) -> tuple[int, ...]:
-        """By seat."""
+        """Each seat's sweeps in this deal."""
         return self._numbers("sweeps", self.rules.players)
 
     @property
     def last_capture(self) -> int | None:
-        """The last seat to capture in this deal."""
+        """The last seat to capture in this deal; None before the first capture."""
         seat = int(self._games["last"][0])
         return None if seat == NOBODY else seat
 
@@ -83,11 +97,12 @@ class Table:
 
     @property
     def deal_over(self) -> bool:
+        """Whether the deal's last card has been played."""
         return bool(self._games["deal_over"][0])
 
     @property
     def deal_points(self) -> tuple[int, ...] | None:
-        """Each side's points in this deal, once it is over."""
+        """Each side's points in this deal; None until it is over."""
         return self._numbers("points", self.rules.sides) if self.deal_over else None
 
     @property
