@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeAlias
 
+from .core.options import DECLARED, RuleOptions
 from .errors import CasinoError, SettingError
 from .support.text import (
     advice,
@@ -14,8 +15,6 @@ from .support.text import (
     parse_options,
     quoted,
     quoted_path,
-    to_bool,
-    to_choice,
     to_int,
     to_path,
 )
@@ -54,60 +53,18 @@ PRESETS: dict[str, dict[str, Any]] = {
 }
 ALIASES = {"kasino": "danish", "khacno": "mzansi"}
 
-CHOICES = {
-    "ace": ("low", "high", "either"),
-    "casinos": ("low", "high", "either"),
-    "must_capture": ("never", "card", "any"),
-    "build_duty": ("no_trail", "tend"),
-    "pile_top": ("lowest", "played"),
-    "next_dealer": ("left", "loser"),
-}
-_RANGES = {
-    "players": (2, 4),
-    "deck": (0, 1000),
-    "hand_size": (1, 26),
-    "table_size": (0, 50),
-    "spades_needed": (0, 13),
-    "target": (0, 10_000),
-}
-_POINTS_RANGE = (0, 100)
+OPTIONS = tuple(DECLARED)
+CHOICES = {name: tuple(o.choices) for name, o in DECLARED.items() if isinstance(o.default, str)}
+_DEFAULTS = dataclasses.asdict(RuleOptions())
 
 
 @dataclass(frozen=True, kw_only=True)
-class Rules:
+class Rules(RuleOptions):
     """Every option of the game; docs/rules.md explains them. The defaults are `classic`."""
-
-    players: int = 2
-    partnerships: bool = False
-    deck: int = 52
-    hand_size: int = 4
-    table_size: int = 4
-    face_values: bool = False
-    ace: str = "low"
-    casinos: str = "low"
-    sums: bool = True
-    building: bool = True
-    must_capture: str = "never"
-    build_duty: str = "no_trail"
-    free_last_hand: bool = False
-    one_build: bool = False
-    raise_own: bool = True
-    join_opponent: bool = True
-    partner_builds: bool = False
-    stealing: bool = False
-    pile_top: str = "lowest"
-    cards_points: int = 3
-    cards_tie_points: int = 0
-    spades_points: int = 1
-    spades_needed: int = 0
-    sweep_points: int = 1
-    last_capture_points: int = 0
-    target: int = 21
-    next_dealer: str = "left"
 
     def __post_init__(self) -> None:
         for name, value in self.to_dict().items():
-            object.__setattr__(self, name, _convert(name, value))
+            object.__setattr__(self, name, DECLARED[name].read(value))
         self._check_together()
 
     @classmethod
@@ -117,7 +74,7 @@ class Rules:
             if key not in OPTIONS:
                 message = f"Unknown rule option {quoted(key)}. {advice(key, OPTIONS)}"
                 raise SettingError(message, (key,))
-        players = _convert("players", options.get("players", 2))
+        players = DECLARED["players"].read(options.get("players", 2))
         return cls(**_preset_options(_preset_name(name), players) | options)
 
     @classmethod
@@ -144,11 +101,6 @@ class Rules:
         with document.blame():
             return _from_mapping(document.data)
 
-    @property
-    def sides(self) -> int:
-        """How many sides score: seat `s` plays for side `s % sides`."""
-        return 2 if self.partnerships else self.players
-
     def to_dict(self) -> dict[str, Any]:
         """Every option, as `Rules.load` takes them."""
         return dataclasses.asdict(self)
@@ -163,8 +115,6 @@ class Rules:
         return f"{name}:{describe_options(differences[name])}".removesuffix(":")
 
     def _check_together(self) -> None:
-        if self.deck not in (40, 52):
-            raise SettingError(f"deck must be 52 or 40, not {self.deck}.", ("deck",))
         if self.partnerships and self.players != 4:
             message = f"partnerships needs players = 4, not {self.players}."
             raise SettingError(message, ("partnerships",))
@@ -185,20 +135,6 @@ class Rules:
 
 
 RulesLike: TypeAlias = Rules | str | Path | Mapping[str, Any]
-
-_DEFAULTS = {field.name: field.default for field in dataclasses.fields(Rules)}
-OPTIONS = tuple(_DEFAULTS)
-
-
-def _convert(name: str, value: object) -> Any:
-    try:
-        if name in CHOICES:
-            return to_choice(value, name, CHOICES[name])
-        if isinstance(_DEFAULTS[name], bool):
-            return to_bool(value, name)
-        return to_int(value, name, *_RANGES.get(name, _POINTS_RANGE))
-    except CasinoError as error:
-        raise SettingError(str(error), (name,)) from None
 
 
 def _preset_name(name: object) -> str:

@@ -8,20 +8,17 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from ..rules import CHOICES, Rules
 from ..support.text import to_int
+from .options import DECLARED, RuleOptions
 from .rules import bits
-from .rules.layout import LOG_SIZE, MOVE, NOBODY, RULES, STATE
+from .rules.layout import LOG_SIZE, MOVE, NOBODY, OBSERVED_OPTIONS, STATE
 
 Records = NDArray[np.void]
 
 
 @functools.lru_cache(maxsize=256)
-def _blank_game(rules: Rules) -> Records:
-    options = {
-        name: CHOICES[name].index(value) if name in CHOICES else int(value)
-        for name, value in rules.to_dict().items()
-    }
+def _blank_game(rules: RuleOptions) -> Records:
+    options = {name: option.number(getattr(rules, name)) for name, option in DECLARED.items()}
     casinos = bits.LITTLE_CASINO | bits.BIG_CASINO
     special = ((bits.ACES, rules.ace), (casinos, rules.casinos))
     face_values = 0 if rules.face_values else 0b111 << 11
@@ -35,17 +32,16 @@ def _blank_game(rules: Rules) -> Records:
         "build_values": sum_values if rules.building else 0,
         "sides": rules.sides,
         "side_mask": 1 if rules.partnerships else 3,
-        "observed": [min(value, 127) for value in options.values()],
+        "observed": [min(value, 127) for value in options.values()][:OBSERVED_OPTIONS],
     }
     game = np.zeros(1, STATE)
     for name, value in (options | derived).items():
-        if name in (RULES.names or ()):
-            game["rules"][name] = value
+        game["rules"][name] = value
     game["pile_top"] = game["last"] = NOBODY
     return game
 
 
-def new_games(rules: Rules, count: int) -> tuple[Records, Records]:
+def new_games(rules: RuleOptions, count: int) -> tuple[Records, Records]:
     """States, shape (count,), and their logs, with no cards dealt."""
     games = np.zeros(count, STATE)
     as_bytes(games)[:] = as_bytes(_blank_game(rules))

@@ -8,8 +8,8 @@ from casino_agents.arena.paired import margin_against
 from casino_agents.mcts import ismcts
 from casino_env import CasinoError, Game, Rules
 from casino_env.core.cards import NAMES
-from tests.helpers import reference
 from tests.helpers.endgames import move_values
+from tests.helpers.games import random_options
 
 
 def last_hand(hands, table, rules="classic", dealer=1):
@@ -45,7 +45,7 @@ def test_it_beats_random_play(rules):
 def test_its_moves_are_legal_under_random_rules(simulations):
     rng, agent = random.Random(simulations), load(f"mcts:simulations={simulations}", seed=0)
     for seed in range(15):
-        game = Game(Rules(**reference.random_options(rng)), seed)
+        game = Game(Rules(**random_options(rng)), seed)
         while not game.deal_over:
             game.play(agent.choose(game))
         assert not any(game.hands)

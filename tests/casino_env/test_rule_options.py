@@ -8,7 +8,7 @@ import pytest
 
 from casino_env import CasinoError, Rules
 from tests.helpers import reference
-from tests.helpers.games import random_rules
+from tests.helpers.games import random_options, random_rules
 
 
 @pytest.mark.parametrize("name", reference.PRESETS)
@@ -26,10 +26,10 @@ def test_mzansi_cells_can_be_set_explicitly():
 def test_rules_are_valid_exactly_when_the_reference_says_so():
     rng, verdicts = random.Random(0), []
     for _ in range(400):
-        options = reference.random_options(rng)
+        options = random_options(rng)
         name = rng.choice(list(options))
         numeric = type(options[name]) is int
-        options[name] = rng.randint(-1, 6) if numeric else reference.random_options(rng)[name]
+        options[name] = rng.randint(-1, 6) if numeric else random_options(rng)[name]
         verdicts.append(reference.is_valid(options))
         if verdicts[-1]:
             assert Rules(**options).to_dict() == options

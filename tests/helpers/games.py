@@ -10,6 +10,7 @@ import pytest
 
 from casino_env import Game, Rules, Views
 from casino_env.core.cards import NAMES, card_set, members
+from casino_env.core.options import DECLARED
 from casino_env.core.rules.hiding import decide_views
 from casino_env.core.rules.layout import COMPLETE
 from casino_env.core.states import copy_rows
@@ -59,8 +60,50 @@ def game_at(hands, table="-", *, rules="classic", **fields):
     return Game.from_text(position(hands, table, rules=rules, **fields), rules, seed=0)
 
 
+def random_value(option, rng):
+    if option.choices:
+        return rng.choice(list(option.choices))
+    if isinstance(option.default, bool):
+        return rng.random() < 0.5
+    return rng.randint(option.low, option.high if rng.random() < 0.05 else option.low + 3)
+
+
+def random_options(rng):
+    """Valid options that vary every declared one, leaning towards the intricate rules.
+
+    Each option has a stream of its own, so declaring another leaves these draws as they are.
+    """
+    key = rng.getrandbits(64)
+    drawn = {name: random_value(o, random.Random(f"{key} {name}")) for name, o in DECLARED.items()}
+    players = drawn["players"] = rng.choice([2, 2, 3, 4, 4])
+    drawn["partnerships"] = players == 4 and rng.random() < 0.7
+
+    # Listing moves is exponential in the loose cards, so the table starts at 12 at most.
+    sizes = [
+        (hand_size, table_size)
+        for hand_size in range(1, 27)
+        for table_size in range(13)
+        if (drawn["deck"] - table_size) % (players * hand_size) == 0
+    ]
+    # Hands of one or two cards fit many tables but leave little room to build.
+    weights = [
+        (1 if hand_size <= 2 or hand_size > 13 else 4) * (3 if table_size <= 6 else 1)
+        for hand_size, table_size in sizes
+    ]
+    drawn["hand_size"], drawn["table_size"] = rng.choices(sizes, weights)[0]
+
+    drawn["sums"] = rng.random() < 0.93
+    drawn["building"] = drawn["sums"] and rng.random() < 0.9
+    if not drawn["sums"]:
+        drawn["ace"] = drawn["casinos"] = "low"
+    drawn["stealing"] = rng.random() < 0.65
+    drawn["spades_needed"] = rng.choice([0, rng.randint(1, 13)])
+    drawn["target"] = rng.choice([0, 0, 1, 11, 16, 21, rng.randint(2, 40)])
+    return drawn
+
+
 def random_rules(seed):
-    return Rules(**reference.random_options(random.Random(seed)))
+    return Rules(**random_options(random.Random(seed)))
 
 
 def lively_move(game, rng):

@@ -122,46 +122,6 @@ def is_valid(options):
     return options["sums"] or not needs_sums
 
 
-def random_options(rng):
-    """Valid options that vary everything, leaning towards the intricate rules."""
-
-    def chance(probability):
-        return rng.random() < probability
-
-    result = {name: rng.choice(allowed) for name, allowed in CHOICES.items()}
-    players = result["players"] = rng.choice([2, 2, 3, 4, 4])
-    result["partnerships"] = players == 4 and chance(0.7)
-
-    # Listing moves is exponential in the loose cards, so the table starts at 12 at most.
-    sizes = [
-        (hand_size, table_size)
-        for hand_size in range(1, 27)
-        for table_size in range(13)
-        if (result["deck"] - table_size) % (players * hand_size) == 0
-    ]
-    # Hands of one or two cards fit many tables but leave little room to build.
-    weights = [
-        (1 if hand_size <= 2 or hand_size > 13 else 4) * (3 if table_size <= 6 else 1)
-        for hand_size, table_size in sizes
-    ]
-    result["hand_size"], result["table_size"] = rng.choices(sizes, weights)[0]
-
-    result["sums"] = chance(0.93)
-    result["building"] = result["sums"] and chance(0.9)
-    if not result["sums"]:
-        result["ace"] = result["casinos"] = "low"
-    for name in ["face_values", "free_last_hand", "one_build", "raise_own", "join_opponent"]:
-        result[name] = chance(0.5)
-    result["partner_builds"] = chance(0.6)
-    result["stealing"] = chance(0.65)
-
-    for name in POINTS:
-        result[name] = rng.randint(0, 3) if chance(0.95) else rng.randint(4, 100)
-    result["spades_needed"] = 0 if chance(0.5) else rng.randint(1, 13)
-    result["target"] = rng.choice([0, 0, 1, 11, 16, 21, rng.randint(2, 40)])
-    return {name: result[name] for name in CLASSIC}
-
-
 def side_of(options, seat):
     return seat % 2 if options["partnerships"] else seat
 

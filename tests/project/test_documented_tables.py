@@ -3,7 +3,8 @@
 import re
 
 from casino_env import PREVIEW_SLICES, STATE_SLICES, Rules
-from casino_env.rules import OPTIONS, PRESETS
+from casino_env.core.options import DECLARED
+from casino_env.rules import PRESETS
 from tests.helpers.paths import ROOT
 
 
@@ -17,12 +18,30 @@ def test_every_slice_is_documented_where_it_is():
     assert documented == [*STATE_SLICES.items(), *PREVIEW_SLICES.items()]
 
 
-def test_the_options_table_gives_the_presets():
-    table = page("rules.md").partition("### Options")[2]
-    rows = re.findall(r"^\| `(\w+)` \|[^|]*\| (.*) \|$", table, re.M)[: len(OPTIONS)]
-    assert tuple(option for option, _ in rows) == OPTIONS
-    for option, cells in rows:
-        for preset, cell in zip(PRESETS, cells.split(" | "), strict=True):
-            value, *condition = cell.split()  # such as "true with 4 players"
-            rules = Rules.preset(preset, players=condition[1] if condition else 2)
-            assert str(getattr(rules, option)).lower() == value, (preset, option)
+def values_cell(option):
+    if isinstance(option.default, str):
+        return "; ".join(f"`{value}`: {words}" for value, words in option.choices.items())
+    if isinstance(option.default, bool):
+        return "true or false"
+    return " or ".join(option.choices.values()) or f"{option.low} to {option.high:,}"
+
+
+def preset_cell(preset, name):
+    two, four = (getattr(Rules.preset(preset, players=players), name) for players in (2, 4))
+    if two == four or name == "players":
+        return str(two).lower()
+    return f"true with {2 if two else 4} players"
+
+
+def options_table():
+    rows = [["Option", "Meaning", "Values", *(f"`{preset}`" for preset in PRESETS)]]
+    rows.append(["---"] * len(rows[0]))
+    for name, option in DECLARED.items():
+        presets = [preset_cell(preset, name) for preset in PRESETS]
+        rows.append([f"`{name}`", option.meaning, values_cell(option), *presets])
+    return "\n".join(f"| {' | '.join(row)} |" for row in rows)
+
+
+def test_the_options_table_is_the_one_that_the_declarations_give():
+    table = options_table()
+    assert f"\n\n{table}\n\n" in page("rules.md"), f"docs/rules.md should have:\n\n{table}"

@@ -34,7 +34,7 @@ from ..rules.layout import (
     CHOOSE_VERB,
     DONE,
     NOBODY,
-    RULE_OPTIONS,
+    OBSERVED_OPTIONS,
     SEATS,
     Array,
     State,
@@ -84,7 +84,7 @@ OBSERVATION = Layout(
     ("move_raised", 1, 1),
     ("move_rest", 1, 8),
     ("move_cards", CARD_SET, 1),
-    ("rules", RULE_OPTIONS, 32),
+    ("rules", OBSERVED_OPTIONS, 32),
 )
 FULL_STATE = Layout(
     *OBSERVATION.parts, ("other_hands", _OTHERS * CARD_SET, 1), ("stock", CARDS, CARDS)

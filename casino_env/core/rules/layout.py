@@ -8,6 +8,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from ..compiler.memory import local_record
+from ..options import DECLARED
 from .bits import CARDS, MAX_VALUE, RANKS
 
 State: TypeAlias = Any  # one STATE record
@@ -17,13 +18,13 @@ Array: TypeAlias = Any  # an array, as compiled code sees it
 SEATS = 4
 NOBODY = -1
 MAX_DEALS = 200
-RULE_OPTIONS = 27
+OBSERVED_OPTIONS = 27  # version 1 observations show the first so many rule options, never more
 
-# The values of options, in the order in which `Rules` lists them.
-NEVER, PER_CARD, ANY_CARD = range(3)  # must_capture
-NO_TRAIL, TEND = range(2)  # build_duty
-LOWEST_ON_TOP, PLAYED_ON_TOP = range(2)  # pile_top
-LEFT, LOSER = range(2)  # next_dealer
+# The values of options that kernels ask for.
+PER_CARD, ANY_CARD = map(DECLARED["must_capture"].number, ("card", "any"))
+TEND = DECLARED["build_duty"].number("tend")
+PLAYED_ON_TOP = DECLARED["pile_top"].number("played")
+LEFT = DECLARED["next_dealer"].number("left")
 
 TRAIL, CAPTURE, BUILD = range(3)  # verbs
 CHOOSE_VERB, CHOOSE_CARD, CHOOSE_TABLE, COMPLETE = range(4)  # phases of spelling a move
@@ -51,19 +52,10 @@ RULES = record(
     ("high_cards", "i8"),  # cards that capture as 14, 15 or 16
     ("sum_values", "i4"),  # values that several cards can add up to
     ("build_values", "i4"),  # values that can be built
-    ("target", "i2"),
     ("sides", "i1"),
     ("side_mask", "i1"),  # seat & side_mask is the seat's side
-    *(
-        (option, "i1")
-        for option in (
-            *("players", "hand_size", "table_size", "sums", "must_capture", "build_duty"),
-            *("free_last_hand", "one_build", "raise_own", "join_opponent", "partner_builds"),
-            *("stealing", "pile_top", "cards_points", "cards_tie_points", "spades_points"),
-            *("spades_needed", "sweep_points", "last_capture_points", "next_dealer"),
-        )
-    ),
-    ("observed", "i1", (RULE_OPTIONS,)),  # every option, as observations show it
+    *((name, "i1" if option.high < 128 else "i2") for name, option in DECLARED.items()),
+    ("observed", "i1", (OBSERVED_OPTIONS,)),  # as observations show them
 )
 
 MOVE = record(

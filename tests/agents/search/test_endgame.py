@@ -11,14 +11,14 @@ from casino_agents.search import endgame as solving
 from casino_agents.search.endgame import Solver, revealed
 from casino_env import Game, Rules
 from casino_env.move import from_record
-from tests.helpers import reference
 from tests.helpers.command_line import casino
 from tests.helpers.endgames import endgame, move_values
+from tests.helpers.games import random_options
 
 
 def two_player_rules(count):
     rng = random.Random(5)
-    options = (reference.random_options(rng) for _ in itertools.count())
+    options = (random_options(rng) for _ in itertools.count())
     fitting = (Rules(**o) for o in options if o["players"] == 2 and o["hand_size"] >= 3)
     return list(itertools.islice(fitting, count))
 

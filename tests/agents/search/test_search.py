@@ -15,9 +15,9 @@ from casino_env.core.cards import card_names
 from casino_env.core.rules.layout import STATE
 from casino_env.core.states import copy_rows
 from casino_env.view import observations_of
-from tests.helpers import reference
 from tests.helpers.command_line import train_tiny
 from tests.helpers.endgames import endgame, move_values
+from tests.helpers.games import random_options
 from tests.helpers.paths import DATA
 
 TINY_MODEL = DATA / "run-v1"
@@ -34,7 +34,7 @@ def test_its_moves_are_legal_under_random_rules():
     rng = random.Random(0)
     agent = load("champion:simulations=8", seed=0)
     for seed in range(3):
-        game = Game(Rules(**reference.random_options(rng)), seed)
+        game = Game(Rules(**random_options(rng)), seed)
         while not game.deal_over:
             game.play(agent.choose(game))
         assert not any(game.hands)

@@ -86,7 +86,7 @@ def expected_slices(view):
         "phase": [view.seat == view.turn, 0, 0],
         "rules": [
             choices[name].index(getattr(rules, name)) if name in choices else getattr(rules, name)
-            for name in reference.CLASSIC
+            for name in list(reference.CLASSIC)[:27]
         ],
     }
 

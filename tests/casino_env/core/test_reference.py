@@ -6,6 +6,7 @@ import random
 import pytest
 
 from tests.helpers import reference
+from tests.helpers.games import random_options
 from tests.helpers.paths import DATA
 
 LINES = (DATA / "rules.jsonl").read_text(encoding="utf-8").splitlines()
@@ -82,7 +83,7 @@ def test_invalid_options(overrides):
 
 def test_random_options_are_valid_and_vary_everything():
     rng = random.Random(0)
-    samples = [reference.random_options(rng) for _ in range(300)]
+    samples = [random_options(rng) for _ in range(300)]
     assert all(reference.is_valid(options) for options in samples)
     for name in reference.PRESETS["classic"]:
         assert len({options[name] for options in samples}) > 1, name
