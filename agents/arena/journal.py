@@ -50,19 +50,15 @@ class Journal:
             raise CasinoError(f"Cannot use {quoted_path(self.path)}: {error}. {fix}") from None
 
     def begin(self, plan: Plan, release: str) -> None:
+        """Store the plan. `release` is only a note: VERSION says who can resume."""
         text = json.dumps(dataclasses.asdict(plan))
         self._database.execute("INSERT INTO plan VALUES (?, ?, ?)", (VERSION, release, text))
 
-    def plan(self, release: str) -> Plan | None:
+    def plan(self) -> Plan | None:
         """The stored plan; None if the tournament was killed before it began."""
         if (row := self._database.execute("SELECT * FROM plan").fetchone()) is None:
             return None
         check_version(row[0], VERSION, "journal")
-        if row[:2] != (VERSION, release):
-            raise CasinoError(
-                f"This tournament was begun by casino-env {row[1]}, and this is {release}. "
-                "Resume it with that release, or start in a new folder."
-            )
         try:
             fields = json.loads(row[2])
             fields["entrants"] = tuple(Entrant(**entrant) for entrant in fields["entrants"])

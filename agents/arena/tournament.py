@@ -9,7 +9,7 @@ from pathlib import Path
 
 import filelock
 
-from casino_env import CasinoError
+from casino_env import CasinoError, Rules
 from casino_env.support.text import quoted_path
 
 from ..support.cores import usable_cores
@@ -108,11 +108,13 @@ class Tournament:
             ) from None
         if self.request:
             earlier = results["tournament"]
+            # Options declared since the results were written have their defaults.
+            earlier = earlier | {"rules": Rules.load(earlier["rules"]).to_dict()}
             self._check_same(settings_of(self.request.plan(earlier.get("seed"))), earlier)
         return results
 
     def _agree_on_plan(self, journal: Journal, plan: Plan | None) -> Plan:
-        stored = journal.plan(release())
+        stored = journal.plan()
         if stored is None:
             if self.request is None:
                 raise CasinoError("That tournament never began. Name its agents again.")

@@ -1,6 +1,7 @@
 """Stopped and killed tournaments, and folders that must not be overwritten."""
 
 import contextlib
+import json
 import os
 import signal
 import sqlite3
@@ -71,7 +72,6 @@ def test_an_unfinished_tournament_is_only_resumed_as_it_was(tmp_path):
         ("UPDATE chunks SET by_deck = zeroblob(length(by_deck))", "games are damaged"),
         ("UPDATE plan SET plan = '[]'", "plan is damaged"),
         ("UPDATE plan SET version = 99", "Upgrade casino-env"),
-        ("UPDATE plan SET release = '0.0.1'", "begun by casino-env 0.0.1"),
         (None, "not a database"),
     ],
 )
@@ -129,3 +129,23 @@ def test_a_killed_workers_games_are_played_again(gate, tmp_path):
         (folder / "shut").unlink()
         assert process.wait() == 0
     assert untimed(read_results(tmp_path)) == expected
+
+
+def test_a_journal_of_another_release_resumes(tmp_path):
+    interrupt(tmp_path, 1)
+    with contextlib.closing(sqlite3.connect(tmp_path / "journal.sqlite")) as database, database:
+        database.execute("UPDATE plan SET release = '0.0.1'")
+    assert casino("evaluate", "--out", tmp_path, "--resume", "--workers", 1).status == 0
+
+
+def test_results_that_lack_a_later_option_are_the_same_tournament(tmp_path):
+    def again(rules):
+        words = ("random", "greedy", "--deals", 4, "--workers", 1, "--rules", rules)
+        return casino("evaluate", *words, "--out", tmp_path, "--resume")
+
+    assert again("royal").status == 0
+    results = json.loads((tmp_path / "results.json").read_text())
+    del results["tournament"]["rules"]["next_dealer"]
+    (tmp_path / "results.json").write_text(json.dumps(results))
+    assert again("royal").status == 0
+    assert "differs in its rules" in again("royal:next_dealer=loser").err
