@@ -6,10 +6,10 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 
 from .core.cards import NAMES, RANKS, SUITS, members
-from .core.rules import layout
 from .core.rules.hiding import decide_views
-from .core.rules.layout import ACTIONS, CHOOSE_CARD, CHOOSE_VERB, COMPLETE, DONE, RAISE
+from .core.rules.layout import ACTIONS, CHOOSE_CARD, CHOOSE_VERB, COMPLETE, DONE, FIRST_SUIT, RAISE
 from .core.rules.packing import splits_into_groups
+from .core.rules.spelling import opening_action
 from .core.states import Records, copy_rows
 from .errors import CasinoError, IllegalMove
 from .move import Move, as_move, from_record
@@ -79,13 +79,12 @@ def move_to_actions(games: Records, move: Move | str) -> list[int]:
     target = legal_record(games, as_move(move))
     spelled = copy_rows(games, slice(1))
     g, actions = spelled[0], []
-    cards, card, verb, value, raised = target[0].item()[:5]
+    cards, card, raised = target[["cards", "card", "raised"]].item()
     while g["phase"] != COMPLETE:
         if g["phase"] == CHOOSE_VERB:
-            opening = (layout.OPEN_TRAIL, 1 + (value > 13), layout.OPEN_HIGH + value)[verb]
-            action = layout.FIRST_OPENING + card // 4 * layout.OPENINGS + opening
+            action = opening_action(target[0])
         elif g["phase"] == CHOOSE_CARD:
-            action = layout.FIRST_SUIT + card % 4
+            action = FIRST_SUIT + card % 4
         elif raised and not g["move"]["raised"]:
             action = RAISE
         else:

@@ -5,7 +5,7 @@ group is picked in descending order, and groups by descending top card. A build'
 the played card's, or `raise`. Every legal action leads on to a legal move.
 """
 
-from ..compiler.jit import inlined, inner
+from ..compiler.jit import inlined, inner, lean_kernel
 from .bits import (
     ACES,
     CARDS,
@@ -47,6 +47,7 @@ from .layout import (
     OPENINGS,
     RAISE,
     TRAIL,
+    Record,
     State,
 )
 from .limits import (
@@ -177,6 +178,17 @@ def cards_with_opening(g: State, cards: int, opening: int) -> int:
         cards &= cards - 1
         able |= has(card_openings(g, card, capturable_with(g, reach), reach), opening) << card
     return able
+
+
+@lean_kernel
+def opening_action(move: Record) -> int:
+    """The first action of a MOVE record: the reverse of `choose_opening`."""
+    opening = OPEN_TRAIL
+    if move.verb == CAPTURE:
+        opening = OPEN_HIGH if move.value > RANKS else OPEN_LOW
+    elif move.verb == BUILD:
+        opening = OPEN_HIGH + move.value
+    return FIRST_OPENING + (move.card >> 2) * OPENINGS + opening
 
 
 @inlined
