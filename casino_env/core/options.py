@@ -110,6 +110,11 @@ class RuleOptions:
     next_dealer: str = option(
         "left", "The next dealer is", {"left": "on the left", "loser": "the loser"}
     )
+    face_capture: str = option(
+        "one",
+        "A face card without a value takes",
+        {"one": "one of its rank", "one_or_three": "one or three", "all": "all of its rank"},
+    )
 
     @property
     def sides(self) -> int:

@@ -22,6 +22,12 @@ REASONS = {
     Fault.TAKES_NOTHING: "a capture must take something",
     Fault.WRONG_VALUE: "{card} takes only a build of its own value; a build is never part of a sum",
     Fault.ONE_FACE_CARD: "a face card without a value takes exactly one loose card of its rank",
+    Fault.ONE_OR_THREE_FACE_CARDS: (
+        "a face card without a value takes one or three loose cards of its rank (face_capture)"
+    ),
+    Fault.ALL_FACE_CARDS: (
+        "a face card without a value takes every loose card of its rank and no other (face_capture)"
+    ),
     Fault.NO_SUMS: "sums is off, so a card takes only cards of its own rank",
     Fault.NO_GROUPS: "the cards do not split into groups that each add up to {value}",
     Fault.NO_BUILDING: "building is off in these rules",

@@ -10,6 +10,7 @@ from itertools import combinations, product
 import numpy as np
 
 from ..core.cards import card_set, members
+from ..core.rules.groups import may_take_faces
 from ..core.rules.layout import BUILD, CAPTURE, MOVE, TRAIL
 from ..core.rules.one_game import MAX_STARTS, list_starts
 from ..core.rules.packing import splits_into_groups
@@ -23,17 +24,18 @@ _NONE: Counts = (0,) * 13
 def legal_moves(games: Records) -> Iterator[Move]:
     """The legal moves of `games[0]` as it stands now, whatever is played later."""
     starts = np.zeros(MAX_STARTS, MOVE)
-    return _moves(starts[: list_starts(games, starts)], int(games[0]["rules"]["valued_cards"]))
+    rules, found = games[0]["rules"], list_starts(games, starts)
+    return _moves(starts[:found], int(rules["valued_cards"]), int(rules["face_capture"]))
 
 
-def _moves(starts: Records, valued_cards: int) -> Iterator[Move]:
+def _moves(starts: Records, valued_cards: int, face_capture: int) -> Iterator[Move]:
     low_capture: dict[int, int] = {}  # the value as which a card has taken loose cards alone
     for start in starts:
         pool, card, verb, value, raised, joined = start.item()[:6]
         if verb == TRAIL:
             yield from_record(start)
         elif not valued_cards >> card & 1:
-            yield from (from_record(start, cards=1 << taken) for taken in members(pool))
+            yield from (from_record(start, cards=cards) for cards in _faces(pool, face_capture))
         else:
             first = value - card // 4 - 1 if verb == BUILD and not raised else 0
             loose_capture = verb == CAPTURE and not joined
@@ -45,6 +47,14 @@ def _moves(starts: Records, valued_cards: int) -> Iterator[Move]:
                     yield from_record(start, cards=cards)
             if loose_capture:
                 low_capture[card] = value
+
+
+def _faces(pool: int, face_capture: int) -> Iterator[int]:
+    """Every set of the pool's cards that a face card without a value may take."""
+    cards = members(pool)
+    for size in range(1, len(cards) + 1):
+        if may_take_faces(face_capture, size, len(cards)):
+            yield from map(card_set, combinations(cards, size))
 
 
 def _unions(pool: int, value: int, first: int) -> Iterator[int]:

@@ -17,6 +17,8 @@ _REFUSALS = {
     Fault.NOT_ON_TABLE: "Only loose cards on the table can be used for that.",
     Fault.WRONG_VALUE: "A build is taken only by a card of its value, and never as part of a sum.",
     Fault.ONE_FACE_CARD: "A jack, queen or king takes just one card of its own rank.",
+    Fault.ONE_OR_THREE_FACE_CARDS: "A jack, queen or king takes one or three of its own rank.",
+    Fault.ALL_FACE_CARDS: "A jack, queen or king takes all the cards of its rank, and no others.",
     Fault.NO_SUMS: "In these rules a card takes only cards of its own rank.",
     Fault.NO_BUILDING: "There is no building in these rules.",
     Fault.NO_TABLE_VALUE: "Jacks, queens and kings have no value, so they make no sums or builds.",

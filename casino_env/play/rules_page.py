@@ -27,7 +27,8 @@ def _deal(r: Rules) -> list[str]:
 
 
 def _turn(r: Rules) -> list[str]:
-    faces = "A jack, queen or king has no value: it takes one card of its own rank."
+    taken = {"one": "one card", "one_or_three": "one or three cards", "all": "all the cards"}
+    faces = f"A jack, queen or king has no value: it takes {taken[r.face_capture]} of its own rank."
     if r.face_values:
         faces = "A jack counts 11, a queen 12 and a king 13."
     return [

@@ -44,6 +44,7 @@ CLASSIC = {
     "last_capture_points": 0,
     "target": 21,
     "next_dealer": "left",
+    "face_capture": "one",
 }
 
 PRESETS = {
@@ -89,6 +90,7 @@ CHOICES = {
     "build_duty": ("no_trail", "tend"),
     "pile_top": ("lowest", "played"),
     "next_dealer": ("left", "loser"),
+    "face_capture": ("one", "one_or_three", "all"),
 }
 POINTS = [name for name in CLASSIC if name.endswith("_points")]
 
@@ -325,14 +327,16 @@ def usable_cards(options, position, plan):
     return [card for card in cards if table_value(options, card) in range(1, plan.value + 1)]
 
 
-def completes(options, plan, numbers):
+def completes(options, position, plan, numbers):
     """Whether usable cards with these table values make the plan a whole move."""
     if plan.verb == "trails":
         return not numbers
     if not numbers and not plan.builds:
         return False  # a capture takes something, and a build has two cards
     if plan.value is None:
-        return len(numbers) == 1
+        every = len(usable_cards(options, position, plan))
+        allowed = {"one": [1], "one_or_three": [1, 3], "all": [every]}
+        return len(numbers) in allowed[options["face_capture"]]
     raising = any(value != plan.value for value in plan.builds)
     if plan.verb == "builds" and not raising:
         numbers = [*numbers, table_value(options, plan.card)]
@@ -351,7 +355,7 @@ def moves_of(options, position, plan):
         for cards in by_rank
     ]
     for choice in product(*choices):
-        if completes(options, plan, list(chain(*choice))):
+        if completes(options, position, plan, list(chain(*choice))):
             counts = [len(numbers) for numbers in choice]
             for picks in product(*map(combinations, by_rank, counts)):
                 yield plan._replace(cards=tuple(chain(*picks)))
@@ -433,7 +437,7 @@ def find_move(options, position, move_text):
             cards = tuple(c for c in usable_cards(options, position, plan) if c in words)
             move = plan._replace(cards=cards)
             numbers = [table_value(options, c) for c in cards]
-            if write_move(move) == move_text and completes(options, plan, numbers):
+            if write_move(move) == move_text and completes(options, position, plan, numbers):
                 return move
     raise ValueError(f"not a legal move: {move_text}")
 

@@ -1,11 +1,21 @@
 """Checks a whole move, in time that does not depend on how many other moves there are."""
 
-from ..compiler.jit import kernel
+from ..compiler.jit import inner, kernel
 from .bits import CARDS, MAX_VALUE, count, has, table_value
-from .groups import capturable_values, capture_pool, holders, takes_one_card
-from .layout import BUILD, CAPTURE, TRAIL, Record, State
+from .groups import capturable_values, capture_pool, holders, is_valueless, may_take_faces
+from .layout import ALL_FACES, BUILD, CAPTURE, ONE_FACE, TRAIL, Record, State
 from .limits import Fault, build_fault, build_pool, capture_fault, opponents_tops, trail_fault
 from .packing import splits_into_groups
+
+
+@inner
+def face_fault(g: State) -> Fault:
+    """The fault of a face card without a value that takes the wrong cards."""
+    if g.rules.face_capture == ONE_FACE:
+        return Fault.ONE_FACE_CARD
+    if g.rules.face_capture == ALL_FACES:
+        return Fault.ALL_FACE_CARDS
+    return Fault.ONE_OR_THREE_FACE_CARDS
 
 
 @kernel
@@ -30,9 +40,12 @@ def move_fault(g: State, move: Record) -> Fault:
             return Fault.WRONG_VALUE
         if not cards and not has(g.standing, value):
             return Fault.TAKES_NOTHING
-        foreign = cards & ~capture_pool(g, value)
-        if takes_one_card(g, value) and (foreign or count(cards) > 1):
-            return Fault.ONE_FACE_CARD
+        pool = capture_pool(g, value)
+        foreign = cards & ~pool
+        if is_valueless(g, value) and (
+            foreign or not may_take_faces(g.rules.face_capture, count(cards), count(pool))
+        ):
+            return face_fault(g)
         if foreign:
             return Fault.NO_TABLE_VALUE if g.rules.sums else Fault.NO_SUMS
         if not splits_into_groups(cards, value):

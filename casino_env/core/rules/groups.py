@@ -1,6 +1,6 @@
 """Values and groups: what cards can add up to. Everything here is linear or quadratic in cards."""
 
-from ..compiler.jit import inlined, inner
+from ..compiler.jit import inlined, inner, lean_kernel
 from .bits import (
     ACES,
     ALL_VALUES,
@@ -13,13 +13,14 @@ from .bits import (
     below,
     cards_of_values,
     cards_up_to,
+    count,
     has,
     lowest,
     table_value,
     table_values,
     worth,
 )
-from .layout import State
+from .layout import ALL_FACES, ONE_FACE, State
 
 
 @inner
@@ -68,15 +69,32 @@ def reachable_sums(cards: int) -> int:
 
 
 @inner
-def takes_one_card(g: State, value: int) -> bool:
-    """Whether `value` stands for a face card without a value, which takes one card of its rank."""
+def is_valueless(g: State, value: int) -> bool:
+    """Whether `value` stands for a face card without a value, which takes only its own rank."""
     return VALUE_CARDS[value] & g.rules.valued_cards == 0
+
+
+@lean_kernel
+def may_take_faces(face_capture: int, taken: int, on_table: int) -> bool:
+    """Whether a face card without a value may take so many of the loose cards of its rank."""
+    if face_capture == ALL_FACES:
+        return taken == on_table
+    return taken == 1 or (taken == 3 and face_capture != ONE_FACE)
+
+
+@inlined
+def takes_one_card(g: State, value: int) -> bool:
+    """Whether a capture of `value` must stop at one card, however many of its rank are loose."""
+    if g.rules.face_capture == ONE_FACE:
+        return is_valueless(g, value)
+    on_table = count(g.table & VALUE_CARDS[value])
+    return is_valueless(g, value) and not may_take_faces(g.rules.face_capture, on_table, on_table)
 
 
 @inner
 def capture_pool(g: State, value: int) -> int:
     """The loose cards that a capture of `value` may draw on."""
-    if g.rules.sums and not takes_one_card(g, value):
+    if g.rules.sums and not is_valueless(g, value):
         return g.table & g.rules.valued_cards
     return g.table & VALUE_CARDS[value]
 

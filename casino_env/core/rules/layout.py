@@ -25,6 +25,7 @@ PER_CARD, ANY_CARD = map(DECLARED["must_capture"].number, ("card", "any"))
 TEND = DECLARED["build_duty"].number("tend")
 PLAYED_ON_TOP = DECLARED["pile_top"].number("played")
 LEFT = DECLARED["next_dealer"].number("left")
+ONE_FACE, ALL_FACES = map(DECLARED["face_capture"].number, ("one", "all"))
 
 TRAIL, CAPTURE, BUILD = range(3)  # verbs
 CHOOSE_VERB, CHOOSE_CARD, CHOOSE_TABLE, COMPLETE = range(4)  # phases of spelling a move

@@ -1,6 +1,6 @@
 """What limits a move, beyond the cards adding up. Masks and the checking of moves both ask here."""
 
-from enum import IntEnum
+from enum import IntEnum, auto
 
 from ..compiler.jit import inlined, inner
 from .bits import count, has, lowest, table_value
@@ -9,31 +9,33 @@ from .layout import ANY_CARD, NOBODY, PER_CARD, TEND, State
 
 
 class Fault(IntEnum):
-    """The rule that a move breaks."""
+    """The rule that a move breaks. The later it stands here, the nearer the move is to legal."""
 
     NONE = 0
-    MALFORMED = 1
-    DEAL_OVER = 2
-    NOT_IN_HAND = 3
-    NOT_ON_TABLE = 4
-    NO_SUCH_BUILD = 5
-    TAKES_NOTHING = 6
-    WRONG_VALUE = 7
-    ONE_FACE_CARD = 8
-    NO_SUMS = 9
-    NO_GROUPS = 10
-    NO_BUILDING = 11
-    NO_TABLE_VALUE = 12
-    LONE_CARD = 13
-    RAISE_MULTIPLE = 14
-    RAISE_OWN = 15
-    JOIN_OPPONENT = 16
-    CANNOT_STEAL = 17
-    KEEP_CARD = 18
-    ONE_BUILD = 19
-    NO_TRAIL = 20
-    MUST_TEND = 21
-    MUST_CAPTURE = 22
+    MALFORMED = auto()
+    DEAL_OVER = auto()
+    NOT_IN_HAND = auto()
+    NOT_ON_TABLE = auto()
+    NO_SUCH_BUILD = auto()
+    TAKES_NOTHING = auto()
+    WRONG_VALUE = auto()
+    ONE_FACE_CARD = auto()
+    ONE_OR_THREE_FACE_CARDS = auto()
+    ALL_FACE_CARDS = auto()
+    NO_SUMS = auto()
+    NO_GROUPS = auto()
+    NO_BUILDING = auto()
+    NO_TABLE_VALUE = auto()
+    LONE_CARD = auto()
+    RAISE_MULTIPLE = auto()
+    RAISE_OWN = auto()
+    JOIN_OPPONENT = auto()
+    CANNOT_STEAL = auto()
+    KEEP_CARD = auto()
+    ONE_BUILD = auto()
+    NO_TRAIL = auto()
+    MUST_TEND = auto()
+    MUST_CAPTURE = auto()
 
 
 @inner

@@ -14,6 +14,7 @@ from .bits import (
     best_card,
     count,
     has,
+    highest,
     lowest,
     rank_cards,
     table_value,
@@ -24,6 +25,8 @@ from .groups import (
     capture_pool,
     capture_values,
     group_starts,
+    is_valueless,
+    may_take_faces,
     more_sums,
     quick_group,
     quick_groups,
@@ -41,6 +44,7 @@ from .layout import (
     DONE,
     FIRST_OPENING,
     FIRST_SUIT,
+    ONE_FACE,
     OPEN_HIGH,
     OPEN_LOW,
     OPEN_TRAIL,
@@ -211,9 +215,25 @@ def choose_opening(g: State, action: int) -> None:
     set_legal(g, cards >> 4 * rank << FIRST_SUIT)
 
 
+@inner
+def face_picks(g: State) -> int:
+    """The next actions of a face card without a value. It takes one card, or else all there are."""
+    rule, on_table = g.rules.face_capture, count(capture_pool(g, g.move.value))
+    taken, left = count(g.move.cards), g.pool & below(g.ceiling)
+    actions = may_take_faces(rule, taken, on_table) << DONE
+    if taken == 0 and may_take_faces(rule, 1, on_table):
+        actions |= left
+    elif left and may_take_faces(rule, taken + count(left), on_table):
+        actions |= 1 << highest(left)
+    return actions
+
+
 @inlined
 def list_picks(g: State) -> None:
     """List the table cards that may come next, and `done` between groups."""
+    if g.rules.face_capture != ONE_FACE and is_valueless(g, g.move.value):
+        set_legal(g, face_picks(g))
+        return
     actions = group_starts(g.pool & below(g.ceiling), g.rest if g.rest else g.move.value)
     has_group = g.move.cards | g.move.raised | g.standing & 1 << g.move.value != 0
     set_legal(g, actions | ((g.rest == 0) & has_group) << DONE)

@@ -57,13 +57,16 @@ def true_reasons(game, move):
     owned_after = {value for value in owned if value not in move.builds}
     if building and reference.new_owner(options, place, move) == game.turn:
         owned_after.add(move.value)
+    face_capture = numbers[0] is None and not building and rules.face_capture
     rest = [card for card in hand if card != move.card]
     return {
         "is not in the hand": move.card not in hand,
         "not loose on the table": bool(foreign),
         "there is no build of": not set(move.builds) <= set(builds),
         "of its own value": not building and (len(move.builds) > 1 or {*move.builds} - {*values}),
-        "exactly one loose card": numbers[0] is None and not building,
+        "exactly one loose card": face_capture == "one",
+        "one or three loose cards": face_capture == "one_or_three",
+        "every loose card": face_capture == "all",
         "sums is off": not rules.sums,
         "do not split": not all(reference.splits_into_groups(summed, v) for v in values),
         "building is off": building and not rules.building,

@@ -1,0 +1,83 @@
+"""The options that the presets leave alone, from the moves to the agents that play under them."""
+
+import pytest
+
+from casino_agents import load
+from casino_agents.search.endgame import Solver, revealed
+from casino_env import PREVIEW_SLICES, Game, IllegalMove, Rules, action_name, check_agent
+from casino_env.play.offers import offers
+from casino_env.play.rules_page import rules_page
+from tests.helpers.endgames import move_values
+from tests.helpers.games import game_at, spelled_moves, views_of
+
+HOUSE_RULES = [
+    "face_capture=one_or_three",
+    "face_capture=all",
+]
+
+
+def preview(game, action, part):
+    _, actions, features = views_of(game).previews()
+    return features[list(map(action_name, actions)).index(action), PREVIEW_SLICES[part]].tolist()
+
+
+@pytest.mark.parametrize("option", HOUSE_RULES)
+def test_version_1_observations_do_not_show_it(option):
+    classic, house = (
+        views_of(Game(r, seed=0)).observe()[0] for r in ("classic", f"classic:{option}")
+    )
+    assert classic.tolist() == house.tolist()
+
+
+@pytest.mark.parametrize("option", HOUSE_RULES)
+def test_the_rules_page_tells_of_it(option):
+    assert rules_page(Rules.load(f"classic:{option}")) != rules_page(Rules())
+
+
+@pytest.mark.parametrize("option", HOUSE_RULES)
+@pytest.mark.parametrize("agent", ["random", "greedy", "mcts:simulations=30", "pretrained"])
+def test_agents_play_legal_moves_under_it(agent, option):
+    check_agent(agent, f"classic:table_size=20,{option}", deals=2)
+
+
+@pytest.mark.parametrize(
+    ("choice", "table", "captures"),
+    [
+        ("one", "QH,QD,QC", ["QH", "QD", "QC"]),
+        ("one_or_three", "QH,QD", ["QH", "QD"]),
+        ("one_or_three", "QH,QD,QC", ["QH", "QD", "QC", "QH QD QC"]),
+        ("all", "QH", ["QH"]),
+        ("all", "QH,QD", ["QH QD"]),
+        ("all", "QH,QD,QC", ["QH QD QC"]),
+    ],
+)
+def test_what_a_face_card_takes(choice, table, captures):
+    game = game_at("3S,QS/4C,KC", f"2H,TH,{table}", rules=f"classic:face_capture={choice}")
+    expected = sorted(f"QS takes {cards}" for cards in captures)
+    for moves in (list(game.legal_moves()), spelled_moves(game)):
+        assert sorted(str(move) for move in moves if move.verb == "capture") == expected
+    for move in expected:
+        assert str(game.view().actions_to_move(game.view().move_to_actions(move))) == move
+
+    most = max(captures, key=len)
+    assert str(load("greedy").choose(game)) == f"QS takes {most}"
+    assert preview(game, "capture with Q", "won_cards") == [1 + len(most.split())]
+    assert preview(game, "trail 3", "own_best") == [8 + 5 * len(most.split())]
+    solved = Solver(10**6).value(revealed(game.view()._games), 0)
+    assert solved == max(move_values(game).values())
+
+
+@pytest.mark.parametrize(
+    ("choice", "words"), [("one", "one"), ("one_or_three", "one or three"), ("all", "every|all")]
+)
+def test_a_wrong_number_of_face_cards_is_refused_in_the_words_of_the_option(choice, words):
+    game = game_at("QS/KC", "QH,QD,QC", rules=f"classic:face_capture={choice}")
+    with pytest.raises(IllegalMove, match=f"takes (exactly )?({words}) loose"):
+        game.play("QS takes QH QD")
+    refusal = offers(game, "QS", ["QH", "QD"], [])["refusals"][0]["reason"]
+    assert refusal.startswith("A jack, queen or king takes") and words.split("|")[-1] in refusal
+
+
+def test_face_capture_does_not_bind_face_cards_with_values():
+    game = game_at("QS/KC", "QH,QD", rules="royal:face_capture=all")
+    assert sum(move.verb == "capture" for move in spelled_moves(game)) == 3
