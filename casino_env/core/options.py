@@ -115,6 +115,7 @@ class RuleOptions:
         "A face card without a value takes",
         {"one": "one of its rank", "one_or_three": "one or three", "all": "all of its rank"},
     )
+    last_hand_sweeps: bool = option(True, "Sweeps count in the last hand")
 
     @property
     def sides(self) -> int:

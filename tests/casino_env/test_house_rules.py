@@ -1,5 +1,6 @@
 """The options that the presets leave alone, from the moves to the agents that play under them."""
 
+import gymnasium
 import pytest
 
 from casino_agents import load
@@ -8,11 +9,12 @@ from casino_env import PREVIEW_SLICES, Game, IllegalMove, Rules, action_name, ch
 from casino_env.play.offers import offers
 from casino_env.play.rules_page import rules_page
 from tests.helpers.endgames import move_values
-from tests.helpers.games import game_at, spelled_moves, views_of
+from tests.helpers.games import game_at, position, spelled_moves, views_of
 
 HOUSE_RULES = [
     "face_capture=one_or_three",
     "face_capture=all",
+    "last_hand_sweeps=false",
 ]
 
 
@@ -81,3 +83,31 @@ def test_a_wrong_number_of_face_cards_is_refused_in_the_words_of_the_option(choi
 def test_face_capture_does_not_bind_face_cards_with_values():
     game = game_at("QS/KC", "QH,QD", rules="royal:face_capture=all")
     assert sum(move.verb == "capture" for move in spelled_moves(game)) == 3
+
+
+LAST_HANDS = "4D,4C,5D,9D,9C,JD,QD,KD"
+
+
+@pytest.mark.parametrize(
+    ("counted", "stock", "sweeps"), [(True, "-", 1), (False, "-", 0), (False, LAST_HANDS, 1)]
+)
+def test_a_sweep_in_the_last_hand(counted, stock, sweeps):
+    rules = f"classic:last_hand_sweeps={counted}"
+    game = game_at("-/8S", "3H,5H", turn=1, stock=stock, rules=rules)
+    assert preview(game, "capture with 8", "won")[-1] == sweeps
+    game.play("8S takes 3H 5H")
+    assert game.sweeps == (0, sweeps)
+
+
+@pytest.mark.parametrize("counted", [True, False])
+def test_previews_know_that_the_next_move_opens_the_last_hand(counted):
+    rules = f"classic:last_hand_sweeps={counted}"
+    game = game_at("-/4S", turn=1, stock=LAST_HANDS, rules=rules)
+    assert (preview(game, "trail 4", "threat_chances")[-1] > 0) == counted
+
+
+@pytest.mark.filterwarnings("ignore:An illegal action")
+def test_a_forfeit_gives_away_no_sweeps_of_the_last_hand():
+    env = gymnasium.make("Casino-v0", rules="classic:last_hand_sweeps=false")
+    env.reset(seed=0, options={"position": position("2H,3H/QC,KC", stock=LAST_HANDS)})
+    assert env.step(-1)[1] == -(11 + 2)

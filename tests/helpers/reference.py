@@ -45,6 +45,7 @@ CLASSIC = {
     "target": 21,
     "next_dealer": "left",
     "face_capture": "one",
+    "last_hand_sweeps": True,
 }
 
 PRESETS = {
@@ -445,6 +446,10 @@ def find_move(options, position, move_text):
 # Playing
 
 
+def can_sweep(options, position):
+    return options["last_hand_sweeps"] or bool(position.stock)
+
+
 def make_move(options, position, move):
     """Move the cards, changing the position in place."""
     mover = position.turn
@@ -468,7 +473,7 @@ def make_move(options, position, move):
             won = ascending([move.card, *gathered])
         position.piles[mover] = won + position.piles[mover]
         position.last = mover
-        if not position.table and not position.builds:
+        if not position.table and not position.builds and can_sweep(options, position):
             position.sweeps[mover] += 1
     position.turn = clockwise_after(options, mover)[0]
 
@@ -573,4 +578,5 @@ def greedy_worth(options, position_text, move_text):
     for value in move.builds:
         cards += position.builds[value].cards
     sweep = len(move.cards) == len(position.table) and len(move.builds) == len(position.builds)
+    sweep = sweep and can_sweep(options, position)
     return sum(map(card_worth, cards)) + (100 * options["sweep_points"] if sweep else 0)

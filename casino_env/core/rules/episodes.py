@@ -105,6 +105,8 @@ def forfeit(g: State, e: Record) -> None:
             if e.whole_match and rules.target:
                 head_start = max(rules.target - 1 - g.score[side], 0)
                 moves = (count(rules.deck_cards) - rules.table_size) // rules.sides
+            if not rules.last_hand_sweeps:
+                moves = max(moves - rules.players * rules.hand_size // rules.sides, 0)
             sweeps = sweep_points(g, side) + moves * rules.sweep_points
             g.points[side] = head_start + offered + sweeps
         e.points[side] += g.points[side]

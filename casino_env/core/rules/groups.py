@@ -111,9 +111,16 @@ def capturable_values(g: State) -> int:
 
 
 @inner
+def next_move_can_sweep(g: State) -> bool:
+    """Between hands, the next move is one of the hand that is about to be dealt."""
+    last_hand = g.rules.players * g.rules.hand_size
+    return g.rules.last_hand_sweeps != 0 or count(g.face_down) > last_hand
+
+
+@inlined
 def sweeps_table(g: State, value: int, loose: int) -> bool:
-    """Whether a capture of `value` that takes these loose cards leaves nothing."""
-    return (g.table ^ loose | g.standing & ~(1 << value)) == 0
+    """Whether the next move is a sweep, if it is a capture of `value` with these loose cards."""
+    return ((g.table ^ loose | g.standing & ~(1 << value)) == 0) & next_move_can_sweep(g)
 
 
 @inlined

@@ -41,7 +41,8 @@ def capture(g: State) -> None:
         taken = 0
     add_to_pile(g, seat, taken | 1 << move.card)
     g.last = seat
-    move.sweep = g.table | g.standing == 0
+    cleared = (g.table | g.standing) == 0
+    move.sweep = cleared & ((g.rules.last_hand_sweeps | g.stock_size) != 0)
     g.sweeps[seat] += move.sweep
 
 
