@@ -136,6 +136,14 @@ def won_by(g: State, side: int) -> int:
 
 
 @inner
+def sweeps_by(g: State, log: Array, side: int) -> int:
+    sweeps = 0
+    for number in range(g.moves):
+        sweeps += log[number].sweep and log[number].seat % g.rules.sides == side
+    return sweeps
+
+
+@inner
 def points_due(g: State, log: Array, side: int) -> int:
     rules, cards = g.rules, won_by(g, side)
     most_cards = most_spades = 0
@@ -148,10 +156,10 @@ def points_due(g: State, log: Array, side: int) -> int:
     points += rules.cards_tie_points * (count(cards) == most_cards)
     needed = rules.spades_needed if rules.spades_needed else most_spades + 1
     points += rules.spades_points * (count(cards & SPADES) >= needed)
-    for number in range(g.moves):
-        points += rules.sweep_points * (
-            log[number].sweep and log[number].seat % rules.sides == side
-        )
+    sweeps = fewest = sweeps_by(g, log, side)
+    for other in range(rules.sides):
+        fewest = min(fewest, sweeps_by(g, log, other))
+    points += rules.sweep_points * (sweeps - fewest * rules.sweeps_cancel)
     return points + rules.last_capture_points * (g.last != NOBODY and g.last % rules.sides == side)
 
 

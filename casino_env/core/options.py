@@ -116,6 +116,7 @@ class RuleOptions:
         {"one": "one of its rank", "one_or_three": "one or three", "all": "all of its rank"},
     )
     last_hand_sweeps: bool = option(True, "Sweeps count in the last hand")
+    sweeps_cancel: bool = option(False, "Sweeps cancel each other")
 
     @property
     def sides(self) -> int:

@@ -90,6 +90,8 @@ def _scoring(r: Rules) -> list[str]:
         f"{spades}: {r.spades_points}." * bool(r.spades_points),
         f"Each sweep, a capture that clears the table: {r.sweep_points}." * bool(r.sweep_points),
         "There are no sweeps in the last hand." * bool(r.sweep_points and not r.last_hand_sweeps),
+        "Sweeps cancel: only those beyond the fewest that any side made score."
+        * bool(r.sweep_points and r.sweeps_cancel),
         f"The last capture: {r.last_capture_points}." * bool(r.last_capture_points),
         f"Once a deal ends with a score of {r.target} or more, the highest wins. A tie plays on."
         if r.target

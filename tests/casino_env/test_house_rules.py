@@ -15,6 +15,7 @@ HOUSE_RULES = [
     "face_capture=one_or_three",
     "face_capture=all",
     "last_hand_sweeps=false",
+    "sweeps_cancel=true",
 ]
 
 
@@ -111,3 +112,18 @@ def test_a_forfeit_gives_away_no_sweeps_of_the_last_hand():
     env = gymnasium.make("Casino-v0", rules="classic:last_hand_sweeps=false")
     env.reset(seed=0, options={"position": position("2H,3H/QC,KC", stock=LAST_HANDS)})
     assert env.step(-1)[1] == -(11 + 2)
+
+
+@pytest.mark.parametrize(
+    ("options", "sweeps", "points"),
+    [
+        ("players=2", "3/1", (2, 0)),
+        ("players=3", "3/1/2", (2, 0, 1)),
+        ("players=3", "3/0/2", (3, 0, 2)),
+        ("players=4,partnerships=true", "1/3/1/0", (0, 1)),
+    ],
+)
+def test_sweeps_cancel(options, sweeps, points):
+    hands = "/".join("-" * len(sweeps.split("/")))
+    game = game_at(hands, sweeps=sweeps, rules=f"classic:sweeps_cancel=true,{options}")
+    assert game.score_sheet["sweeps"] == points

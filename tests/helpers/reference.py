@@ -46,6 +46,7 @@ CLASSIC = {
     "next_dealer": "left",
     "face_capture": "one",
     "last_hand_sweeps": True,
+    "sweeps_cancel": False,
 }
 
 PRESETS = {
@@ -511,11 +512,15 @@ def score_deal(options, position):
     sides = range(len(position.score))
     piles = [[] for _ in sides]
     points = [0 for _ in sides]
+    sweeps = [0 for _ in sides]
     for seat, pile in enumerate(position.piles):
         side = side_of(options, seat)
         piles[side] += pile
         points[side] += sum(card_points(card) for card in pile)
-        points[side] += position.sweeps[seat] * options["sweep_points"]
+        sweeps[side] += position.sweeps[seat]
+    cancelled = min(sweeps) if options["sweeps_cancel"] else 0
+    for side in sides:
+        points[side] += (sweeps[side] - cancelled) * options["sweep_points"]
 
     most_cards = leaders([len(pile) for pile in piles])
     for side in most_cards:

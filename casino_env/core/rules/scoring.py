@@ -15,9 +15,22 @@ def side_pile(g: State, side: int) -> int:
 
 
 @inner
+def side_sweeps(g: State, side: int) -> int:
+    return g.sweeps[side] + (g.sweeps[side + 2] if g.rules.sides < g.rules.players else 0)
+
+
+@inner
+def fewest_sweeps(g: State) -> int:
+    fewest = side_sweeps(g, 0)
+    for side in range(1, g.rules.sides):
+        fewest = min(fewest, side_sweeps(g, side))
+    return fewest
+
+
+@inlined
 def sweep_points(g: State, side: int) -> int:
-    sweeps = g.sweeps[side] + (g.sweeps[side + 2] if g.rules.sides < g.rules.players else 0)
-    return sweeps * g.rules.sweep_points
+    cancelled = fewest_sweeps(g) if g.rules.sweeps_cancel else 0
+    return (side_sweeps(g, side) - cancelled) * g.rules.sweep_points
 
 
 @inner
