@@ -19,7 +19,9 @@ from tests.helpers import reference
 from tests.helpers.paths import DATA, ROOT
 
 CASES = [
-    json.loads(line) for line in (DATA / "rules.jsonl").read_text(encoding="utf-8").splitlines()
+    json.loads(line)
+    for name in ("rules.jsonl", "house_rules.jsonl")
+    for line in (DATA / name).read_text(encoding="utf-8").splitlines()
 ]
 TABLES = [
     *("classic", "common", "danish", "royal", "mzansi"),

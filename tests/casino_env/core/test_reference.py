@@ -1,20 +1,16 @@
 """The reference must be right before the engine is compared with it."""
 
-import json
 import random
 
 import pytest
 
 from tests.helpers import reference
-from tests.helpers.games import random_options
-from tests.helpers.paths import DATA
-
-LINES = (DATA / "rules.jsonl").read_text(encoding="utf-8").splitlines()
+from tests.helpers.games import CASES, random_options
 
 
-@pytest.mark.parametrize("number", range(1, len(LINES) + 1))
+@pytest.mark.parametrize("number", range(1, len(CASES) + 1))
 def test_recorded_case(number):
-    case = json.loads(LINES[number - 1])
+    case = CASES[number - 1]
     options = reference.options(case["preset"], **case["options"])
     assert reference.is_valid(options)
     assert reference.legal_moves(options, case["position"]) == case["moves"]
