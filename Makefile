@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
 
-.PHONY: train test lint install
+.PHONY: train test test-fast lint docs install
 
 train: $(VENV)/.installed
 	$(BIN)/python train.py configs/quick.yaml
@@ -18,6 +18,12 @@ lint: $(VENV)/.installed-dev
 	ln -sfn "$(CURDIR)/agents" $(VENV)/mypy-path/casino_agents
 	MYPYPATH=$(VENV)/mypy-path $(BIN)/mypy -p casino_env -p casino_agents
 
+# So must mkdocstrings.
+docs: $(VENV)/.installed-dev
+	mkdir -p build/docs
+	ln -sfn "$(CURDIR)/agents" build/docs/casino_agents
+	$(BIN)/mkdocs build
+
 install: $(VENV)/.installed
 
 $(VENV)/.installed: pyproject.toml constraints.txt
@@ -26,5 +32,5 @@ $(VENV)/.installed: pyproject.toml constraints.txt
 	touch $@
 
 $(VENV)/.installed-dev: $(VENV)/.installed
-	$(BIN)/python -m pip install -c constraints.txt -e ".[dev,pettingzoo,sb3,openspiel,ray,video,web]"
+	$(BIN)/python -m pip install -c constraints.txt -e ".[dev,docs,pettingzoo,sb3,openspiel,ray,video,web]"
 	touch $@

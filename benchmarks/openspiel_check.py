@@ -1,4 +1,8 @@
-"""`mcts` beside OpenSpiel's Python ISMCTS at equal simulations: time a move, and strength."""
+"""`mcts` beside OpenSpiel's Python ISMCTS at equal simulations: time a move, and strength.
+
+OpenSpiel's bot is slow, so the default --decks makes a quick check: its intervals, of over a point,
+are too wide to rank the two.
+"""
 
 import argparse
 import time
@@ -46,7 +50,8 @@ def main() -> None:
 
     def report(name: str, other: str, opponent: BatchAgent) -> None:
         margin = margin_against(agents[name], opponent, rules, args.decks, SEED)
-        print(f"{name} against {other}: {margin} a deal, {args.decks:,} paired decks", flush=True)
+        deals = args.decks * rules.sides
+        print(f"{name} against {other}: {margin} a deal, over {deals:,} deals", flush=True)
 
     for name in agents if "time" in args.parts else ():
         seconds = seconds_a_move(agents[name], rules, args.timed_deals)

@@ -1,4 +1,4 @@
-"""How many times the decks pairing alone would need to match the luck-corrected interval."""
+"""How many times the deals pairing alone would need to match the luck-corrected interval."""
 
 import argparse
 import tempfile

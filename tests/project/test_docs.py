@@ -1,46 +1,64 @@
 """Runs the code in the README and the docs, each page in a folder with a model in runs/quick."""
 
 import re
-import shlex
 import shutil
 
 import pytest
 
-from tests.helpers.command_line import TINY, casino, sets
 from tests.helpers.paths import DATA, ROOT
+from tests.project.doc_code import run_page
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-SMALL = {"train": sets(*TINY), "exploit": sets(*TINY)}
-
-
-def commands(block):
-    """The block's `casino` commands. Those that install or time things are run by `.ci/run`."""
-    for line in block.replace("\\\n", " ").splitlines():
-        words = shlex.split(line, comments=True)
-        if words[:1] in (["casino"], [".venv/bin/casino"]):
-            yield words[1:]
-        elif words[:1] == ["python"] and words[1] in ("train.py", "evaluate.py"):
-            yield [words[1].removesuffix(".py"), *words[2:]]
+PAGES = [*sorted(ROOT.glob("*.md")), *sorted((ROOT / "docs").rglob("*.md"))]
+each_page = pytest.mark.parametrize("page", PAGES, ids=lambda p: p.relative_to(ROOT).as_posix())
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_the_code_on_a_page_runs(page, tmp_path, monkeypatch):
+@pytest.fixture
+def folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    for folder in ("configs", "examples"):
-        shutil.copytree(ROOT / folder, folder)
+    for name in ("configs", "examples"):
+        shutil.copytree(ROOT / name, name)
     shutil.copytree(DATA / "run-v1", "runs/quick")
-    namespace = {"__name__": "page"}
+
+
+@each_page
+def test_the_code_on_a_page_runs(page, folder):
+    run_page(page.read_text(encoding="utf-8"))
+
+
+@pytest.mark.parametrize(
+    ("text", "complaint"),
+    [
+        ("```text\ncasino play\n```", "belong in a bash block"),
+        ("```\nprint(1)\n```", "Nothing runs a block"),
+        ("```sh\ncasino rules\n```", "Nothing runs a block"),
+        ("```python linenums\nprint(1)\n```", "cannot be read"),
+        ("- item\n\n  ```python\n  assert False, 'it ran'\n  ```", "it ran"),
+        ("```bash\nfrobnicate\n```", "Nothing runs `frobnicate`"),
+        ("```bash\npip install casino-env\n```", "Nothing runs"),
+        ("```bash\npip install '.[webb]'\n```", "No extra webb"),
+        ("```bash\nmake test && make tset\n```", "No target"),
+        ("```bash\ncasino rules clasic\n```", "Unknown preset"),
+        ("```bash\ntorchrun train.py quick --output x\n```", "does not take"),
+        ("```yaml\npreset: classic\nplayer: 3\n```", "not rules"),
+        ("<!-- not run: it is slow -->\n```bash\ncasino train quick --fast\n```", "does not take"),
+        ("From `python benchmarks/gone.py`.", "No benchmarks/gone.py"),
+        ("From `python benchmarks/soak.py\n--decks 5`.", "does not take"),
+        ("Run `casino evalute`.", "No command"),
+    ],
+)
+def test_code_that_is_skipped_or_wrong_fails_its_page(text, complaint, folder):
+    with pytest.raises(AssertionError, match=complaint):
+        run_page(text)
+
+
+def test_a_marked_block_is_not_run(folder):
+    run_page("<!-- not run: it never ends -->\n\n```python\nassert False\n```\n")
+
+
+@each_page
+def test_links_and_paths_lead_somewhere(page):
     text = page.read_text(encoding="utf-8")
-    for language, block in re.findall(r"^```(\w*)\n(.*?)^```", text, re.S | re.M):
-        if language == "python":
-            exec(compile(block, page.name, "exec"), namespace)
-        for words in commands(block) if language == "bash" else ():
-            small = SMALL.get(words[0], [])
-            finished = casino(*words, *(small[:2] if "--resume" in words else small))
-            assert finished.status == 0, f"casino {shlex.join(words)}: {finished.err}"
-
-
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_links_lead_somewhere(page):
-    links = re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text(encoding="utf-8"))
+    links = re.findall(r"\]\((?!https?:)([^)#]+)", text)
     assert [link for link in links if not (page.parent / link).exists()] == []
+    paths = re.findall(r"`((?:agents|benchmarks|casino_env|docs|tests)/[\w/.-]*)`", text)
+    assert [path for path in paths if not (ROOT / path).exists()] == []
