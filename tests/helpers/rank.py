@@ -13,7 +13,7 @@ from pathlib import Path
 
 import pytest
 
-from casino_agents.training import launch, learner
+from casino_agents.training import launch, learner, loop
 from casino_env import CasinoError
 from tests.helpers.command_line import TINY, casino, sets
 
@@ -53,8 +53,8 @@ def main(team):
             patch.setattr(launch, "join_team", lambda: contextlib.nullcontext(team))
             patch.setattr(learner.Learner, "learn", watched)
             if not team.leads:
-                patch.setattr(run, "save_model", None)
-                patch.setattr(run, "Logs", None)
+                patch.setattr(loop, "save_model", None)
+                patch.setattr(loop, "Logs", None)
             notes[name] = casino(*arguments)._asdict() | note
         Path(f"rank-{team.rank}.json").write_text(json.dumps(notes))
 
@@ -62,7 +62,7 @@ def main(team):
         run(name, "train", "quick", "--out", name, *sets(*UNEVEN, UNRATED, *settings), **options)
 
     def hurry(patch, _):
-        patch.setattr(run, "perf_counter", lambda: time.perf_counter() + 1000)
+        patch.setattr(loop, "perf_counter", lambda: time.perf_counter() + 1000)
 
     def fail(module, name, error):
         return lambda patch, _: patch.setattr(module, name, lambda *_: raise_(error))
@@ -76,7 +76,7 @@ def main(team):
     train("seconds", "budget.seconds=500", event=hurry)
     train("bot", "checkpoint_seconds=0", event=fail(learner, "collect", CasinoError("Bad move.")))
     full = OSError(28, "No space left on device", "checkpoint")
-    train("disk", "checkpoint_seconds=0", on_rank=0, event=fail(run, "save_model", full))
+    train("disk", "checkpoint_seconds=0", on_rank=0, event=fail(loop, "save_model", full))
     train("nan", "checkpoint_seconds=0", event=diverge)
     train("typo", "ppo.gamez=1")
     train("unlike", f"ppo.epochs={1 + team.rank}")

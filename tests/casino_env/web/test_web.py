@@ -278,7 +278,7 @@ STUCK_SERVER = """
 import signal, threading
 from casino_env import Rules
 from casino_env.web.app import play_app
-from casino_env.web.lobby import Bot, Lobby
+from casino_env.play.lobby import Bot, Lobby
 from casino_env.web.server import listen, serve
 
 def make(rules, seed):
