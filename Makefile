@@ -1,6 +1,8 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
+# A few tests take most of the time, so an idle worker takes over from the other's queue.
+PYTEST := $(BIN)/python -m pytest -n 2 --dist worksteal
 
 .PHONY: train test test-fast lint docs install
 
@@ -8,7 +10,10 @@ train: $(VENV)/.installed
 	$(BIN)/python train.py configs/quick.yaml
 
 test: $(VENV)/.installed-dev
-	$(BIN)/python -m pytest -n 2
+	$(PYTEST)
+
+test-fast: $(VENV)/.installed-dev
+	$(PYTEST) -m "not slow"
 
 # mypy must see agents/ under the name that it installs as.
 lint: $(VENV)/.installed-dev

@@ -3,7 +3,7 @@
 | block | what happens |
 |---|---|
 | `python` | is run, in one namespace for the page |
-| `bash` | `casino` commands are run, cut down in size; the others are checked against the checkout |
+| `bash` | `casino` commands are run, cut down in size; others are checked against the checkout |
 | `yaml` | must be rules, a tournament or a training config |
 | `toml`, `json` | is parsed |
 | `text` | is output or notation, and must hold no command |
