@@ -5,14 +5,14 @@ Beside `games`, STATE (N,), and `logs`, MOVE (N, 52), the kernels take `episodes
 
 from ..compiler.jit import inlined, inner, kernel, lean_kernel
 from ..compiler.memory import prefetch
-from .bits import POINT_CARDS, card_points, count
+from .bits import count
 from .checking import move_fault
 from .dealing import random_dealer, start_match, start_next_deal
 from .layout import ACTIONS, NOBODY, PLAYING, SEATS, STOPPED, TRAIL, Array, Record, State, record
 from .limits import Fault, side_of
 from .playing import play_and_record
 from .rng import derive, scale_down
-from .scoring import CATEGORIES, margin_within, score_sheet, sweep_points, total_points
+from .scoring import CATEGORIES, margin_within, most_points, score_sheet, sweep_points, total_points
 from .spelling import clear_move, decide, is_legal, nth_legal, open_move
 
 CALLER = -1  # in place of an agent's number: the seat is played by actions
@@ -96,8 +96,6 @@ def forfeit(g: State, e: Record) -> None:
     the others move up to one point short of the target, and then have a whole deal.
     """
     rules = g.rules
-    offered = card_points(POINT_CARDS) + max(rules.cards_points, rules.cards_tie_points)
-    offered += rules.spades_points + rules.last_capture_points
     for side in range(rules.sides):
         g.points[side] = 0
         if side != side_of(g, g.turn):
@@ -107,8 +105,7 @@ def forfeit(g: State, e: Record) -> None:
                 moves = (count(rules.deck_cards) - rules.table_size) // rules.sides
             if not rules.last_hand_sweeps:
                 moves = max(moves - rules.players * rules.hand_size // rules.sides, 0)
-            sweeps = sweep_points(g, side) + moves * rules.sweep_points
-            g.points[side] = head_start + offered + sweeps
+            g.points[side] = head_start + sweep_points(g, side) + most_points(g, moves)
         e.points[side] += g.points[side]
     g.deal_over, e.forfeiter = 1, g.turn
     pay_margins(g, e)

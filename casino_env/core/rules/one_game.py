@@ -6,9 +6,9 @@ from .checking import move_fault
 from .dealing import next_dealer, random_dealer, start_match, start_next_deal
 from .groups import capturable_values, capture_pool
 from .layout import BUILD, CAPTURE, TRAIL, Array, State
-from .limits import Fault, build_pool, keeps_cards, legal_captures, trail_fault
+from .limits import Fault, build_pool, keeps_cards, legal_captures, side_of, trail_fault
 from .playing import end_deal, note_builds, play_and_record
-from .scoring import score_sheet
+from .scoring import margin, score_sheet
 from .spelling import legal_builds, loose_sums
 
 FIRST_MATCH, NEXT_DEAL, REMATCH = range(3)
@@ -57,6 +57,13 @@ def write_score_sheet(games: Array, sheet: Array) -> None:
     """Add a finished deal's points to `sheet`, int32 (sides, len(CATEGORIES))."""
     for side in range(len(sheet)):
         score_sheet(games[0], side, sheet[side])
+
+
+@kernel
+def write_margins(games: Array, margins: Array) -> None:
+    """Write each seat's margin in the deal so far to `margins`, float64 (players,)."""
+    for seat in range(len(margins)):
+        margins[seat] = margin(games[0], side_of(games[0], seat))
 
 
 @inner

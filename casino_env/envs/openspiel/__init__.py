@@ -15,6 +15,8 @@ from ...actions import action_name
 from ...core.cards import NAMES
 from ...core.encoding.observations import OBSERVATION
 from ...core.rules.layout import ACTIONS
+from ...core.rules.scoring import most_points
+from ...core.states import new_games
 from ...errors import CasinoError
 from ...game import Game
 from ...move import Move
@@ -52,9 +54,8 @@ _GAME_TYPE = pyspiel.GameType(
 
 def _game_info(rules: Rules) -> Any:
     moves = rules.deck - rules.table_size
-    # Four aces and the casinos make 7. A sweep takes at least two cards, the played one included.
-    most = 7 + max(rules.cards_points, rules.cards_tie_points) + rules.spades_points
-    most += rules.last_capture_points + rules.sweep_points * (rules.deck // 2)
+    games, _ = new_games(rules, 1)
+    most = most_points(games[0], rules.deck // 2)  # a sweep takes two cards, with the played one
     return pyspiel.GameInfo(
         num_distinct_actions=ACTIONS,
         max_chance_outcomes=rules.deck,

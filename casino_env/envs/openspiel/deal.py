@@ -12,6 +12,7 @@ from ...actions import ACTION_NAMES, illegal_action_message, move_to_actions
 from ...core.cards import NAMES, card_names, card_set, members
 from ...core.rules import episodes as kernels
 from ...core.rules.episodes import CALLER, EPISODE
+from ...core.rules.one_game import write_margins
 from ...core.states import Records, copy_rows, new_games
 from ...errors import IllegalMove
 from ...game import Game
@@ -105,10 +106,10 @@ class Deal:
 
     def margins(self) -> list[float]:
         """By seat; zeros until the deal is over."""
-        sides = self.rules.sides
-        points = self.games["points"][0, :sides].tolist()
-        margins = [own - (sum(points) - own) / (sides - 1) for own in points]
-        return [margins[seat % sides] for seat in range(self.rules.players)]
+        margins = np.zeros(self.rules.players)
+        if self.player == TERMINAL:
+            write_margins(self.games, margins)
+        return margins.tolist()
 
     def dealing_order(self) -> list[int]:
         players = self.rules.players
