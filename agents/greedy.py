@@ -8,12 +8,13 @@ It never builds: it would do so only when it must, and whoever may not trail can
 """
 
 from casino_env.agent import CompiledAgent
-from casino_env.core.compiler.jit import Policy
-from casino_env.core.rules.bits import best_card, lowest, worst_card
+from casino_env.core.compiler.jit import Policy, inner
+from casino_env.core.rules.bits import lowest, worst_card
 from casino_env.core.rules.groups import (
     capturable_values,
     capture_gain,
     capture_pool,
+    quick_capture,
     takes_one_card,
 )
 from casino_env.core.rules.layout import CAPTURE, STATE, TRAIL, State
@@ -22,7 +23,9 @@ from casino_env.core.rules.packing import best_groups
 from casino_env.core.rules.spelling import set_move
 
 
-def move_greedily(g: State) -> None:
+@inner
+def choose_greedily(g: State, exact: bool) -> None:
+    """Set `g.move`. Without `exact`, a capture's groups are good ones and not always the best."""
     hand, capturable, most = g.hands[g.turn], capturable_values(g), 0
     set_move(g, worst_card(hand), TRAIL, 0, 0)
     while hand:
@@ -32,12 +35,18 @@ def move_greedily(g: State) -> None:
         while values:
             value = lowest(values)
             values &= values - 1
-            pool = capture_pool(g, value)
-            loose = 1 << best_card(pool) if takes_one_card(g, value) else best_groups(pool, value)
+            if exact and not takes_one_card(g, value):
+                loose = best_groups(capture_pool(g, value), value)
+            else:
+                loose = quick_capture(g, value)
             gain = capture_gain(g, card, value, loose)
             if gain > most:
                 most = gain
                 set_move(g, card, CAPTURE, value, loose)
+
+
+def move_greedily(g: State) -> None:
+    choose_greedily(g, True)
 
 
 class GreedyAgent(CompiledAgent):

@@ -46,6 +46,8 @@ from casino_env.core.rules.spelling import (
     set_move,
 )
 
+from ..greedy import choose_greedily
+
 CHANCE, GREEDY, SKILLED = range(3)  # styles of play
 
 # The parts of a position's value. A regression finds what each is worth to a pairing.
@@ -59,25 +61,6 @@ _CAPTURE, _CAPTURE_SPENDS = 0.0, 0.3
 _BUILD, _BUILD_WORTH, _BUILD_TAKER, _BUILD_PAIR, _BUILD_RISK = 0.0, 0.8, 0.3, 0.0, 6.0
 _FOLLOW_UP, _RISK, _RISK_BY_WORTH, _NOISE = 2.0, 13.0, 2.2, 8.0
 _CARDS_SPREAD, _SPADES_SPREAD = 2.5, 0.7
-
-
-@inner
-def choose_greedily(g: State) -> None:
-    hand, capturable, most = g.hands[g.turn], capturable_values(g), -(1 << 30)
-    while hand:
-        card = lowest(hand)
-        hand &= hand - 1
-        if -worth(1 << card) > most:
-            most = -worth(1 << card)
-            set_move(g, card, TRAIL, 0, 0)
-        values = legal_captures(g, card, capturable)
-        while values:
-            value = lowest(values)
-            values &= values - 1
-            loose = quick_capture(g, value)
-            if capture_gain(g, card, value, loose) > most:
-                most = capture_gain(g, card, value, loose)
-                set_move(g, card, CAPTURE, value, loose)
 
 
 @inner
@@ -156,7 +139,7 @@ def play_hand_out(g: State, styles: Array, key: int) -> None:
             open_move(g)
             finish_randomly(g)
         elif style == GREEDY:
-            choose_greedily(g)
+            choose_greedily(g, False)
         else:
             choose_skilfully(g)
         place_cards(g)
