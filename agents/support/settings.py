@@ -1,6 +1,6 @@
 """Typed settings from YAML and `--set`, with errors that name the key and the fix."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
 from typing import Annotated, Any, Self
 
@@ -8,43 +8,55 @@ from pydantic import (
     BaseModel,
     BeforeValidator,
     ConfigDict,
+    Field,
+    GetPydanticSchema,
     PlainSerializer,
     PlainValidator,
     ValidationError,
-    ValidationInfo,
     model_validator,
 )
+from pydantic_core import core_schema
 
 from casino_env import CasinoError, Rules
 from casino_env.errors import SettingError
-from casino_env.support.text import advice, printable, quoted, to_bool, to_choice, to_float, to_int
+from casino_env.support.text import advice, printable, quoted, to_choice
+
+# By pydantic's type of error.
+_MUST_BE = {
+    "int_parsing": "a whole number",
+    "int_from_float": "a whole number",
+    "int_parsing_size": "a smaller number",
+    **dict.fromkeys(
+        ("float_parsing", "float_type", "finite_number"), "a number such as 0.5 or 3e-4"
+    ),
+    **dict.fromkeys(("bool_parsing", "bool_type"), "true or false"),
+    "greater_than_equal": "at least {ge:,}",
+    "less_than_equal": "at most {le:,}",
+}
 
 
-def _reader(read: Callable[..., Any], *limits: Any) -> BeforeValidator:
-    def validate(value: Any, info: ValidationInfo) -> Any:
-        if value is None:
-            raise CasinoError(f"{info.field_name} has no value. Give one, or remove the line.")
-        return read(value, info.field_name, *limits)
-
-    return BeforeValidator(validate)
-
-
-def whole(low: int = 0, high: int = 2**63 - 1) -> BeforeValidator:
-    """For `Annotated[int, whole(1, 100)]`: takes 1000, "1_000" and "1e3"."""
-    return _reader(to_int, low, high)
+def whole(low: int = 0, high: int = 2**63 - 1) -> GetPydanticSchema:
+    """For `Annotated[int, whole(1, 100)]`: takes 1000, "1_000" and, by way of a float, "1e3"."""
+    number = core_schema.union_schema(
+        [core_schema.int_schema(), core_schema.float_schema(allow_inf_nan=False)],
+        mode="left_to_right",
+        custom_error_type="int_parsing",
+    )
+    schema = core_schema.chain_schema([number, core_schema.int_schema(ge=low, le=high)])
+    return GetPydanticSchema(lambda *_: schema.copy())
 
 
-def real(low: float = 0, high: float = 10**12) -> BeforeValidator:
+def real(low: float = 0, high: float = 10**12) -> Any:
     """For `Annotated[float, real(0, 1)]`."""
-    return _reader(to_float, low, high)
+    return Field(ge=low, le=high, allow_inf_nan=False)
 
 
 def one_of(*choices: str) -> BeforeValidator:
-    """For `Annotated[str, one_of("deal", "match")]`."""
-    return _reader(to_choice, choices)
+    """For `Annotated[str, one_of("deal", "match")]`: takes any case, and corrects a misspelling."""
+    return BeforeValidator(lambda value, info: to_choice(value, info.field_name, choices))
 
 
-Flag = Annotated[bool, _reader(to_bool)]
+Flag = bool
 RulesField = Annotated[Rules, PlainValidator(Rules.load), PlainSerializer(Rules.to_dict)]
 ONE_OR_MORE = BeforeValidator(lambda v: v if isinstance(v, list | tuple) else [v] * (v is not None))
 
@@ -99,10 +111,16 @@ class Settings(BaseModel):
 
 
 def _setting_error(error: Any) -> SettingError:
-    keys, cause = tuple(error["loc"]), error.get("ctx", {}).get("error")
-    if isinstance(cause, CasinoError):
-        return SettingError(str(cause), keys + getattr(cause, "keys", ()))
-    name = printable(".".join(map(str, keys)))
+    keys, value, context = tuple(error["loc"]), error["input"], error.get("ctx", {})
+    path = printable(".".join(map(str, keys)))
+    name = printable(next((key for key in reversed(keys) if isinstance(key, str)), path))
     if error["type"] == "missing":
-        return SettingError(f"{name} is missing. Add it.", keys)
-    return SettingError(f"{name} cannot be {quoted(error['input'])}. {error['msg']}.", keys)
+        return SettingError(f"{path} is missing. Add it.", keys)
+    if value is None or (isinstance(value, str) and not value.strip()):
+        return SettingError(f"{name} has no value. Give one, or remove the line.", keys)
+    if isinstance(cause := context.get("error"), CasinoError):
+        return SettingError(str(cause), keys + getattr(cause, "keys", ()))
+    if error["type"] in _MUST_BE:
+        wanted = _MUST_BE[error["type"]].format(**context).removesuffix(".0")
+        return SettingError(f"{name} must be {wanted}, not {quoted(value)}.", keys)
+    return SettingError(f"{path} cannot be {quoted(value)}. {error['msg']}.", keys)

@@ -4,7 +4,7 @@ Scalars stay text (or None), and whoever knows a key's type converts it. So `3e-
 mean what they seem to, whatever YAML 1.1 would make of them.
 """
 
-import codecs
+import json
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -22,12 +22,6 @@ MAX_VALUES = 5_000  # with aliases expanded
 MAX_DEPTH = 12
 
 Keys = tuple[str | int, ...]
-_BOMS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
 
 
 @dataclass
@@ -95,11 +89,9 @@ def parse_yaml(text: str, source: str) -> Document:
 
 
 def _decode(raw: bytes) -> str:
-    encoding = next((name for bom, name in _BOMS if raw.startswith(bom)), "utf-8-sig")
-    if encoding == "utf-8-sig" and b"\0" in raw[:2]:
-        encoding = "utf-16-be" if raw[0] == 0 else "utf-16-le"
+    """YAML shares JSON's encodings. PyYAML reads only some, and tabs must be replaced before it."""
     try:
-        return raw.decode(encoding)
+        return raw.decode(json.detect_encoding(raw))
     except UnicodeDecodeError:
         return raw.decode("cp1252", errors="replace")  # what Windows calls ANSI
 
