@@ -1,4 +1,4 @@
-"""The fixed value function behind the luck correction: plays one hand out, and sizes up the table.
+"""The fixed value function behind the luck correction: plays one hand out, and values what is left.
 
 Nothing here has to be right for the correction to be unbiased, except that CHANCE plays as `random`
 does. The closer the styles come to the real bots, the more variance goes.
@@ -64,8 +64,8 @@ _CARDS_SPREAD, _SPADES_SPREAD = 2.5, 0.7
 
 
 @inner
-def prospects(g: State, card: int, table: int) -> float:
-    """How a table suits the mover's other cards and not the unseen ones, with a dash of noise."""
+def table_score(g: State, card: int, table: int) -> float:
+    """How a table suits the mover's other cards and not the unseen ones, plus noise."""
     sums = reachable_sums(table & g.rules.valued_cards) & g.rules.sum_values
     takers = holders_of_any(g, sums | table_values(table))
     hand = g.hands[g.turn]
@@ -75,22 +75,22 @@ def prospects(g: State, card: int, table: int) -> float:
 
 
 @inner
-def trail_appeal(g: State, card: int) -> float:
+def trail_score(g: State, card: int) -> float:
     same_rank = g.hands[g.turn] & rank_cards(card >> 2)
-    appeal = _TRAIL_PAIR * worth(same_rank) * (count(same_rank) > 1)
-    appeal += _TRAIL_FACE * (not has(NUMBER_CARDS, card)) - _TRAIL_WORTH * worth(1 << card)
-    return appeal + prospects(g, card, g.table | 1 << card)
+    score = _TRAIL_PAIR * worth(same_rank) * (count(same_rank) > 1)
+    score += _TRAIL_FACE * (not has(NUMBER_CARDS, card)) - _TRAIL_WORTH * worth(1 << card)
+    return score + table_score(g, card, g.table | 1 << card)
 
 
 @inner
-def build_appeal(g: State, card: int, value: int, cards: int, raised: bool) -> float:
+def build_score(g: State, card: int, value: int, cards: int, raised: bool) -> float:
     rest, hand = value - table_value(card), g.hands[g.turn]
     built = 1 << card | cards | g.builds[value] | (g.builds[rest] if raised else 0)
     takers = holders(g, value) & (hand ^ 1 << card)
-    appeal = _BUILD + _BUILD_WORTH * worth(built) + _BUILD_PAIR * (rest == 0)
-    appeal += _BUILD_TAKER * worth(1 << best_card(takers)) if takers else 0.0
-    appeal -= _BUILD_RISK * count(holders(g, value) & g.face_down & ~hand)
-    return appeal + prospects(g, card, g.table & ~cards)
+    score = _BUILD + _BUILD_WORTH * worth(built) + _BUILD_PAIR * (rest == 0)
+    score += _BUILD_TAKER * worth(1 << best_card(takers)) if takers else 0.0
+    score -= _BUILD_RISK * count(holders(g, value) & g.face_down & ~hand)
+    return score + table_score(g, card, g.table & ~cards)
 
 
 @inner
@@ -100,19 +100,19 @@ def choose_skilfully(g: State) -> None:
         card = lowest(hand)
         hand &= hand - 1
         if trail_fault(g, card, capturable) == Fault.NONE:
-            appeal = trail_appeal(g, card)
-            if appeal > most:
-                most = appeal
+            score = trail_score(g, card)
+            if score > most:
+                most = score
                 set_move(g, card, TRAIL, 0, 0)
         values = legal_captures(g, card, capturable)
         while values:
             value = lowest(values)
             values &= values - 1
             cards = quick_capture(g, value)
-            appeal = capture_gain(g, card, value, cards) + prospects(g, card, g.table ^ cards)
-            appeal += _CAPTURE - _CAPTURE_SPENDS * worth(1 << card)
-            if appeal > most:
-                most = appeal
+            score = capture_gain(g, card, value, cards) + table_score(g, card, g.table ^ cards)
+            score += _CAPTURE - _CAPTURE_SPENDS * worth(1 << card)
+            if score > most:
+                most = score
                 set_move(g, card, CAPTURE, value, cards)
         loose, raising = legal_builds(g, card, reach)
         values = loose | raising
@@ -122,9 +122,9 @@ def choose_skilfully(g: State) -> None:
             pool, raised = build_pool(g, value), has(raising, value)
             cards = 0 if raised else quick_group(pool, value - table_value(card))
             cards |= quick_groups(pool & ~cards, value)
-            appeal = build_appeal(g, card, value, cards, raised)
-            if appeal > most:
-                most = appeal
+            score = build_score(g, card, value, cards, raised)
+            if score > most:
+                most = score
                 set_move(g, card, BUILD, value, cards)
                 g.move.raised = raised
 

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from casino_env import Rules
 from casino_env.agent import BatchAgent
 from casino_env.core.rules.episodes import forfeit_rows, take_moves
-from casino_env.core.rules.limits import Fault as Breach
+from casino_env.core.rules.limits import Fault as MoveFault
 from casino_env.core.rules.one_game import check
 from casino_env.core.states import Records, as_bytes, copy_rows
 from casino_env.envs.runner.batch import Batch, Rows
@@ -90,8 +90,8 @@ class Referee(Batch):
         for i, row in enumerate(rows.tolist()):
             one, move, fault = rows[i : i + 1], moves[i : i + 1], faults.get(i)
             if not fault and not take_moves(self.games, self.logs, self.episodes, one, move):
-                breach = Breach(check(self.games[row:], move)).name
-                fault = Fault("illegal", f"The move is illegal ({breach}).")
+                rule = MoveFault(check(self.games[row:], move)).name
+                fault = Fault("illegal", f"The move is illegal ({rule}).")
             if fault:
                 position = write_position(self.games[row], self.rules)
                 self.forfeits[row] = Forfeit(seat, *fault, position)

@@ -31,7 +31,7 @@ class Refused(CasinoError):
         self.status = status
 
 
-class Sitting:
+class OpenMatch:
     """One match. A request names the version that it saw, so nothing is played twice."""
 
     def __init__(self, match: Match, threads: ThreadPoolExecutor) -> None:
@@ -112,24 +112,24 @@ class Room:
 
     def __init__(self, lobby: Lobby) -> None:
         self._lobby, self._opened = lobby, 0
-        self._sittings: OrderedDict[str, Sitting] = OrderedDict()
+        self._matches: OrderedDict[str, OpenMatch] = OrderedDict()
         self._threads = ThreadPoolExecutor(2 * MAX_GAMES)  # a bot and an advisor for each
 
-    def open(self, rules: Rules, seats: Sequence[str | None]) -> Sitting:
+    def open(self, rules: Rules, seats: Sequence[str | None]) -> OpenMatch:
         first = self._lobby.seed
         seed = None if first is None else first + self._opened
-        sitting = Sitting(Match(self._lobby, rules, seats, seed), self._threads)
-        if len(self._sittings) >= MAX_GAMES:
-            idle = next((key for key, old in self._sittings.items() if not old.busy), None)
+        opened = OpenMatch(Match(self._lobby, rules, seats, seed), self._threads)
+        if len(self._matches) >= MAX_GAMES:
+            idle = next((key for key, old in self._matches.items() if not old.busy), None)
             if idle is None:
                 raise Refused(503, "Every table is busy. Try again in a moment.")
-            del self._sittings[idle]
-        self._sittings[sitting.id] = sitting
+            del self._matches[idle]
+        self._matches[opened.id] = opened
         self._opened += 1
-        return sitting
+        return opened
 
-    def __getitem__(self, key: str) -> Sitting:
-        if key not in self._sittings:
+    def __getitem__(self, key: str) -> OpenMatch:
+        if key not in self._matches:
             raise Refused(404, "That game is no longer on the server. Start a new one.")
-        self._sittings.move_to_end(key)
-        return self._sittings[key]
+        self._matches.move_to_end(key)
+        return self._matches[key]

@@ -62,7 +62,7 @@ def position_key(g: State) -> int:
 
 
 @inner
-def promise(g: State, action: int) -> int:
+def priority(g: State, action: int) -> int:
     """How early to try an action: large captures first, trails and `done` last."""
     if action < FIRST_OPENING:
         return 0 if action == DONE else 1
@@ -74,14 +74,14 @@ def promise(g: State, action: int) -> int:
 
 @inner
 def take_next_action(g: State, hint: int) -> int:
-    """Remove the most promising action from `g.legal`, and return it."""
+    """Remove the action of highest priority from `g.legal`, and return it."""
     action, most = hint, -1
     if hint < 0 or not is_legal(g, hint):
         for n in range(g.legal_count):
             other = nth_legal(g, n)
-            other_promise = promise(g, other)
-            if other_promise > most:
-                action, most = other, other_promise
+            other_priority = priority(g, other)
+            if other_priority > most:
+                action, most = other, other_priority
     g.legal[action >> 6] ^= 1 << (action & 63)
     g.legal_count -= 1
     return action

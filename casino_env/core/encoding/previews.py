@@ -56,8 +56,23 @@ PREVIEW = Layout(
 )
 AT = PREVIEW.starts()
 
+
+def _columns(name: str) -> range:
+    return range(PREVIEW.size)[PREVIEW.slices[name]]
+
+
+CARD_POINTS, CARD_IS_SPADE, CARD_RANK_HELD = _columns("card")
+WON_POINTS, WON_SPADES, WON_SWEEP = _columns("won")
+BUILD_POINTS, BUILD_SPADES, BUILD_MULTIPLE, BUILD_RAISED = _columns("build")[:4]
+BUILD_JOINED, BUILD_HOLDERS, BUILD_STOLEN, BUILD_STOLEN_POINTS = _columns("build")[4:]
+BUILD_TAKE_CHANCE, BUILD_RAISE_CHANCE = _columns("build_risk")
+TABLE_POINTS, TABLE_SPADES = _columns("table")
+TOP_POINTS, TOP_IS_SPADE = _columns("pile_top")
+HAND_POINTS, HAND_SPADES, HAND_CAPTURES, HAND_CAN_SWEEP = _columns("hand")
+THREAT_CAPTURE_CHANCE, THREAT_SWEEP_CHANCE = _columns("threat_chances")
+
 # What is worked out on the way. Arrays are by capture value, where nothing else is said.
-OUTLOOK = record(
+SCRATCH = record(
     # For a position.
     ("unseen_values", "i8"),
     ("misses", "f8", (5,)),  # by number: the chance that the next player has none of some cards
@@ -68,7 +83,7 @@ OUTLOOK = record(
     ("ranking", "i8", (MAX_VALUE,)),  # values, from the greatest gain down
     ("captures", CAPTURES),
 )
-local_outlook = local_record(OUTLOOK)
+local_scratch = local_record(SCRATCH)
 
 
 @inner
@@ -77,23 +92,23 @@ def saturate(value: float) -> int:
 
 
 @inner
-def size_up_next_player(g: State, o: Record) -> None:
-    """Fill in the part of an OUTLOOK that is for a position. The next player is an opponent."""
+def estimate_next_hand(g: State, s: Record) -> None:
+    """Fill in the part of a SCRATCH that is for a position. The next player is an opponent."""
     seat = left_of(g, g.turn)
     unseen, size = unseen_cards(g, g.turn), g.hand_sizes[seat]
     possible = unseen & ~lacks(g, seat) if size else unseen
     if not size and g.stock_size:
         size = g.rules.hand_size
     total = count(possible)
-    o.misses[0] = 1.0
+    s.misses[0] = 1.0
     for i in range(4):
-        o.misses[i + 1] = o.misses[i] * (max(total - size - i, 0) / max(total - i, 1))
-    o.unseen_values = capture_values(g, unseen)
+        s.misses[i + 1] = s.misses[i] * (max(total - size - i, 0) / max(total - i, 1))
+    s.unseen_values = capture_values(g, unseen)
     for value in range(1, MAX_VALUE + 1):
         cards = unseen & holders(g, value)
-        o.chances[value] = 1 - o.misses[count(cards & possible)] * (not has(g.holds[seat], value))
-        o.card_worths[value] = worth(cards) / max(count(cards), 1)
-        o.gains[value] = 0.0
+        s.chances[value] = 1 - s.misses[count(cards & possible)] * (not has(g.holds[seat], value))
+        s.card_worths[value] = worth(cards) / max(count(cards), 1)
+        s.gains[value] = 0.0
 
 
 @inlined
@@ -103,104 +118,115 @@ def write_move(before: State, g: State, chances: Array, out: Array) -> None:
     hand, card = g.hands[seat], 1 << move.card
     out[AT.verb + move.verb] = 1
     out[AT.value] = move.value if move.value else table_value(move.card)
-    out[AT.card], out[AT.card + 1] = card_points(card), card & SPADES != 0
-    out[AT.card + 2] = count(hand & rank_cards(move.card >> 2))
+    out[CARD_POINTS] = card_points(card)
+    out[CARD_IS_SPADE] = card & SPADES != 0
+    out[CARD_RANK_HELD] = count(hand & rank_cards(move.card >> 2))
     out[AT.card_unseen] = count(unseen_cards(g, seat) & rank_cards(move.card >> 2))
     if move.verb == CAPTURE:
         won = g.piles[seat] & ~before.piles[seat]
         out[AT.won_cards] = count(won)
-        out[AT.won], out[AT.won + 1] = card_points(won), count(won & SPADES)
-        out[AT.won + 2] = move.sweep
+        out[WON_POINTS] = card_points(won)
+        out[WON_SPADES] = count(won & SPADES)
+        out[WON_SWEEP] = move.sweep
     elif move.verb == BUILD:
-        cards, at = g.builds[move.value], AT.build
+        cards = g.builds[move.value]
         out[AT.build_cards] = count(cards)
-        out[at], out[at + 1] = card_points(cards), count(cards & SPADES)
-        out[at + 2], out[at + 3] = has(g.multiple, move.value), move.raised
-        out[at + 4], out[at + 5] = move.joined, count(hand & holders(g, move.value))
-        out[at + 6], out[at + 7] = move.stolen, card_points(move.cards & opponents_tops(before))
+        out[BUILD_POINTS] = card_points(cards)
+        out[BUILD_SPADES] = count(cards & SPADES)
+        out[BUILD_MULTIPLE] = has(g.multiple, move.value)
+        out[BUILD_RAISED] = move.raised
+        out[BUILD_JOINED] = move.joined
+        out[BUILD_HOLDERS] = count(hand & holders(g, move.value))
+        out[BUILD_STOLEN] = move.stolen
+        out[BUILD_STOLEN_POINTS] = card_points(move.cards & opponents_tops(before))
         safe = 1.0
         if not has(g.multiple, move.value):
             for higher in range(move.value + 1, MAX_VALUE + 1):
                 if has(g.rules.build_values, higher):
                     safe *= 1 - chances[higher] * chances[higher - move.value]
-        out[AT.build_risk] = saturate(100 * chances[move.value])
-        out[AT.build_risk + 1] = saturate(100 * (1 - safe))
+        out[BUILD_TAKE_CHANCE] = saturate(100 * chances[move.value])
+        out[BUILD_RAISE_CHANCE] = saturate(100 * (1 - safe))
     out[AT.table_cards] = count(g.table)
     out[AT.table_total] = min(total_value(g.table), 127)
-    out[AT.table], out[AT.table + 1] = card_points(g.table), count(g.table & SPADES)
+    out[TABLE_POINTS] = card_points(g.table)
+    out[TABLE_SPADES] = count(g.table & SPADES)
     if g.rules.stealing and g.pile_top[seat] != NOBODY:
         top = 1 << g.pile_top[seat]
-        out[AT.pile_top], out[AT.pile_top + 1] = card_points(top), top & SPADES != 0
-    out[AT.hand], out[AT.hand + 1] = card_points(hand), count(hand & SPADES)
+        out[TOP_POINTS] = card_points(top)
+        out[TOP_IS_SPADE] = top & SPADES != 0
+    out[HAND_POINTS] = card_points(hand)
+    out[HAND_SPADES] = count(hand & SPADES)
 
 
 @inlined
-def write_own_prospects(g: State, o: Record, values: int, out: Array) -> None:
+def write_own_captures(g: State, s: Record, values: int, out: Array) -> None:
     """Write what the mover's other cards could take from the table left, as these values."""
     best = total = sweep = 0
-    out[AT.hand + 2] = count(values)
+    out[HAND_CAPTURES] = count(values)
     while values:
         value = lowest(values)
         values &= values - 1
-        loose = found_capture(g, o.captures, value)
+        loose = found_capture(g, s.captures, value)
         card = best_card(g.hands[g.turn] & holders(g, value))
         gain = table_gain(g, value, loose) + worth(1 << card)
         best, total = max(best, gain), total + gain
         sweep |= sweeps_table(g, value, loose)
-    out[AT.hand + 3], out[AT.own_best], out[AT.own_total] = sweep, min(best, 127), min(total, 127)
+    out[HAND_CAN_SWEEP] = sweep
+    out[AT.own_best] = min(best, 127)
+    out[AT.own_total] = min(total, 127)
 
 
 @inlined
-def expected_best(o: Record, threats: int) -> float:
+def expected_best(s: Record, threats: int) -> float:
     """The expected gain of the best capture, as if values were held independently."""
     values = threats
     while values:
         value = lowest(values)
         values &= values - 1
-        better = places_above(o.gains, o.gains[value])
-        better |= places_at(o.gains, o.gains[value]) & below(value)
-        o.ranking[count(better & threats)] = value
+        better = places_above(s.gains, s.gains[value])
+        better |= places_at(s.gains, s.gains[value]) & below(value)
+        s.ranking[count(better & threats)] = value
     expected, nothing_better = 0.0, 1.0
     for place in range(count(threats)):
-        value = o.ranking[place]
-        expected += nothing_better * o.chances[value] * o.gains[value]
-        nothing_better *= 1 - o.chances[value]
+        value = s.ranking[place]
+        expected += nothing_better * s.chances[value] * s.gains[value]
+        nothing_better *= 1 - s.chances[value]
     return expected
 
 
 @inlined
-def write_threats(g: State, o: Record, threats: int, out: Array) -> None:
+def write_threats(g: State, s: Record, threats: int, out: Array) -> None:
     """Write what the next player could take from the table left, as these values."""
     points, no_capture, no_sweep, values = 0.0, 1.0, 1.0, threats
     while values:
         value = lowest(values)
         values &= values - 1
-        loose, chance = found_capture(g, o.captures, value), o.chances[value]
-        gain = table_gain(g, value, loose) + o.card_worths[value]
+        loose, chance = found_capture(g, s.captures, value), s.chances[value]
+        gain = table_gain(g, value, loose) + s.card_worths[value]
         points += chance * card_points(loose | g.builds[value])
         no_capture *= 1 - chance
         no_sweep *= 1 - chance * sweeps_table(g, value, loose)
-        o.gains[value], out[AT.threats + value - 1] = gain, saturate(chance * gain)
+        s.gains[value], out[AT.threats + value - 1] = gain, saturate(chance * gain)
     out[AT.threat_points] = saturate(50 * points)
-    out[AT.threat_chances] = saturate(100 * (1 - no_capture))
-    out[AT.threat_chances + 1] = saturate(100 * (1 - no_sweep))
-    out[AT.threat_best] = saturate(expected_best(o, threats))
+    out[THREAT_CAPTURE_CHANCE] = saturate(100 * (1 - no_capture))
+    out[THREAT_SWEEP_CHANCE] = saturate(100 * (1 - no_sweep))
+    out[AT.threat_best] = saturate(expected_best(s, threats))
 
 
 @inner
-def write_preview(before: State, action: int, o: Record, out: Array) -> None:
-    """Write one legal action's row, over zeros. `o` has sized up the next player."""
+def write_preview(before: State, action: int, s: Record, out: Array) -> None:
+    """Write one legal action's row, over zeros. `s` has been through `estimate_next_hand`."""
     g = local_state()
     copy_record(g, before)
     out[AT.completes] = decide(g, action)
     finish_greedily(g)
     place_cards(g)
-    write_move(before, g, o.chances, out)
-    capturable = capturable_with(g, list_table(g, o.captures))
-    own, threats = capturable & capture_values(g, g.hands[g.turn]), capturable & o.unseen_values
-    find_groups(g, o.captures, own | threats)
-    write_own_prospects(g, o, own, out)
-    write_threats(g, o, threats, out)
+    write_move(before, g, s.chances, out)
+    capturable = capturable_with(g, list_table(g, s.captures))
+    own, threats = capturable & capture_values(g, g.hands[g.turn]), capturable & s.unseen_values
+    find_groups(g, s.captures, own | threats)
+    write_own_captures(g, s, own, out)
+    write_threats(g, s, threats, out)
 
 
 @lean_kernel
@@ -210,11 +236,11 @@ def write_previews(games: Array, rows: Array, actions: Array, features: Array) -
     `rows` and `actions` are int64 (L,) and `features` is int8 zeros (L, PREVIEW.size), where L is
     the sum of `legal_count`.
     """
-    outlook, row = local_outlook(), 0
+    scratch, row = local_scratch(), 0
     for i in range(len(games)):
         g = games[i]
         prefetch(games[min(i + 1, len(games) - 1)])
-        size_up_next_player(g, outlook)
+        estimate_next_hand(g, scratch)
         word, legal = 0, g.legal[0]
         for _ in range(g.legal_count):
             while not legal:
@@ -222,5 +248,5 @@ def write_previews(games: Array, rows: Array, actions: Array, features: Array) -
                 legal = g.legal[word]
             rows[row], actions[row] = i, 64 * word + lowest(legal)
             legal &= legal - 1
-            write_preview(g, actions[row], outlook, features[row])
+            write_preview(g, actions[row], scratch, features[row])
             row += 1

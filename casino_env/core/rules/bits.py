@@ -16,7 +16,8 @@ from ..compiler.lanes import occupied_nibbles
 
 CARDS = 52
 RANKS = 13
-MAX_VALUE = 16
+HIGH_ACE, HIGH_LITTLE_CASINO, HIGH_BIG_CASINO = 14, 15, 16  # capture values
+MAX_VALUE = HIGH_BIG_CASINO
 
 ACES = 0xF
 SPADES = 0x1111111111111

@@ -1,7 +1,17 @@
 """`quick_capture` for every value at once, sharing the work that depends on the table alone."""
 
 from ..compiler.jit import inlined
-from .bits import CARDS, MAX_VALUE, POINT_CARDS, below, has, highest, lowest, table_value
+from .bits import (
+    CARDS,
+    MAX_VALUE,
+    POINT_CARDS,
+    below,
+    has,
+    highest,
+    lowest,
+    rank_cards,
+    table_value,
+)
 from .groups import quick_groups, takes_one_card
 from .layout import Record, State, record
 
@@ -55,6 +65,6 @@ def find_groups(g: State, c: Record, values: int) -> None:
 @inlined
 def found_capture(g: State, c: Record, value: int) -> int:
     """The same cards as `quick_capture(g, value)`, once the value's groups are found."""
-    singles = g.table & 0xF << 4 * (value - 1)
+    singles = g.table & rank_cards(value - 1)
     singles &= -singles | takes_one_card(g, value) - 1
     return singles | c.groups[value] & -(c.grouped >> value & 1)

@@ -17,7 +17,14 @@ from .spelling import clear_move, decide, is_legal, nth_legal, open_move
 
 CALLER = -1  # in place of an agent's number: the seat is played by actions
 DECIDING, WAITING, OVER = range(3)  # whether the caller must act, or an agent, or nobody
-TALLIES = ("trails", "captures", "builds", "sweeps", "steals")
+TALLIES = (
+    "trails",
+    "captures",
+    "builds",
+    "sweeps",
+    "steals",
+)  # the first three in the order of the verbs
+SWEEPS_TALLY, STEALS_TALLY = TALLIES.index("sweeps"), TALLIES.index("steals")
 
 EPISODE = record(
     ("rewards", "f8", (SEATS,)),  # by seat: earned, and not yet collected
@@ -131,8 +138,8 @@ def commit(g: State, log: Array, e: Record) -> None:
     play_and_record(g, log)
     if by_caller:
         e.tally[g.move.verb] += 1
-        e.tally[3] += g.move.sweep
-        e.tally[4] += g.move.stolen > 0
+        e.tally[SWEEPS_TALLY] += g.move.sweep
+        e.tally[STEALS_TALLY] += g.move.stolen > 0
     if g.move.verb != TRAIL or g.deal_over:
         pay_margins(g, e)
     if g.deal_over:

@@ -5,6 +5,9 @@ from .bits import (
     ACES,
     ALL_VALUES,
     BIG_CASINO,
+    HIGH_ACE,
+    HIGH_BIG_CASINO,
+    HIGH_LITTLE_CASINO,
     LITTLE_CASINO,
     POINT_CARDS,
     POINT_WORTH,
@@ -31,7 +34,9 @@ def holders(g: State, value: int) -> int:
 
 @inner
 def holders_of_any(g: State, values: int) -> int:
-    high = has(values, 14) * ACES | has(values, 15) * LITTLE_CASINO | has(values, 16) * BIG_CASINO
+    high = has(values, HIGH_ACE) * ACES
+    high |= has(values, HIGH_LITTLE_CASINO) * LITTLE_CASINO
+    high |= has(values, HIGH_BIG_CASINO) * BIG_CASINO
     return cards_of_values(values) & g.rules.low_cards | high & g.rules.high_cards
 
 
@@ -40,17 +45,23 @@ def capture_values(g: State, cards: int) -> int:
     values = table_values(cards & g.rules.low_cards)
     if g.rules.high_cards:
         high = cards & g.rules.high_cards
-        values |= (high & ACES != 0) << 14
-        values |= (high & LITTLE_CASINO != 0) << 15
-        values |= (high & BIG_CASINO != 0) << 16
+        values |= (high & ACES != 0) << HIGH_ACE
+        values |= (high & LITTLE_CASINO != 0) << HIGH_LITTLE_CASINO
+        values |= (high & BIG_CASINO != 0) << HIGH_BIG_CASINO
     return values
+
+
+@inner
+def high_value(rank: int) -> int:
+    """The high capture value of an ace, or of the casino that has this rank."""
+    return min(HIGH_ACE + rank, HIGH_BIG_CASINO)
 
 
 @inner
 def card_values(g: State, card: int) -> int:
     """The capture values of one card."""
-    high = min(14 + (card >> 2), 16)
-    return has(g.rules.low_cards, card) << table_value(card) | has(g.rules.high_cards, card) << high
+    low = has(g.rules.low_cards, card) << table_value(card)
+    return low | has(g.rules.high_cards, card) << high_value(card >> 2)
 
 
 @inner
@@ -120,7 +131,8 @@ def next_move_can_sweep(g: State) -> bool:
 @inlined
 def sweeps_table(g: State, value: int, loose: int) -> bool:
     """Whether the next move is a sweep, if it is a capture of `value` with these loose cards."""
-    return ((g.table ^ loose | g.standing & ~(1 << value)) == 0) & next_move_can_sweep(g)
+    left = g.table ^ loose | g.standing & ~(1 << value)
+    return (left == 0) & next_move_can_sweep(g)
 
 
 @inlined

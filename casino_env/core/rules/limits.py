@@ -3,7 +3,7 @@
 from enum import IntEnum, auto
 
 from ..compiler.jit import inlined, inner
-from .bits import count, has, lowest, table_value
+from .bits import HIGH_ACE, HIGH_BIG_CASINO, HIGH_LITTLE_CASINO, count, has, lowest, table_value
 from .groups import capture_values, card_values, holders
 from .layout import ANY_CARD, NOBODY, PER_CARD, TEND, State
 
@@ -82,8 +82,8 @@ def build_pool(g: State, value: int) -> int:
 def values_needed_twice(g: State, builds: int) -> int:
     """The low values that need two cards, because the same cards serve a high build too."""
     values = 0
-    if builds >> 14:
-        for low, high in ((1, 14), (2, 15), (10, 16)):
+    if builds >> HIGH_ACE:
+        for low, high in ((1, HIGH_ACE), (2, HIGH_LITTLE_CASINO), (10, HIGH_BIG_CASINO)):
             if has(builds, low) and has(builds, high) and holders(g, low) & holders(g, high):
                 values |= 1 << low
     return values

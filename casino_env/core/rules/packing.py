@@ -24,6 +24,10 @@ from .rng import derive
 
 _MAX_MEMO_BITS = 18
 _STACK = 52 * RANKS  # one level a card, and one branch a rank
+# A row of the stack: the cards left and taken, what the open group needs, and its last rank.
+LEFT, TAKEN, NEED, LAST = range(4)
+# A row of the memo: the cards left, and the most worth gained on getting there.
+SEEN_LEFT, SEEN_GAIN = range(2)
 
 
 @kernel
@@ -36,13 +40,14 @@ def best_groups(cards: int, value: int) -> int:
         return singles | best
 
     slots = 1 << min(count(cards), _MAX_MEMO_BITS)
-    seen = np.zeros((slots, 2), np.int64)  # cards left, and the most worth gained on getting there
-    stack = np.empty((_STACK, 4), np.int64)  # left, taken, the open group's need, its last rank
-    stack[0, 0], stack[0, 1], stack[0, 2], stack[0, 3] = cards, 0, 0, 0
+    seen = np.zeros((slots, 2), np.int64)
+    stack = np.empty((_STACK, 4), np.int64)
+    stack[0, LEFT], stack[0, TAKEN], stack[0, NEED], stack[0, LAST] = cards, 0, 0, 0
     size = 1
     while size:
         size -= 1
-        left, taken, need, last = stack[size, 0], stack[size, 1], stack[size, 2], stack[size, 3]
+        left, taken = stack[size, LEFT], stack[size, TAKEN]
+        need, last = stack[size, NEED], stack[size, LAST]
         first = 0
         if need == 0:
             gained = worth(taken)
@@ -51,12 +56,12 @@ def best_groups(cards: int, value: int) -> int:
             if gained + worth(left) <= worth(best) or not has(reachable_sums(left), value):
                 continue
             slot = derive(left, 0) & slots - 1
-            if seen[slot, 0] == left and seen[slot, 1] >= gained:
+            if seen[slot, SEEN_LEFT] == left and seen[slot, SEEN_GAIN] >= gained:
                 continue
-            seen[slot, 0], seen[slot, 1] = left, gained
+            seen[slot, SEEN_LEFT], seen[slot, SEEN_GAIN] = left, gained
             # The highest rank either stays on the table, or starts the next group.
             first = last = highest(left) >> 2
-            stack[size, 0] = left & ~rank_cards(last)
+            stack[size, LEFT] = left & ~rank_cards(last)
             size += 1
             need = value
         for rank in range(first, min(last + 1, need)):
@@ -64,8 +69,8 @@ def best_groups(cards: int, value: int) -> int:
                 card = 1 << best_card(left & rank_cards(rank))
                 rest = need - rank - 1
                 if has(reachable_sums((left ^ card) & below(4 * rank + 4)), rest):
-                    stack[size, 0], stack[size, 1] = left ^ card, taken | card
-                    stack[size, 2], stack[size, 3] = rest, rank
+                    stack[size, LEFT], stack[size, TAKEN] = left ^ card, taken | card
+                    stack[size, NEED], stack[size, LAST] = rest, rank
                     size += 1
     return singles | best
 

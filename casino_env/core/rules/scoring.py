@@ -7,6 +7,7 @@ from .limits import side_of
 
 # Where points come from, in the order of `score_sheet`'s columns.
 CATEGORIES = ("cards", "spades", "aces", "little_casino", "big_casino", "sweeps", "last_capture")
+FOR_CARDS, FOR_SPADES, FOR_ACES, FOR_LITTLE, FOR_BIG, FOR_SWEEPS, FOR_LAST = range(len(CATEGORIES))
 
 
 @inner
@@ -105,13 +106,13 @@ def margin(g: State, side: int) -> float:
 def score_sheet(g: State, side: int, out: Array) -> None:
     """Add a side's points in a finished deal to `out`, shape (len(CATEGORIES),)."""
     pile = side_pile(g, side)
-    out[0] += most_cards_points(g, side)
-    out[1] += spades_points(g, side)
-    out[2] += card_points(pile & ACES)
-    out[3] += card_points(pile & LITTLE_CASINO)
-    out[4] += card_points(pile & BIG_CASINO)
-    out[5] += sweep_points(g, side)
-    out[6] += last_capture_points(g, side)
+    out[FOR_CARDS] += most_cards_points(g, side)
+    out[FOR_SPADES] += spades_points(g, side)
+    out[FOR_ACES] += card_points(pile & ACES)
+    out[FOR_LITTLE] += card_points(pile & LITTLE_CASINO)
+    out[FOR_BIG] += card_points(pile & BIG_CASINO)
+    out[FOR_SWEEPS] += sweep_points(g, side)
+    out[FOR_LAST] += last_capture_points(g, side)
 
 
 @inner

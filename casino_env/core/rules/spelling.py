@@ -25,6 +25,7 @@ from .groups import (
     capture_pool,
     capture_values,
     group_starts,
+    high_value,
     is_valueless,
     may_take_faces,
     more_sums,
@@ -121,7 +122,8 @@ def legal_builds(g: State, card: int, reach: int) -> tuple[int, int]:
     if not g.rules.build_values:
         return 0, 0
     held, value = capture_values(g, g.hands[g.turn] ^ 1 << card), table_value(card)
-    wanted = (held | partners_builds(g)) & g.rules.build_values * has(g.rules.valued_cards, card)
+    buildable = g.rules.build_values * has(g.rules.valued_cards, card)
+    wanted = (held | partners_builds(g)) & buildable
     loose = reach << value
     if g.rules.stealing and sides_builds(g):
         with_stolen = more_sums(reach, opponents_tops(g) & g.rules.valued_cards)
@@ -204,7 +206,7 @@ def choose_opening(g: State, action: int) -> None:
     elif opening == OPEN_LOW:
         set_move(g, 4 * rank, CAPTURE, rank + 1, 0)
     elif opening == OPEN_HIGH:
-        set_move(g, 4 * rank, CAPTURE, 14 if rank == 0 else 15 if rank == 1 else 16, 0)
+        set_move(g, 4 * rank, CAPTURE, high_value(rank), 0)
     else:
         set_move(g, 4 * rank, BUILD, opening - OPEN_HIGH, 0)
 
