@@ -112,7 +112,7 @@ def actions_to_move(games: Records, actions: Iterable[int]) -> Move:
 
 
 def _finished_move(g: np.void) -> Move:
-    return from_record(g["move"], joined=bool(g["standing"] >> int(g["move"]["value"]) & 1))
+    return from_record(g["move"], joined=bool((g["standing"] >> int(g["move"]["value"])) & 1))
 
 
 def _next_pick(g: np.void, left: int) -> int:
@@ -120,7 +120,7 @@ def _next_pick(g: np.void, left: int) -> int:
     value, rest = int(g["move"]["value"]), int(g["rest"])
     if rest == 0:
         return left.bit_length() - 1 if left else DONE
-    for group in _groups(left & (1 << int(g["ceiling"])) - 1, rest):
+    for group in _groups(left & ((1 << int(g["ceiling"])) - 1), rest):
         if splits_into_groups(left ^ group, value):
             return group.bit_length() - 1
     return DONE
@@ -131,6 +131,6 @@ def _groups(cards: int, total: int) -> Iterator[int]:
     if total == 0:
         yield 0
     for rank in range(min(total, 13)):
-        if suits := cards & 0xF << 4 * rank:
-            card = 1 << suits.bit_length() - 1
-            yield from (card | rest for rest in _groups(cards & card - 1, total - rank - 1))
+        if suits := cards & (0xF << (4 * rank)):
+            card = 1 << (suits.bit_length() - 1)
+            yield from (card | rest for rest in _groups(cards & (card - 1), total - rank - 1))

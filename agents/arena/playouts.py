@@ -71,7 +71,7 @@ def table_score(g: State, card: int, table: int) -> float:
     hand = g.hands[g.turn]
     unseen = g.face_down & ~hand
     risk = count(takers & unseen) / (count(unseen) + 1) * (_RISK + _RISK_BY_WORTH * worth(table))
-    return _FOLLOW_UP * count(takers & (hand ^ 1 << card)) - risk + _NOISE * random_fraction(g)
+    return _FOLLOW_UP * count(takers & (hand ^ (1 << card))) - risk + _NOISE * random_fraction(g)
 
 
 @inner
@@ -79,14 +79,14 @@ def trail_score(g: State, card: int) -> float:
     same_rank = g.hands[g.turn] & rank_cards(card >> 2)
     score = _TRAIL_PAIR * worth(same_rank) * (count(same_rank) > 1)
     score += _TRAIL_FACE * (not has(NUMBER_CARDS, card)) - _TRAIL_WORTH * worth(1 << card)
-    return score + table_score(g, card, g.table | 1 << card)
+    return score + table_score(g, card, g.table | (1 << card))
 
 
 @inner
 def build_score(g: State, card: int, value: int, cards: int, raised: bool) -> float:
     rest, hand = value - table_value(card), g.hands[g.turn]
-    built = 1 << card | cards | g.builds[value] | (g.builds[rest] if raised else 0)
-    takers = holders(g, value) & (hand ^ 1 << card)
+    built = (1 << card) | cards | g.builds[value] | (g.builds[rest] if raised else 0)
+    takers = holders(g, value) & (hand ^ (1 << card))
     score = _BUILD + _BUILD_WORTH * worth(built) + _BUILD_PAIR * (rest == 0)
     score += _BUILD_TAKER * worth(1 << best_card(takers)) if takers else 0.0
     score -= _BUILD_RISK * count(holders(g, value) & g.face_down & ~hand)

@@ -84,7 +84,7 @@ def capture_values(g: Any, card: int) -> list[int]:
     return [
         value
         for value, cards in enumerate(VALUE_CARDS.tolist())
-        if (cards & (low if value <= RANKS else high)) >> card & 1
+        if ((cards & (low if value <= RANKS else high)) >> card) & 1
     ]
 
 

@@ -34,7 +34,7 @@ def _moves(starts: Records, valued_cards: int, face_capture: int) -> Iterator[Mo
         pool, card, verb, value, raised, joined = start.item()[:6]
         if verb == TRAIL:
             yield from_record(start)
-        elif not valued_cards >> card & 1:
+        elif not (valued_cards >> card) & 1:
             yield from (from_record(start, cards=cards) for cards in _faces(pool, face_capture))
         else:
             first = value - card // 4 - 1 if verb == BUILD and not raised else 0
@@ -59,7 +59,7 @@ def _faces(pool: int, face_capture: int) -> Iterator[int]:
 
 def _unions(pool: int, value: int, first: int) -> Iterator[int]:
     """Every set of the pool's cards that is a group of `first` and any groups of `value`."""
-    by_rank = [members(pool & 0xF << 4 * rank) for rank in range(13)]
+    by_rank = [members(pool & (0xF << (4 * rank))) for rank in range(13)]
     limits = tuple(map(len, by_rank))
     stack = list(_add_group(_NONE, limits, first, 12))
     seen = set(stack)

@@ -59,7 +59,7 @@ class Table:
         """The builds on the table, in order of value."""
         g = self._games[0]
         return tuple(
-            Build(value, owner, card_names(g["builds"][value]), bool(g["multiple"] >> value & 1))
+            Build(value, owner, card_names(g["builds"][value]), bool((g["multiple"] >> value) & 1))
             for value, owner in build_owners(g).items()
         )
 

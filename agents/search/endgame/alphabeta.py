@@ -38,16 +38,16 @@ ENTRY = record(("key", "i8"), ("stamp", "i4"), ("low", "i2"), ("high", "i2"), ("
 @inner
 def scoring_content(cards: int) -> int:
     """All that the score needs to know of some cards."""
-    return count(cards) << 8 | count(cards & SPADES) << 4 | card_points(cards)
+    return (count(cards) << 8) | (count(cards & SPADES) << 4) | card_points(cards)
 
 
 @inner
 def position_key(g: State) -> int:
     """A hash of all that the rest of the deal, and its score, depend on."""
     key = derive(derive(derive(0, g.hands[0]), g.hands[1]), g.table)
-    key = derive(key, scoring_content(g.piles[0]) << 16 | scoring_content(g.piles[1]))
-    key = derive(key, (g.sweeps[0] - g.sweeps[1] << 4) + 4 * g.turn + g.last)
-    key = derive(key, g.owned[0] << 20 | g.owned[1])
+    key = derive(key, (scoring_content(g.piles[0]) << 16) | scoring_content(g.piles[1]))
+    key = derive(key, ((g.sweeps[0] - g.sweeps[1]) << 4) + 4 * g.turn + g.last)
+    key = derive(key, (g.owned[0] << 20) | g.owned[1])
     values = g.standing
     while values:
         key = derive(key, g.builds[lowest(values)])
@@ -95,7 +95,7 @@ def open_frame(g: State, frame: Record, table: Array, stamp: int, alpha: int, be
     if g.phase != CHOOSE_VERB:
         return
     key = position_key(g)
-    entry = table[key & len(table) - 1]
+    entry = table[key & (len(table) - 1)]
     if entry.key == key and entry.stamp == stamp:
         frame.choice = entry.choice
         if entry.low >= beta or entry.high <= alpha or entry.low == entry.high:
@@ -109,7 +109,7 @@ def open_frame(g: State, frame: Record, table: Array, stamp: int, alpha: int, be
 @inner
 def close_frame(frame: Record, table: Array, stamp: int) -> None:
     if frame.key:
-        entry = table[frame.key & len(table) - 1]
+        entry = table[frame.key & (len(table) - 1)]
         entry.key, entry.stamp, entry.choice = frame.key, stamp, frame.choice
         entry.low = frame.best if frame.best > frame.floor else -UNSOLVED
         entry.high = frame.best if frame.best < frame.beta else UNSOLVED

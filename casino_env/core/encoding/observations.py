@@ -97,7 +97,7 @@ AT = FULL_STATE.starts()
 def write_cards(out: Array, at: int, cards: int) -> None:
     """Write a card set, and zeros to the two bytes after it."""
     write_nibble_counts(out, at, cards)
-    write_nibbles(out, at + RANKS, cards & SPADES | (cards & BIG_CASINO != 0) << 4 * RANKS)
+    write_nibbles(out, at + RANKS, (cards & SPADES) | (((cards & BIG_CASINO) != 0) << (4 * RANKS)))
 
 
 @inlined
@@ -182,7 +182,7 @@ def write_observation(g: State, seat: int, out: Array) -> None:
     write_seat(g, seat, 0, out)
     other = seat
     for place in range(1, g.rules.players):
-        other = left_of(g, other) & SEATS - 1
+        other = left_of(g, other) & (SEATS - 1)
         write_seat(g, other, place, out)
     out[AT.stock_size] = g.stock_size
     out[AT.last_hand] = g.stock_size == 0
@@ -196,8 +196,8 @@ def write_mask(g: State, seat: int, out: Array) -> None:
     """With nothing to decide, only `done` is marked, so that a masked softmax is still defined."""
     deciding = is_deciding(g, seat)
     for at in range(0, _LAST_32, 32):
-        write_32_bits(out, at, g.legal[at >> 6] * deciding >> (at & 63))
-    write_32_bits(out, _LAST_32, g.legal[-1] * deciding >> (_LAST_32 & 63))
+        write_32_bits(out, at, (g.legal[at >> 6] * deciding) >> (at & 63))
+    write_32_bits(out, _LAST_32, (g.legal[-1] * deciding) >> (_LAST_32 & 63))
     if not deciding:
         out[DONE] = 1
 

@@ -119,7 +119,7 @@ def write_move(before: State, g: State, chances: Array, out: Array) -> None:
     out[AT.verb + move.verb] = 1
     out[AT.value] = move.value if move.value else table_value(move.card)
     out[CARD_POINTS] = card_points(card)
-    out[CARD_IS_SPADE] = card & SPADES != 0
+    out[CARD_IS_SPADE] = (card & SPADES) != 0
     out[CARD_RANK_HELD] = count(hand & rank_cards(move.card >> 2))
     out[AT.card_unseen] = count(unseen_cards(g, seat) & rank_cards(move.card >> 2))
     if move.verb == CAPTURE:
@@ -153,7 +153,7 @@ def write_move(before: State, g: State, chances: Array, out: Array) -> None:
     if g.rules.stealing and g.pile_top[seat] != NOBODY:
         top = 1 << g.pile_top[seat]
         out[TOP_POINTS] = card_points(top)
-        out[TOP_IS_SPADE] = top & SPADES != 0
+        out[TOP_IS_SPADE] = (top & SPADES) != 0
     out[HAND_POINTS] = card_points(hand)
     out[HAND_SPADES] = count(hand & SPADES)
 

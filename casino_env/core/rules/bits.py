@@ -26,11 +26,11 @@ BIG_CASINO = 1 << 38
 NUMBER_CARDS = (1 << 40) - 1
 ALL_CARDS = (1 << CARDS) - 1
 POINT_CARDS = ACES | LITTLE_CASINO | BIG_CASINO
-ALL_VALUES = (1 << MAX_VALUE + 1) - 2
+ALL_VALUES = (1 << (MAX_VALUE + 1)) - 2
 
 # The cards that may have each capture value, if the rules allow it.
 VALUE_CARDS = np.array(
-    [0, *(ACES << 4 * rank for rank in range(RANKS)), ACES, LITTLE_CASINO, BIG_CASINO], np.int64
+    [0, *(ACES << (4 * rank) for rank in range(RANKS)), ACES, LITTLE_CASINO, BIG_CASINO], np.int64
 )
 
 # A card's worth to a greedy player, in twenty-fifths of a point.
@@ -66,7 +66,7 @@ def highest(context: Any, members: Any) -> Any:
 
 @inner
 def has(members: int, member: int) -> bool:
-    return members >> member & 1 != 0
+    return ((members >> member) & 1) != 0
 
 
 @inner
@@ -82,7 +82,7 @@ def table_value(card: int) -> int:
 
 @inner
 def rank_cards(rank: int) -> int:
-    return ACES << 4 * rank
+    return ACES << (4 * rank)
 
 
 @inner
@@ -94,11 +94,11 @@ def table_values(cards: int) -> int:
 @inner
 def cards_of_values(values: int) -> int:
     """All cards with one of the table values: the reverse of `table_values`."""
-    x = values >> 1 & below(RANKS)
-    x = (x | x << 24) & 0x000000FF000000FF
-    x = (x | x << 12) & 0x000F000F000F000F
-    x = (x | x << 6) & 0x0303030303030303
-    return ((x | x << 3) & SPADES) * ACES
+    x = (values >> 1) & below(RANKS)
+    x = (x | (x << 24)) & 0x000000FF000000FF
+    x = (x | (x << 12)) & 0x000F000F000F000F
+    x = (x | (x << 6)) & 0x0303030303030303
+    return ((x | (x << 3)) & SPADES) * ACES
 
 
 @inner

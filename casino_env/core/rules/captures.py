@@ -52,7 +52,7 @@ def find_groups(g: State, c: Record, values: int) -> None:
             place -= 1
             card = c.cards[place]
             part = table_value(card) * (table_value(card) < value)
-            taken = c.sums[place] >> rest & (part != 0)
+            taken = (c.sums[place] >> rest) & (part != 0)
             group |= taken << card
             rest -= part & -taken
             spare_sums |= spare_sums << (part & ~-taken)
@@ -66,5 +66,5 @@ def find_groups(g: State, c: Record, values: int) -> None:
 def found_capture(g: State, c: Record, value: int) -> int:
     """The same cards as `quick_capture(g, value)`, once the value's groups are found."""
     singles = g.table & rank_cards(value - 1)
-    singles &= -singles | takes_one_card(g, value) - 1
-    return singles | c.groups[value] & -(c.grouped >> value & 1)
+    singles &= -singles | (takes_one_card(g, value) - 1)
+    return singles | (c.groups[value] & -((c.grouped >> value) & 1))

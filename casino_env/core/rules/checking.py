@@ -56,7 +56,7 @@ def move_fault(g: State, move: Record) -> Fault:
         return Fault.MALFORMED
     if not g.rules.build_values:
         return Fault.NO_BUILDING
-    if (cards | 1 << card) & ~g.rules.valued_cards:
+    if (cards | (1 << card)) & ~g.rules.valued_cards:
         return Fault.NO_TABLE_VALUE
     if cards & ~build_pool(g, value):
         return Fault.CANNOT_STEAL
@@ -65,7 +65,7 @@ def move_fault(g: State, move: Record) -> Fault:
             return Fault.NO_SUCH_BUILD
     elif not cards and not has(g.standing, value):
         return Fault.LONE_CARD
-    if not splits_into_groups(cards if move.raised else cards | 1 << card, value):
+    if not splits_into_groups(cards if move.raised else cards | (1 << card), value):
         return Fault.NO_GROUPS
     if not has(g.rules.build_values, value):
         return Fault.KEEP_CARD

@@ -37,7 +37,7 @@ def holders_of_any(g: State, values: int) -> int:
     high = has(values, HIGH_ACE) * ACES
     high |= has(values, HIGH_LITTLE_CASINO) * LITTLE_CASINO
     high |= has(values, HIGH_BIG_CASINO) * BIG_CASINO
-    return cards_of_values(values) & g.rules.low_cards | high & g.rules.high_cards
+    return (cards_of_values(values) & g.rules.low_cards) | (high & g.rules.high_cards)
 
 
 @inlined
@@ -45,9 +45,9 @@ def capture_values(g: State, cards: int) -> int:
     values = table_values(cards & g.rules.low_cards)
     if g.rules.high_cards:
         high = cards & g.rules.high_cards
-        values |= (high & ACES != 0) << HIGH_ACE
-        values |= (high & LITTLE_CASINO != 0) << HIGH_LITTLE_CASINO
-        values |= (high & BIG_CASINO != 0) << HIGH_BIG_CASINO
+        values |= ((high & ACES) != 0) << HIGH_ACE
+        values |= ((high & LITTLE_CASINO) != 0) << HIGH_LITTLE_CASINO
+        values |= ((high & BIG_CASINO) != 0) << HIGH_BIG_CASINO
     return values
 
 
@@ -61,7 +61,7 @@ def high_value(rank: int) -> int:
 def card_values(g: State, card: int) -> int:
     """The capture values of one card."""
     low = has(g.rules.low_cards, card) << table_value(card)
-    return low | has(g.rules.high_cards, card) << high_value(card >> 2)
+    return low | (has(g.rules.high_cards, card) << high_value(card >> 2))
 
 
 @inner
@@ -82,7 +82,7 @@ def reachable_sums(cards: int) -> int:
 @inner
 def is_valueless(g: State, value: int) -> bool:
     """Whether `value` stands for a face card without a value, which takes only its own rank."""
-    return VALUE_CARDS[value] & g.rules.valued_cards == 0
+    return (VALUE_CARDS[value] & g.rules.valued_cards) == 0
 
 
 @lean_kernel
@@ -131,7 +131,7 @@ def next_move_can_sweep(g: State) -> bool:
 @inlined
 def sweeps_table(g: State, value: int, loose: int) -> bool:
     """Whether the next move is a sweep, if it is a capture of `value` with these loose cards."""
-    left = g.table ^ loose | g.standing & ~(1 << value)
+    left = (g.table ^ loose) | (g.standing & ~(1 << value))
     return (left == 0) & next_move_can_sweep(g)
 
 

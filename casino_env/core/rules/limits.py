@@ -116,7 +116,7 @@ def owner_fault(g: State, card: int, touched: int, owned_after: int) -> Fault:
         return Fault.NONE
     if g.rules.one_build and count(owned_after) > 1:
         return Fault.ONE_BUILD
-    if not keeps_cards(g, g.hands[g.turn] ^ 1 << card, owned_after):
+    if not keeps_cards(g, g.hands[g.turn] ^ (1 << card), owned_after):
         return Fault.KEEP_CARD
     return Fault.NONE
 
@@ -128,7 +128,7 @@ def capture_fault(g: State, card: int, value: int) -> Fault:
 
 @inner
 def build_fault(g: State, card: int, value: int, raised: bool) -> Fault:
-    base = 1 << value - table_value(card) if raised else 0
+    base = 1 << (value - table_value(card)) if raised else 0
     if base & g.multiple:
         return Fault.RAISE_MULTIPLE
     if base & sides_builds(g) and not g.rules.raise_own:
@@ -138,7 +138,7 @@ def build_fault(g: State, card: int, value: int, raised: bool) -> Fault:
     owned_after = g.owned[g.turn] & ~base
     if not stays_with_partner(g, value):
         owned_after |= 1 << value
-    return owner_fault(g, card, base | 1 << value, owned_after)
+    return owner_fault(g, card, base | (1 << value), owned_after)
 
 
 @inlined
@@ -157,13 +157,13 @@ def loose_build_values(g: State, held: int) -> int:
         values &= owned
     if g.rules.one_build and owned:
         values &= owned | partners if count(owned) == 1 else 0
-    return values * (owned & ~held == 0)
+    return values * ((owned & ~held) == 0)
 
 
 @inner
 def may_share_cards(g: State) -> bool:
     """Whether a card with two capture values could be wanted for two of the mover's builds."""
-    return g.rules.low_cards & g.rules.high_cards != 0 and g.owned[g.turn] != 0
+    return (g.rules.low_cards & g.rules.high_cards) != 0 and g.owned[g.turn] != 0
 
 
 @inlined
@@ -183,7 +183,7 @@ def trail_fault(g: State, card: int, capturable: int) -> Fault:
     if g.owned[g.turn]:
         if has_duty(g):
             return Fault.MUST_TEND if g.rules.build_duty == TEND else Fault.NO_TRAIL
-        if not keeps_cards(g, g.hands[g.turn] ^ 1 << card, g.owned[g.turn]):
+        if not keeps_cards(g, g.hands[g.turn] ^ (1 << card), g.owned[g.turn]):
             return Fault.KEEP_CARD
     if g.rules.must_capture == PER_CARD and legal_captures(g, card, capturable):
         return Fault.MUST_CAPTURE

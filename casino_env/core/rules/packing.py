@@ -55,7 +55,7 @@ def best_groups(cards: int, value: int) -> int:
                 best = taken
             if gained + worth(left) <= worth(best) or not has(reachable_sums(left), value):
                 continue
-            slot = derive(left, 0) & slots - 1
+            slot = derive(left, 0) & (slots - 1)
             if seen[slot, SEEN_LEFT] == left and seen[slot, SEEN_GAIN] >= gained:
                 continue
             seen[slot, SEEN_LEFT], seen[slot, SEEN_GAIN] = left, gained

@@ -39,7 +39,7 @@ def capture(g: State) -> None:
     if g.rules.pile_top == PLAYED_ON_TOP:
         add_to_pile(g, seat, taken)
         taken = 0
-    add_to_pile(g, seat, taken | 1 << move.card)
+    add_to_pile(g, seat, taken | (1 << move.card))
     g.last = seat
     cleared = (g.table | g.standing) == 0
     move.sweep = cleared & ((g.rules.last_hand_sweeps | g.stock_size) != 0)
@@ -55,7 +55,7 @@ def build(g: State) -> None:
             g.pile_top[seat] = g.under[g.pile_top[seat]]
             move.stolen += 1
     owner = g.turn ^ 2 if stays_with_partner(g, value) else g.turn
-    cards = 1 << move.card | move.cards | lift_build(g, value)
+    cards = (1 << move.card) | move.cards | lift_build(g, value)
     if move.raised:
         cards |= lift_build(g, value - table_value(move.card))
     g.builds[value] = cards

@@ -13,15 +13,15 @@ _STEP = np.uint64(0x9E3779B97F4A7C15)
 def derive(key: int, index: int) -> int:
     """The `index`-th number of the stream that `key` names; itself fit to be a key."""
     x = np.uint64(key) + np.uint64(index + 1) * _STEP
-    x = (x ^ x >> np.uint64(30)) * np.uint64(0xBF58476D1CE4E5B9)
-    x = (x ^ x >> np.uint64(27)) * np.uint64(0x94D049BB133111EB)
-    return np.int64(x ^ x >> np.uint64(31))  # type: ignore[return-value]
+    x = (x ^ (x >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    x = (x ^ (x >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return np.int64(x ^ (x >> np.uint64(31)))  # type: ignore[return-value]
 
 
 @inner
 def scale_down(number: int, limit: int) -> int:
     """A random number as a choice below `limit`. With 52 choices the bias is under 1e-13."""
-    return (number & (1 << 52) - 1) * limit >> 52
+    return ((number & ((1 << 52) - 1)) * limit) >> 52
 
 
 @inner
@@ -38,7 +38,7 @@ def random_below(g: State, limit: int) -> int:
 
 @inner
 def random_fraction(g: State) -> float:
-    return (next_random(g) & (1 << 53) - 1) / (1 << 53)
+    return (next_random(g) & ((1 << 53) - 1)) / (1 << 53)
 
 
 @inner

@@ -121,16 +121,16 @@ def legal_builds(g: State, card: int, reach: int) -> tuple[int, int]:
     """
     if not g.rules.build_values:
         return 0, 0
-    held, value = capture_values(g, g.hands[g.turn] ^ 1 << card), table_value(card)
+    held, value = capture_values(g, g.hands[g.turn] ^ (1 << card)), table_value(card)
     buildable = g.rules.build_values * has(g.rules.valued_cards, card)
     wanted = (held | partners_builds(g)) & buildable
     loose = reach << value
     if g.rules.stealing and sides_builds(g):
         with_stolen = more_sums(reach, opponents_tops(g) & g.rules.valued_cards)
-        loose |= with_stolen << value & sides_builds(g)
+        loose |= (with_stolen << value) & sides_builds(g)
     loose &= g.standing | reach | ~(1 << value)  # the card may not stand alone
     loose &= wanted & loose_build_values(g, held)
-    raising = g.standing << value & wanted
+    raising = (g.standing << value) & wanted
     doubtful = loose if may_share_cards(g) else 0
     values = doubtful | raising
     while values:
@@ -154,9 +154,9 @@ def card_openings(g: State, card: int, capturable: int, reach: int) -> int:
     loose, raising = legal_builds(g, card, reach)
     openings = (loose | raising) << OPEN_HIGH
     captures = legal_captures(g, card, capturable)
-    openings |= (captures & below(RANKS + 1) != 0) << OPEN_LOW
-    openings |= (captures >> RANKS + 1 != 0) << OPEN_HIGH
-    return openings | (trail_fault(g, card, capturable) == Fault.NONE) << OPEN_TRAIL
+    openings |= ((captures & below(RANKS + 1)) != 0) << OPEN_LOW
+    openings |= ((captures >> (RANKS + 1)) != 0) << OPEN_HIGH
+    return openings | ((trail_fault(g, card, capturable) == Fault.NONE) << OPEN_TRAIL)
 
 
 @inner
@@ -171,7 +171,7 @@ def open_move(g: State) -> None:
         openings = card_openings(g, card, capturable, reach)
         first = FIRST_OPENING + (card >> 2) * OPENINGS
         g.legal[first >> 6] |= openings << (first & 63)
-        g.legal[first + OPENINGS - 1 >> 6] |= openings >> 1 >> (~first & 63)  # any overflow
+        g.legal[(first + OPENINGS - 1) >> 6] |= openings >> 1 >> (~first & 63)  # any overflow
     for word in range(ACTION_WORDS):
         g.legal_count += count(g.legal[word])
 
@@ -214,7 +214,7 @@ def choose_opening(g: State, action: int) -> None:
     if cards & g.rules.high_cards & ~ACES and count(cards) > 1:  # only a casino differs
         cards = cards_with_opening(g, cards, opening)
     g.phase = CHOOSE_CARD
-    set_legal(g, cards >> 4 * rank << FIRST_SUIT)
+    set_legal(g, (cards >> (4 * rank)) << FIRST_SUIT)
 
 
 @inner
@@ -237,8 +237,8 @@ def list_picks(g: State) -> None:
         set_legal(g, face_picks(g))
         return
     actions = group_starts(g.pool & below(g.ceiling), g.rest if g.rest else g.move.value)
-    has_group = g.move.cards | g.move.raised | g.standing & 1 << g.move.value != 0
-    set_legal(g, actions | ((g.rest == 0) & has_group) << DONE)
+    has_group = (g.move.cards | g.move.raised | (g.standing & (1 << g.move.value))) != 0
+    set_legal(g, actions | (((g.rest == 0) & has_group) << DONE))
 
 
 @inlined
@@ -260,7 +260,7 @@ def choose_card(g: State, suit: int) -> None:
     if has(g.standing, g.rest):  # there are two ways, and one of them may be barred
         loose, raising = legal_builds(g, move.card, loose_sums(g))
         picks = g.legal[0] if has(loose, move.value) else 0
-        set_legal(g, picks | has(raising, move.value) << RAISE)
+        set_legal(g, picks | (has(raising, move.value) << RAISE))
 
 
 @inlined
@@ -270,7 +270,7 @@ def choose_table_card(g: State, card: int) -> None:
     g.rest -= table_value(card)
     g.ceiling = card if g.rest else g.group_top
     g.move.cards |= 1 << card
-    g.pool = 0 if takes_one_card(g, g.move.value) else g.pool ^ 1 << card
+    g.pool = 0 if takes_one_card(g, g.move.value) else g.pool ^ (1 << card)
     list_picks(g)
 
 
@@ -312,7 +312,7 @@ def finish_greedily(g: State) -> None:
     """Complete a move whose rank and verb are chosen, with as much of the table as comes easily."""
     move = g.move
     if g.phase == CHOOSE_CARD:
-        cards = g.legal[0] >> FIRST_SUIT << move.card
+        cards = (g.legal[0] >> FIRST_SUIT) << move.card
         card = worst_card(cards) if move.verb == TRAIL else best_card(cards)
         choose_card(g, card & 3)
     if g.phase == COMPLETE:
