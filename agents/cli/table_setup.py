@@ -9,8 +9,7 @@ from tempfile import TemporaryFile
 from typing import IO, cast
 
 from casino_env import CasinoError, Game, Rules
-from casino_env.play.lobby import Advisor, Bot, Lobby
-from casino_env.play.match import Match
+from casino_env.play.lobby import Advisor, Bot, Lobby, RecordedDeal
 from casino_env.specs import load
 from casino_env.support.text import printable, to_path
 
@@ -53,12 +52,11 @@ def warm_up() -> None:
     assert game.score_sheet
 
 
-def write_record(match: Match) -> str:
-    deals = match.finished_deals
-    recorded = tuple(
-        DealRecord(deal.position, tuple(str(turn.move) for turn in deal.turns)) for deal in deals
-    )
-    return GameRecord(match.rules, match.players, recorded, deals[-1].game.score).to_line()
+def write_record(
+    rules: Rules, players: tuple[str, ...], deals: Sequence[RecordedDeal], score: tuple[int, ...]
+) -> str:
+    recorded = tuple(DealRecord(deal.position, tuple(deal.moves)) for deal in deals)
+    return GameRecord(rules, players, recorded, score).to_line()
 
 
 class RecordFile:

@@ -2,15 +2,12 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol
 
 from ..agent import Agent
 from ..move import Move
 from ..rules import Rules
 from ..view import View
-
-if TYPE_CHECKING:
-    from .match import Match
 
 
 class Advisor(Protocol):
@@ -23,24 +20,35 @@ class Bot(NamedTuple):
     make: Callable[[Rules, int], Agent]  # from rules and a seed; called for each game and seat
 
 
-@dataclass(frozen=True)
-class Lobby:
-    bots: Mapping[str, Bot]  # by name: all that a browser can choose from
-    opponents: Sequence[str]  # the default names, clockwise from the player's left, repeating
-    make_advisor: Callable[[Rules, int], Advisor]
-    write_record: Callable[["Match"], str]  # of the finished deals
-    rules: Rules
-    seed: int | None = None  # of the first game; later ones count up from it
-
-    def default_seats(self, players: int) -> list[str | None]:
-        return [None, *(self.opponents[i % len(self.opponents)] for i in range(players - 1))]
-
-
 class RecordedDeal(Protocol):
     @property
     def position(self) -> str: ...
     @property
     def moves(self) -> Sequence[str]: ...
+
+
+class RecordWriter(Protocol):
+    def __call__(
+        self,
+        rules: Rules,
+        players: tuple[str, ...],
+        deals: Sequence[RecordedDeal],
+        score: tuple[int, ...],
+    ) -> str:
+        """The text of a record of finished deals, and of the score after them."""
+
+
+@dataclass(frozen=True)
+class Lobby:
+    bots: Mapping[str, Bot]  # by name: all that a browser can choose from
+    opponents: Sequence[str]  # the default names, clockwise from the player's left, repeating
+    make_advisor: Callable[[Rules, int], Advisor]
+    write_record: RecordWriter
+    rules: Rules
+    seed: int | None = None  # of the first game; later ones count up from it
+
+    def default_seats(self, players: int) -> list[str | None]:
+        return [None, *(self.opponents[i % len(self.opponents)] for i in range(players - 1))]
 
 
 class Record(Protocol):

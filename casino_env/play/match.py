@@ -28,6 +28,10 @@ class Deal:
         self.game, self.position = game, game.to_text()
         self.turns: list[Turn] = []
 
+    @property
+    def moves(self) -> list[str]:
+        return [str(turn.move) for turn in self.turns]
+
     def play(self, move: Move | str) -> None:
         before, move = self.game.copy(), as_move(move)
         self.game.play(move)
@@ -106,6 +110,6 @@ class Match:
 
     def record(self) -> str:
         """The finished deals only: the record of an open one would give its cards away."""
-        if not self.finished_deals:
+        if not (deals := self.finished_deals):
             raise CasinoError("A game can be saved once a deal is over. Play this one out first.")
-        return self.lobby.write_record(self)
+        return self.lobby.write_record(self.rules, self.players, deals, deals[-1].game.score)

@@ -15,7 +15,7 @@ from casino_env.specs import load, parse_spec
 from casino_env.support.text import describe_options, exists, quoted_path, to_path
 
 from ...plan import Plan
-from .sources import module_files, references
+from .references import module_files, references
 
 FOLDER = "casino-files"  # the mirror's name in the archive
 ROOT = "\0"  # stands for the mirror's path, which only the node knows
