@@ -46,10 +46,14 @@ def choose_greedily(g: State, exact: bool) -> None:
 
 
 def move_greedily(g: State) -> None:
+    """Set `g.move`, in a view with an open move, to greedy's choice."""
     choose_greedily(g, True)
 
 
 class GreedyAgent(CompiledAgent):
-    """Takes the most it can now, or trails its least valuable card."""
+    """The spec `greedy`: takes the most that it can now, or trails its least valuable card.
+
+    It has no options and uses no random numbers. Its play is the same in every release.
+    """
 
     policy = Policy(move_greedily, STATE)

@@ -28,7 +28,14 @@ ACTION_NAMES = (
 
 
 def action_name(action: int) -> str:
-    """An action in words, such as 'capture with 8', 'play suit S', 'pick 3D' or 'done'."""
+    """An action in words, such as 'capture with 8', 'play suit S', 'pick 3D' or 'done'.
+
+    Args:
+        action: From 0 to 304.
+
+    Raises:
+        CasinoError: There is no such action.
+    """
     number = action_number(action)
     if not 0 <= number < ACTIONS:
         raise CasinoError(f"There is no action {number}. Actions go from 0 to {ACTIONS - 1}.")
@@ -36,7 +43,14 @@ def action_name(action: int) -> str:
 
 
 def action_number(action: object) -> int:
-    """An action as an int64, whether or not it is legal or in range."""
+    """An action as a number that fits an int64, whether or not it is legal or in range.
+
+    Args:
+        action: An integer of any type, or an array that holds one.
+
+    Raises:
+        CasinoError: It is not a whole number.
+    """
     try:
         if isinstance(action, np.ndarray) and action.size == 1:
             action = action.item()
@@ -46,7 +60,18 @@ def action_number(action: object) -> int:
 
 
 def action_array(actions: object, count: int) -> np.ndarray:
-    """One action for each of `count` games, as the kernels take them."""
+    """One action for each game, as the kernels take them.
+
+    Args:
+        actions: Whole numbers, shape (count,).
+        count: The number of games.
+
+    Returns:
+        A new int64 array, shape (count,).
+
+    Raises:
+        CasinoError: The shape or the type is wrong.
+    """
     try:
         array = np.asarray(actions)
     except (ValueError, TypeError, RuntimeError):
@@ -60,11 +85,13 @@ def action_array(actions: object, count: int) -> np.ndarray:
 
 
 def legal_actions(g: np.void) -> list[int]:
+    """The legal actions at the open decision of `g`, one STATE record, ascending."""
     words = g["legal"].view(np.uint64).tolist()
     return [64 * i + bit for i, word in enumerate(words) for bit in members(word)]
 
 
 def illegal_action_message(g: np.void, action: int) -> str:
+    """Says that `action` is illegal in `g`, one STATE record, and names some that are legal."""
     name = f" ({ACTION_NAMES[action]})" if 0 <= action < ACTIONS else ""
     legal = legal_actions(g)
     choices = ", ".join(f"{a} ({ACTION_NAMES[a]})" for a in legal[:8]) + ", ..." * (len(legal) > 8)
@@ -72,9 +99,17 @@ def illegal_action_message(g: np.void, action: int) -> str:
 
 
 def move_to_actions(games: Records, move: Move | str) -> list[int]:
-    """The actions that spell a move, from the open decision of `games[0]` on.
+    """The actions that spell a move, from the open decision on.
 
     After the first, decisions with one legal answer are left out, as environments skip them.
+
+    Args:
+        games: STATE records, shape (N,). The first is read, and left as it is.
+        move: A `Move`, or its text.
+
+    Raises:
+        NotationError: It is not a well-formed move.
+        IllegalMove: It breaks a rule, or does not go on from the actions already taken.
     """
     target = legal_record(games, as_move(move))
     spelled = copy_rows(games, slice(1))
@@ -98,7 +133,15 @@ def move_to_actions(games: Records, move: Move | str) -> list[int]:
 
 
 def actions_to_move(games: Records, actions: Iterable[int]) -> Move:
-    """The move that the actions spell, from the open decision of `games[0]` on."""
+    """The move that some actions spell, from the open decision on.
+
+    Args:
+        games: STATE records, shape (N,). The first is read, and left as it is.
+        actions: One for each decision that an environment would ask.
+
+    Raises:
+        IllegalMove: An action is illegal, or there are too few or too many for one move.
+    """
     spelled = copy_rows(games, slice(1))
     g = spelled[0]
     for action in map(action_number, actions):

@@ -22,17 +22,32 @@ _FORMS = "Write it like '7H trails', '8S takes [8] 2C 6H' or '3H builds 8 with 5
 
 @dataclass(frozen=True, slots=True, repr=False)
 class Move:
-    """One card played. `str(move)` is its notation, and moves with the same text are equal."""
+    """One card played. `str(move)` is its notation, and moves with the same text are equal.
+
+    Attributes:
+        card: The played card, such as `"8S"`.
+        verb: `"trail"`, `"capture"` or `"build"`.
+        value: What a build is built to; None for the other verbs.
+        builds: The values of the builds that it takes, raises or joins, ascending.
+        cards: The loose and stolen cards that it uses, ascending.
+    """
 
     card: str
-    verb: str  # "trail", "capture" or "build"
-    value: int | None = None  # what a build is built to
-    builds: tuple[int, ...] = ()  # the values of the builds that it takes, raises or joins
-    cards: tuple[str, ...] = ()  # the loose and stolen cards that it uses
+    verb: str
+    value: int | None = None
+    builds: tuple[int, ...] = ()
+    cards: tuple[str, ...] = ()
 
     @classmethod
     def from_text(cls, text: str) -> "Move":
-        """Read a move. Whether it is legal is for a game to say."""
+        """Read a move. Whether it is legal is for a game to say.
+
+        Args:
+            text: Such as `"7H trails"`, `"8S takes [8] 2C 6H"` or `"3H builds 8 with 5D"`.
+
+        Raises:
+            NotationError: The text is not a move, or names a card or a build twice.
+        """
         if not isinstance(text, str) or len(text) > _MAX_LENGTH:
             raise NotationError(f"{quoted(text)} is not a move. {_FORMS}")
         words = re.findall(r"\[[^\[\]]*\]|[\[\]]|[^\s,+\[\]]+", text.lower())
@@ -63,14 +78,27 @@ class Move:
 
 
 def as_move(move: object) -> Move:
-    """A move in its normal form, from a `Move` or its text."""
+    """A move in its normal form, with its builds and cards ascending.
+
+    Args:
+        move: A `Move`, or its text.
+
+    Raises:
+        NotationError: It is not a well-formed move.
+    """
     if not isinstance(move, Move | str):
         raise NotationError(f"{quoted(move)} is not a move. Give a Move, or its text.")
     return Move.from_text(str(move))
 
 
 def from_record(record: Any, joined: bool | None = None, cards: int | None = None) -> Move:
-    """The `Move` of a MOVE record, perhaps with another `joined` or other `cards`."""
+    """The `Move` of one of the engine's records.
+
+    Args:
+        record: One MOVE record.
+        joined: Whether it takes or joins a standing build, in place of the record's own flag.
+        cards: A set of cards, one bit each, in place of the record's own.
+    """
     used, card, verb, value, raised, was_joined = record.item()[:6]
     builds = (value - card // 4 - 1,) * bool(raised)
     builds += (value,) * bool(was_joined if joined is None else joined)

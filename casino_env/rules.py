@@ -60,7 +60,14 @@ _DEFAULTS = dataclasses.asdict(RuleOptions())
 
 @dataclass(frozen=True, kw_only=True)
 class Rules(RuleOptions):
-    """Every option of the game; docs/rules.md explains them. The defaults are `classic`."""
+    """A value for every option of the game. It is immutable and hashable.
+
+    Each option in the table of docs/rules.md is a keyword argument and an attribute. The defaults
+    are those of `classic`.
+
+    Raises:
+        CasinoError: A value is not one that its option takes, or the options do not fit together.
+    """
 
     def __post_init__(self) -> None:
         for name, value in self.to_dict().items():
@@ -69,7 +76,15 @@ class Rules(RuleOptions):
 
     @classmethod
     def preset(cls, name: str, /, **options: Any) -> "Rules":
-        """A preset's rules, with any options changed."""
+        """A preset's rules, with any options changed.
+
+        Args:
+            name: `classic`, `common`, `danish`, `royal` or `mzansi`, or an alias, in any case.
+            **options: The options to change, such as `players=4`.
+
+        Raises:
+            CasinoError: The preset or an option is unknown, or the rules are not valid.
+        """
         for key in options:
             if key not in OPTIONS:
                 message = f"Unknown rule option {quoted(key)}. {advice(key, OPTIONS)}"
@@ -79,7 +94,15 @@ class Rules(RuleOptions):
 
     @classmethod
     def load(cls, source: "RulesLike") -> "Rules":
-        """Rules from a preset's name, `preset:option=value,...`, a YAML file or a mapping."""
+        """Rules from any of the ways to write them.
+
+        Args:
+            source: A preset's name, `"preset:option=value,..."`, the path of a YAML file, a mapping
+                of options (perhaps with `preset` and `version`), or `Rules`.
+
+        Raises:
+            CasinoError: The source cannot be read, or the rules are not valid.
+        """
         if isinstance(source, Rules):
             return source
         if isinstance(source, Mapping):
@@ -164,7 +187,16 @@ def _from_mapping(settings: Mapping[str, Any]) -> Rules:
 
 
 def check_version(found: object, newest: int, what: str) -> None:
-    """Refuse a stored format that is newer than this release."""
+    """Refuse a stored format that is newer than this release.
+
+    Args:
+        found: The version that a file gives.
+        newest: The latest version that this release reads.
+        what: The format's name, for the message.
+
+    Raises:
+        CasinoError: `found` is not a version, or is above `newest`.
+    """
     try:
         version = to_int(found, "version", 1)
     except CasinoError as error:

@@ -20,7 +20,19 @@ _BETWEEN_SIGNALS = 20_000
 
 
 class MCTSAgent(BatchAgent):
-    """Information-set MCTS, with a budget for each move in simulations or seconds."""
+    """The spec `mcts`: information-set Monte Carlo tree search, with no network.
+
+    With both budgets, the first to run out ends a search. With neither, it makes 1,000 simulations.
+
+    Args:
+        simulations: The budget for a move, as a count. With it alone, seeded games repeat.
+        seconds: The budget for a move, as a time.
+        exploration: UCB's constant, in points.
+        threads: How many threads share out a batch of views.
+
+    Raises:
+        CasinoError: An argument is out of range.
+    """
 
     reads_history = False
 
@@ -31,10 +43,6 @@ class MCTSAgent(BatchAgent):
         exploration: float = 5.0,
         threads: int = 1,
     ) -> None:
-        """With both budgets, the first to run out ends the search; with neither, 1,000 simulations.
-
-        `exploration` is UCB's constant, in points. `threads` share out a batch of views.
-        """
         if simulations is None:
             simulations = 1000 if seconds is None else 10**9
         self.simulations = to_int(simulations, "simulations", 1, 10**9)
@@ -43,6 +51,7 @@ class MCTSAgent(BatchAgent):
         self.threads = check_threads(threads)
 
     def act(self, views: Views) -> Records:
+        """Search each of N `views`, and return the moves as MOVE records, shape (N,)."""
         moves, stop = np.empty(len(views), MOVE), Event()
 
         def search_row(row: int) -> None:

@@ -70,6 +70,18 @@ def _game_info(rules: Rules) -> Any:
 
 
 class CasinoGame(pyspiel.Game):
+    """One deal of Casino, as `pyspiel.load_game("python_casino")` returns it.
+
+    Args:
+        params: May hold `rules`, as any text that `Rules.load` takes. The default is `classic`.
+
+    Attributes:
+        rules: The `Rules` that it is played under.
+
+    Raises:
+        CasinoError: The rules cannot be used.
+    """
+
     def __init__(self, params: dict[str, Any] | None = None) -> None:
         source = (params or {}).get("rules", "classic")
         if isinstance(source, str) and re.fullmatch(r"\w+(;\w+:\w+)+", source):
@@ -85,9 +97,20 @@ class CasinoGame(pyspiel.Game):
         return CasinoGame, (self.get_parameters(),)
 
     def new_initial_state(self) -> "CasinoState":
+        """The state before the deal: a chance node that draws the dealer."""
         return CasinoState(self, self._undealt.__deepcopy__())
 
     def make_py_observer(self, iig_obs_type: Any = None, params: Any = None) -> "_Observer":
+        """An observer of the public cards and one player's hand.
+
+        Args:
+            iig_obs_type: With perfect recall the observer gives only a string. Without, which is
+                the default, it also gives the environments' observation, float32 (433,).
+            params: Must be empty.
+
+        Raises:
+            CasinoError: Another type of observation is asked for, or there are parameters.
+        """
         if isinstance(iig_obs_type, dict):  # OpenSpiel leaves out a missing type
             iig_obs_type, params = None, iig_obs_type
         kind = iig_obs_type or pyspiel.IIGObservationType(perfect_recall=False)
@@ -101,27 +124,46 @@ class CasinoGame(pyspiel.Game):
 
 
 class CasinoState(pyspiel.State):
-    """OpenSpiel clones a state by deep-copying its attributes, so there is only one."""
+    """A deal in progress. Players take the environments' actions, and chance deals card by card.
+
+    Get one from `CasinoGame.new_initial_state`.
+
+    Args:
+        game: The game that it belongs to.
+        deal: The cards and what has happened so far.
+    """
 
     def __init__(self, game: CasinoGame, deal: Deal) -> None:
         super().__init__(game)
-        self._deal = deal
+        self._deal = deal  # the only attribute, since OpenSpiel clones a state by deep-copying each
 
     def current_player(self) -> int:
+        """The seat to act, or `pyspiel.PlayerId.CHANCE` or `TERMINAL`."""
         return self._deal.player
 
     def is_terminal(self) -> bool:
+        """Whether the deal is over."""
         return self._deal.player == TERMINAL
 
     def returns(self) -> list[float]:
+        """Each seat's margin: its side's points less the others' mean. Zeros until the end."""
         return self._deal.margins()
 
     def chance_outcomes(self) -> list[tuple[int, float]]:
+        """Each dealer or card that chance can draw, with its probability; none at other nodes."""
         outcomes = self._deal.legal() if self._deal.player == CHANCE else []
         return [(outcome, 1 / len(outcomes)) for outcome in outcomes]
 
     def resample_from_infostate(self, player: int, sampler: Callable[[], float]) -> "CasinoState":
-        """A state that `player` cannot tell from this one, with a history that leads to it."""
+        """A state that a player cannot tell from this one, with a history that leads to it.
+
+        Args:
+            player: The seat whose knowledge is kept.
+            sampler: Returns a random number in [0, 1).
+
+        Raises:
+            CasinoError: There is no such seat.
+        """
         seat = to_int(player, "player", 0, self._deal.rules.players - 1)
         new = self.get_game().new_initial_state()
         seed = int(sampler() * 2**53)
@@ -129,13 +171,26 @@ class CasinoState(pyspiel.State):
         return new
 
     def game(self) -> Game:
-        """A copy of the game with every card in it, as at the start of the move."""
+        """A copy of the game with every card in it, as at the start of the move.
+
+        Raises:
+            CasinoError: This is a chance node.
+        """
         if self._deal.player == CHANCE:
             raise CasinoError("Cards are being dealt. Apply chance outcomes until a player moves.")
         return self._deal.game()
 
     def move_to_actions(self, move: Move | str) -> list[int]:
-        """The actions that play a move from here, one for each `apply_action`."""
+        """The actions that play a move from here, one for each `apply_action`.
+
+        Args:
+            move: A `Move`, or its text.
+
+        Raises:
+            CasinoError: No player is to move.
+            NotationError: It is not a well-formed move.
+            IllegalMove: It breaks a rule, or does not go on from the actions already taken.
+        """
         if self._deal.player < 0:
             raise CasinoError("No player is to move: this is a chance node, or the deal is over.")
         return self._deal.spell(move)
