@@ -19,6 +19,7 @@ test-fast: $(VENV)/.installed-dev
 lint: $(VENV)/.installed-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
+	$(BIN)/lint-imports --no-cache --no-logo
 	mkdir -p $(VENV)/mypy-path
 	ln -sfn "$(CURDIR)/agents" $(VENV)/mypy-path/casino_agents
 	MYPYPATH=$(VENV)/mypy-path $(BIN)/mypy -p casino_env -p casino_agents
