@@ -26,6 +26,7 @@ def check_greedy(game):
         assert chosen == f"{card} trails", text
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("rules", [*TABLES, *map(random_rules, range(600, 620))], ids=str)
 def test_greedy_matches_brute_force_in_play(rules):
     for game, _ in playout(rules, 6):

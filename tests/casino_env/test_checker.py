@@ -109,6 +109,7 @@ def test_play_that_the_seed_does_not_fix_gets_a_warning():
     assert len(caught) == 1 and caught[0].filename == __file__
 
 
+@pytest.mark.slow
 def test_listing_every_move_gets_a_warning_and_does_not_hang():
     bot = Plain(lambda view: max(view.legal_moves(), key=lambda move: len(move.cards)))
     with pytest.warns(CasinoWarning, match="stalls on a crowded table"):

@@ -20,6 +20,7 @@ def folder(tmp_path, monkeypatch):
     shutil.copytree(DATA / "run-v1", "runs/quick")
 
 
+@pytest.mark.slow
 @each_page
 def test_the_code_on_a_page_runs(page, folder):
     run_page(page.read_text(encoding="utf-8"))

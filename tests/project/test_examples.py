@@ -8,6 +8,8 @@ import pytest
 
 from tests.helpers.paths import ROOT
 
+pytestmark = pytest.mark.slow
+
 EXAMPLES = sorted((ROOT / "examples").glob("*.py"))
 NEEDS = {
     "openspiel_ismcts": "pyspiel",

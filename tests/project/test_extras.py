@@ -14,6 +14,7 @@ from casino_env import CasinoError
 HEAVY = {"torch", "PIL", "pettingzoo", "stable_baselines3", "sb3_contrib", "pyspiel", "moviepy"}
 
 
+@pytest.mark.slow
 def test_the_engine_imports_no_extra_and_no_torch():
     code = (
         "import sys, gymnasium, casino_env, casino_agents.sb3_agent,"

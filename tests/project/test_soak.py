@@ -9,6 +9,8 @@ from casino_env.core.rules.layout import FIRST_OPENING, OPEN_TRAIL, OPENINGS
 from casino_env.rules import OPTIONS
 from tests.helpers.games import import_benchmark
 
+pytestmark = pytest.mark.slow
+
 TRAILS = [FIRST_OPENING + rank * OPENINGS + OPEN_TRAIL for rank in range(13)]
 
 

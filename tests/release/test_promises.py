@@ -76,6 +76,7 @@ def test_seeded_agents_play_the_same_moves(played, monkeypatch):
     assert [str(move) for _, move in game.history] == played["moves"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("page", "blocks"), stored("docs.jsonl"), ids=lambda v: str(v)[:16])
 def test_the_code_in_its_docs_runs(page, blocks, folder):
     shutil.copytree(ROOT / "examples", "examples")
@@ -86,6 +87,7 @@ def test_the_code_in_its_docs_runs(page, blocks, folder):
         exec(compile(block, page, "exec"), namespace)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", sorted(path.name for path in RELEASE.glob("configs/*")))
 def test_its_configs_train_the_network_that_they_name(name, folder):
     succeed("train", f"configs/{name}", "--out", "run", *sets(*SHORT, "device=cpu"))
@@ -100,6 +102,7 @@ def test_its_models_are_trained_on(folder):
     assert {k: t.shape for k, t in before.items()} == {k: t.shape for k, t in after.items()}
 
 
+@pytest.mark.slow
 @pytest.mark.filterwarnings("error::casino_env.CasinoWarning")
 @pytest.mark.parametrize("run", ["plain", "options"])
 def test_its_runs_resume_as_they_did(run, folder):
@@ -119,6 +122,7 @@ def test_its_exploit_folder_resumes(folder):
     assert before.keys() <= now.keys() and now["training"] == before["training"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "words", [("tournament/results.json", "--out", "stopped2"), ("--resume", "--out", "stopped")]
 )

@@ -14,6 +14,8 @@ from tests.helpers.arena_bots import is_unlucky
 from tests.helpers.command_line import casino
 from tests.helpers.tournaments import BOTS, bot, evaluate, plan_of, play
 
+pytestmark = pytest.mark.slow
+
 DECKS = 8  # of which the faulty bots stumble on one or two
 
 

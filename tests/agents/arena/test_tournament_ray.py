@@ -34,6 +34,7 @@ from tests.helpers.tournaments import (
 )
 
 pytestmark = [
+    pytest.mark.slow,
     pytest.mark.skipif(importlib.util.find_spec("ray") is None, reason="needs the ray extra"),
     pytest.mark.skipif(os.name != "posix", reason="sends signals"),
 ]

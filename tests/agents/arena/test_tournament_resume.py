@@ -23,6 +23,8 @@ from tests.helpers.tournaments import (
     wait_until,
 )
 
+pytestmark = pytest.mark.slow
+
 SMALL = ("greedy", "random", "mcts:simulations=5", "--deals", 300, "--seed", 4, "--records")
 posix = pytest.mark.skipif(os.name != "posix", reason="sends signals")
 

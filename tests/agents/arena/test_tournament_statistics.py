@@ -27,6 +27,7 @@ def covers(estimate, truth):
     return estimate.low <= truth <= estimate.high
 
 
+@pytest.mark.slow
 def test_intervals_cover_when_the_plays_of_a_deck_go_together():
     rng, covered = np.random.default_rng(0), []
     for _ in range(1500):
@@ -44,6 +45,7 @@ def test_a_rate_of_zero_still_has_an_interval():
     assert estimate == pytest.approx((0, 0, 0.00766), abs=1e-5)
 
 
+@pytest.mark.slow
 def test_fitting_the_coefficient_adds_no_bias_even_on_few_decks():
     # Fitted on the decks that it corrects, this coefficient would cost about 0.15.
     rng, errors = np.random.default_rng(1), []
@@ -54,6 +56,7 @@ def test_fitting_the_coefficient_adds_no_bias_even_on_few_decks():
     assert abs(np.mean(errors)) < 3 * stats.sem(errors) < 0.05
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("specs", "rules", "settings"),
     [
@@ -70,6 +73,7 @@ def test_luck_has_a_mean_of_zero_and_follows_the_margin(specs, rules, settings):
     assert np.corrcoef(luck[:, 0], by_deck[:, MARGIN])[0, 1] > 0.1
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("spec", "factor"), [("random", 2), ("mcts:simulations=20", 1.1)])
 def test_the_correction_narrows_the_interval(spec, factor):
     tally = Tally(plan_of("greedy", spec))

@@ -76,6 +76,7 @@ def test_a_bot_is_exactly_level_with_itself(tmp_path, rules):
     assert pairing["score"]["value"] == 0.5 and results["unseparated"] == [["greedy", "greedy #2"]]
 
 
+@pytest.mark.slow
 def test_results_depend_on_the_seed_and_not_on_the_workers(tmp_path):
     agents = (DATA / "run-v1", "mcts:simulations=5", bot("Unseeded"))
     arguments = (*agents, "--deals", 24, "--seed", 7, "--records")
@@ -86,6 +87,7 @@ def test_results_depend_on_the_seed_and_not_on_the_workers(tmp_path):
     assert all(seconds > 0 for seconds in one["timing"]["seconds_per_move"].values())
 
 
+@pytest.mark.slow
 def test_results_reproduce_themselves_in_other_processes_and_without_torch(tmp_path):
     arguments = ("random", "greedy", "--deals", 600, "--rules", "royal:sweep_points=2")
     first = evaluate(tmp_path / "first", *arguments)
@@ -98,6 +100,7 @@ def test_results_reproduce_themselves_in_other_processes_and_without_torch(tmp_p
     assert other["tournament"]["seed"] == 0 and other["pairings"] != first["pairings"]
 
 
+@pytest.mark.slow
 def test_a_changed_file_does_not_pass_for_the_recorded_one(tmp_path):
     copy = shutil.copy(BOTS, tmp_path)
     plan = Request.of([f"{copy}:First", "greedy"]).plan()
@@ -113,6 +116,7 @@ def test_a_changed_file_does_not_pass_for_the_recorded_one(tmp_path):
         Request.of([str(tmp_path / "t.yaml")]).plan()
 
 
+@pytest.mark.slow
 def test_a_sequential_gauntlet_stops_each_pairing_when_it_knows(tmp_path):
     arguments = ("greedy", "random", "greedy", "--gauntlet", "--sequential", "--seed", 1)
     results = evaluate(tmp_path / "1", *arguments)

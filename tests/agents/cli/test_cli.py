@@ -7,6 +7,7 @@ from casino_env import Rules
 from tests.helpers.command_line import casino
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("arguments", [["--help"], ["train", "--help"], ["evaluate", "--help"]])
 def test_help_imports_nothing_slow(arguments):
     code = f"""

@@ -33,6 +33,7 @@ def test_a_match_by_numbers_is_scored_saved_and_played_again(monkeypatch, tmp_pa
     assert "Give another name" in out and out.count("Deal 1.") == 2
 
 
+@pytest.mark.slow
 def test_typed_moves_commands_and_mistakes(monkeypatch):
     game = Game("classic", 0)
     card, hidden = game.hands[0][0], game.hands[1][0]

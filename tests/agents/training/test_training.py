@@ -22,6 +22,8 @@ from tests.helpers.command_line import TINY, casino, sets, train_tiny
 from tests.helpers.paths import ROOT
 from tests.helpers.runs import files, same_weights, scalars, weights
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(autouse=True)
 def in_empty_folder(tmp_path, monkeypatch):

@@ -16,7 +16,10 @@ from tests.helpers.runs import DROPOUT_NETWORK, checkpoint, curves, same_runs
 
 LOOPBACK = os.environ | {"GLOO_SOCKET_IFNAME": "lo", "MASTER_ADDR": "127.0.0.1"}
 
-pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="names Linux's loopback")
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.skipif(sys.platform != "linux", reason="names Linux's loopback"),
+]
 
 
 def free_port():

@@ -35,6 +35,8 @@ from tests.helpers.runs import (
     weights,
 )
 
+pytestmark = pytest.mark.slow
+
 OLD_RUN = DATA / "run-v1"
 # A checkpoint with games in progress, as their version 1 stored them. Never make it again.
 RUN_WITH_GAMES = DATA / "games-v1"

@@ -4,6 +4,8 @@ import os
 import subprocess
 import sys
 
+import pytest
+
 from tests.helpers.paths import ROOT
 
 
@@ -17,6 +19,7 @@ def python(code, folder, **variables):
     )
 
 
+@pytest.mark.slow
 def test_the_game_imports_neither_torch_nor_the_agents(tmp_path):
     code = "import casino_env, sys; print({'torch', 'casino_agents'} & set(sys.modules))"
     assert python(code, tmp_path).stdout.strip() == "set()"
@@ -35,6 +38,7 @@ CALLER = (
 CALL = "from caller import call; print(call(), sum(call.stats.cache_hits.values()))"
 
 
+@pytest.mark.slow
 def test_editing_a_callee_changes_its_cached_caller(tmp_path):
     def call(number):
         (tmp_path / "callee.py").write_text(CALLEE.format(number), encoding="utf-8")
@@ -45,6 +49,7 @@ def test_editing_a_callee_changes_its_cached_caller(tmp_path):
     assert [call(1), call(1), call(2)] == [("1 0", True), ("1 1", False), ("2 0", True)]
 
 
+@pytest.mark.slow
 def test_kernels_run_where_no_cache_can_be_written(tmp_path):
     (tmp_path / "callee.py").write_text(CALLEE.format(1), encoding="utf-8")
     (tmp_path / "caller.py").write_text(CALLER, encoding="utf-8")

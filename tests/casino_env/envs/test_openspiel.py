@@ -54,6 +54,7 @@ def play(state, move):
         state.apply_action(action)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("rules", EVERY_TABLE)
 def test_openspiels_own_test_passes(rules):
     pyspiel.random_sim_test(load_game(rules), num_sims=1, serialize=True, verbose=False)
@@ -90,6 +91,7 @@ def test_it_is_the_engines_game(rules):
     assert last.returns() == pytest.approx(np.resize(margins(game.deal_points), last.num_players()))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("rules", ["common", "mzansi:players=4", *map(random_rules, range(10))])
 def test_a_resampled_state_looks_the_same_and_has_a_true_history(rules):
     rng, changed = random.Random(0), 0

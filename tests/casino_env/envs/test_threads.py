@@ -154,6 +154,7 @@ def peek(g):
         g.move.cards = g.move.verb = g.move.value = 0
 
 
+@pytest.mark.slow
 def test_a_compiled_agent_is_given_nothing_hidden():
     class Peeker(CompiledAgent):
         policy = Policy(peek, STATE)
@@ -161,6 +162,7 @@ def test_a_compiled_agent_is_given_nothing_hidden():
     assert_same_play(*(CasinoVectorEnv(8, opponent=a) for a in (RandomAgent(), Peeker())))
 
 
+@pytest.mark.slow
 def test_an_environment_with_a_compiled_agent_goes_on_in_another_process():
     env = CasinoVectorEnv(GAMES, opponent="random", threads=2)
     actions = env.reset(seed=0)[1]["action_mask"].argmax(1)

@@ -95,6 +95,7 @@ def rank(move):
     return NAMES.index(move.card) // 4 + 1
 
 
+@pytest.mark.slow
 def test_every_other_move_is_refused_for_a_true_reason():
     rng, given = random.Random(0), set()
     for seed in range(300, 324):

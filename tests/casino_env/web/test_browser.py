@@ -9,6 +9,8 @@ import pytest
 from casino_agents.arena.records import read_records
 from casino_env import Game, Rules
 
+pytestmark = pytest.mark.slow
+
 try:
     from playwright.sync_api import expect, sync_playwright
 

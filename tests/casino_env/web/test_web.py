@@ -66,6 +66,7 @@ def players_turn(client):
     return (frame if frame["your_turn"] else step(client, frame, game)), game
 
 
+@pytest.mark.slow
 def test_the_server_imports_neither_torch_nor_the_agents():
     code = (
         "import sys, casino_env.web.app, casino_env.web.server;"
@@ -74,6 +75,7 @@ def test_the_server_imports_neither_torch_nor_the_agents():
     subprocess.run([sys.executable, "-c", code], check=True)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("preset", "players"), [("classic", 2), ("royal", 3), ("mzansi", 4)])
 def test_no_answer_names_a_hidden_card_or_the_seed(connect, preset, players):
     client = connect(play_app(lobby(seed=SEED)))
@@ -291,6 +293,7 @@ serve(play_app(lobby), listen("127.0.0.1", 0), browser=False)
 """
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(sys.platform == "win32", reason="sends SIGINT")
 def test_ctrl_c_closes_the_table_while_a_bot_thinks():
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}

@@ -80,6 +80,7 @@ def test_rules():
     fuzz(Rules.load, samples, 3000)
 
 
+@pytest.mark.slow
 def test_rule_files(tmp_path):
     def read(text):
         path.write_bytes(text.encode(errors="surrogatepass"))
