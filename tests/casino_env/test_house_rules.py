@@ -4,10 +4,12 @@ import gymnasium
 import pytest
 
 from casino_agents import load
+from casino_agents.arena.records import read_records
 from casino_agents.search.endgame import Solver, revealed
 from casino_env import PREVIEW_SLICES, Game, IllegalMove, Rules, action_name, check_agent
 from casino_env.play.offers import offers
 from casino_env.play.rules_page import rules_page
+from tests.helpers.command_line import casino
 from tests.helpers.endgames import move_values
 from tests.helpers.games import game_at, position, spelled_moves, views_of
 
@@ -127,3 +129,16 @@ def test_sweeps_cancel(options, sweeps, points):
     hands = "/".join("-" * len(sweeps.split("/")))
     game = game_at(hands, sweeps=sweeps, rules=f"classic:sweeps_cancel=true,{options}")
     assert game.score_sheet["sweeps"] == points
+
+
+@pytest.mark.slow
+def test_a_tournament_plays_them_all_together(tmp_path):
+    rules = "classic:table_size=20,face_capture=all,last_hand_sweeps=false,sweeps_cancel=true"
+    agents = ("greedy", "mcts:simulations=10", "champion:simulations=4")
+    flags = ("--rules", rules, "--deals", 4, "--seed", 0, "--workers", 1, "--records")
+    assert casino("evaluate", *agents, *flags, "--out", tmp_path).status == 0
+    records = list(read_records(tmp_path / "games.jsonl"))
+    assert len(records) == 12
+    for record in records:
+        *_, end = record.replay()
+        assert (end.rules, end.deal_points) == (Rules.load(rules), record.points)

@@ -191,8 +191,12 @@ def test_house_rules_are_checked_and_explained_and_bots_can_be_watched(visit):
     expect(page.locator(".problem")).to_contain_text("does not deal out evenly")
     page.get_by_label("Cards in a hand").fill("6")
     page.get_by_label("Points to win").fill("0")
+    page.get_by_label("A face card without a value takes").select_option("one_or_three")
+    page.get_by_label("Sweeps count in the last hand").uncheck()
+    page.get_by_label("Sweeps cancel each other").check()
     press(page, "Read these rules")
-    expect(page.locator("dialog")).to_contain_text("Each player gets 6")
+    for words in ("gets 6", "one or three cards", "no sweeps in the last hand", "Sweeps cancel"):
+        expect(page.locator("dialog")).to_contain_text(words)
     press(page, "Close")
     page.get_by_label("Your seat").select_option(name)
     press(page, "Deal")
