@@ -14,13 +14,14 @@ import sys
 import uuid
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
 import llvmlite
 import numba
 import numpy as np
 import platformdirs
 from numba.core import caching, compiler, serialize
+from numba.core.registry import cpu_target
 
 from . import progress
 from .sources import sources_digest
@@ -37,8 +38,11 @@ def cache_folder() -> Path:
 class KernelCache(caching.NullCache):
     """One function's part of the cache. Numba calls `load_overload` and `save_overload`."""
 
+    declared: ClassVar[list["KernelCache"]] = []  # those of every kernel that has been imported
+
     def __init__(self, function: Callable[..., Any]) -> None:
-        self._function = function
+        self.function = function
+        self.declared.append(self)
         # Now, and not at the first call: by then the files may differ from what was imported.
         self._sources = _sources(function)
 
@@ -46,7 +50,7 @@ class KernelCache(caching.NullCache):
         """The compiled function; None if its file is missing or damaged."""
         context.refresh()
         try:
-            stored = self._path(signature, context).read_bytes()
+            stored = self._path(signature).read_bytes()
         except OSError:
             return None
         checksum, payload = stored[:_CHECKSUM_SIZE], stored[_CHECKSUM_SIZE:]
@@ -57,7 +61,7 @@ class KernelCache(caching.NullCache):
     def save_overload(self, signature: Any, result: Any) -> None:
         if self._sources is None or result.library.has_dynamic_globals:  # addresses are baked in
             return
-        path = self._path(signature, result.target_context)
+        path = self._path(signature)
         payload = serialize.dumps(result._reduce())
         draft = path.with_suffix(f".{uuid.uuid4().hex}")
         try:
@@ -67,23 +71,34 @@ class KernelCache(caching.NullCache):
         except OSError as error:
             with contextlib.suppress(OSError):
                 draft.unlink()
+            if isinstance(error, PermissionError) and os.name == "nt" and os.access(path, os.W_OK):
+                return  # another process wrote it too, and somebody is reading that
             progress.say_once(
                 f"cannot write to {path.parent} ({error.strerror}), so the next start will compile "
                 "again. Set CASINO_CACHE_DIR to a folder that can be written."
             )
 
-    def _path(self, signature: Any, context: Any) -> Path:
-        function = self._function
+    def is_filled(self) -> bool:
+        """Whether the function is there for this machine, with any signature."""
+        return any(cache_folder().glob(f"{self._stem()}-*.nbc"))
+
+    def _path(self, signature: Any) -> Path:
+        return cache_folder() / f"{self._stem()}-{_digest(str(signature))}.nbc"
+
+    def _stem(self) -> str:
+        function = self.function
         key = (
             self._sources,
             (function.__module__, function.__qualname__, function.__code__.co_firstlineno),
-            str(signature),
-            context.codegen().magic_tuple(),  # the system, the processor and its features
+            cpu_target.target_context.codegen().magic_tuple(),  # system, processor and features
             (sys.version_info[:2], numba.__version__, llvmlite.__version__, np.__version__),
             [str(getattr(numba.config, name)) for name in _SETTINGS],
         )
-        digest = hashlib.sha256(repr(key).encode()).hexdigest()[:24]
-        return cache_folder() / f"{progress.short_name(function)}-{digest}.nbc"
+        return f"{progress.short_name(function)}-{_digest(repr(key))}"
+
+
+def _digest(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()[:16]
 
 
 def _sources(function: Callable[..., Any]) -> bytes | None:
