@@ -96,8 +96,8 @@ class DecidingAgent(BatchAgent):
     def act(self, views: Views) -> Records:
         moves, rows = np.zeros(len(views), MOVE), np.arange(len(views))
         while True:
-            states = views._states
             actions = action_array(self.decide(views), len(views))
+            states = copy_rows(views._states, slice(None))  # the views may be kept
             if (row := decide_views(states, actions)) < len(views):
                 raise IllegalMove(illegal_action_message(states[row], actions[row]))
             moves[rows] = states["move"]

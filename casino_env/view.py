@@ -1,8 +1,8 @@
 """What one player knows. Agents get nothing else, so they cannot peek."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import accumulate, pairwise
-from typing import NamedTuple
+from typing import Any, NamedTuple, overload
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,12 +13,14 @@ from .core.encoding.observations import OBSERVATION, observe
 from .core.encoding.previews import PREVIEW, write_previews
 from .core.rules.hiding import draw_fractions, make_views
 from .core.rules.layout import ACTIONS, LOG_SIZE, MOVE, STATE
-from .core.states import Records
+from .core.states import Records, copy_rows
 from .errors import CasinoError
 from .move import Move
 from .notation.table import Table
 from .rendering.plain_text import describe
 from .rules import Rules
+from .support.pickling import OwnsArrays
+from .support.text import quoted
 from .support.threads import run_parts, share_out
 
 Int8s = NDArray[np.int8]
@@ -105,8 +107,11 @@ class View(Table):
         return png(draw_table(self, {self.seat: self.hand}, self.seat))
 
 
-class Views:
+class Views(OwnsArrays):
     """A batch of views, each with a decision to make, as a batched bot's `decide` gets them."""
+
+    # For a selection: the views that it was taken from, whose random streams it shares, and where.
+    _source: "tuple[Views, NDArray[np.intp]] | None" = None
 
     def __init__(self, rules: Rules, states: Records, logs: Records) -> None:
         self.rules, self._states, self._logs = rules, states, logs
@@ -131,9 +136,31 @@ class Views:
     def __len__(self) -> int:
         return len(self._states)
 
-    def __getitem__(self, index: int) -> View:
-        row = range(len(self))[index]
-        return View(self.rules, self._states[row : row + 1], self._logs[row : row + 1])
+    @overload
+    def __getitem__(self, index: int | np.integer) -> View: ...
+    @overload
+    def __getitem__(self, index: slice | Sequence[int] | NDArray[Any]) -> "Views": ...
+
+    def __getitem__(self, index: Any) -> "View | Views":
+        """A `View` for a number; `Views` for a slice, an array of numbers or a boolean mask.
+
+        Raises:
+            IndexError: The index is out of range, or none of those.
+        """
+        try:
+            rows = range(len(self))[index] if type(index) is int else np.arange(len(self))[index]
+        except (IndexError, TypeError, ValueError):
+            rows = None
+        if isinstance(rows, int | np.integer):
+            return View(self.rules, self._states[rows : rows + 1], self._logs[rows : rows + 1])
+        if rows is None or rows.ndim != 1:
+            raise IndexError(
+                f"{quoted(index)} does not index {len(self)} views. Give a number below that, a "
+                "slice, an array of such numbers, or a boolean for each view."
+            )
+        chosen = Views(self.rules, copy_rows(self._states, rows), self._logs[rows])
+        chosen._source = self, rows
+        return chosen
 
     def __iter__(self) -> Iterator[View]:
         return (self[row] for row in range(len(self)))
@@ -147,6 +174,16 @@ class Views:
 
     def random(self) -> NDArray[np.float64]:
         """A fresh number in [0, 1) for each view, fixed by its game's seed and not by the batch."""
-        fractions = np.empty(len(self))
-        draw_fractions(self._states, fractions)
+        return self._draw(None)
+
+    def _draw(self, rows: NDArray[np.intp] | None) -> NDArray[np.float64]:
+        """The next number of some views' streams; by default, of all."""
+        if self._source:
+            source, own = self._source
+            return source._draw(own if rows is None else own[rows])
+        states = self._states if rows is None else copy_rows(self._states, rows)
+        fractions = np.empty(len(states))
+        draw_fractions(states, fractions)
+        if rows is not None:
+            self._states["noise"][rows] = states["noise"]
         return fractions

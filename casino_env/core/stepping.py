@@ -8,7 +8,9 @@ from .compiler.jit import inlined, inner, lean_kernel
 from .compiler.memory import call_policy, copy_record, prefetch_row
 from .encoding.observations import OBSERVATION_SIZE, observe, write_mask, write_observation
 from .rules.episodes import (
+    DEALT,
     OVER,
+    UNDEALT,
     WAITING,
     advance,
     begin_episode,
@@ -20,9 +22,10 @@ from .rules.episodes import (
 from .rules.hiding import hide
 from .rules.layout import ACTIONS, NOBODY, SEATS, Array, Record, State, local_state
 
-# The stages of a step. Agents that are not compiled move between calls with one stage each.
-ACT, SETTLE, OBSERVE = 1, 2, 4
-RESTART_AT_ONCE = 8  # without it, a finished episode starts again in the next step
+# The stages of a step, in order. Agents that are not compiled move between calls with fewer stages.
+ACT, SETTLE, BEGIN, OBSERVE = 1, 2, 4, 8
+# When SETTLE lets a finished episode begin again: in that step, in the next, or with neither never.
+RESTART_AT_ONCE, RESTART_NEXT = 16, 32
 _BLOCK = 16  # games
 
 
@@ -42,6 +45,27 @@ class Report(NamedTuple):
     illegal_action: Array  # bool (N,)
     final_observations: Array  # like `observations`, or with no rows if not wanted
     final_masks: Array  # like `masks`, or with no rows
+
+    def endings(self) -> dict[str, Array]:
+        """How episodes ended, under the keys that `info` has."""
+        return {name: getattr(self, name) for name in ("points", "outcome", "illegal_action")}
+
+
+def new_report(count: int, players: int, sides: int, finals: bool = False) -> Report:
+    return Report(
+        observations=np.empty((count, OBSERVATION_SIZE), np.int8),
+        masks=np.empty((count, ACTIONS), np.int8),
+        movers=np.empty(count, np.int64),
+        rewards=np.empty((count, players), np.float32),
+        own_rewards=np.empty(count, np.float64),
+        terminated=np.empty(count, np.bool_),
+        truncated=np.empty(count, np.bool_),
+        points=np.zeros((count, sides), np.int32),
+        outcome=np.zeros((count, sides), np.int8),
+        illegal_action=np.zeros(count, np.bool_),
+        final_observations=np.empty((count * finals, OBSERVATION_SIZE), np.int8),
+        final_masks=np.zeros((count * finals, ACTIONS), np.int8),
+    )
 
 
 @inner
@@ -78,6 +102,21 @@ def report_ending(g: State, e: Record, report: Report, i: int) -> None:
     e.reported = 1
 
 
+@inlined
+def settle(g: State, e: Record, report: Report, i: int, stages: int) -> bool:
+    """Report one game's rewards, and its end. True if there is an end to report."""
+    report_rewards(e, report, i)
+    if e.status != OVER:
+        return False
+    if e.reported and (stages & RESTART_NEXT):
+        e.status = UNDEALT
+        return False
+    report_ending(g, e, report, i)
+    if stages & RESTART_AT_ONCE:
+        e.status = UNDEALT
+    return True
+
+
 @lean_kernel
 def step(
     games: Array,
@@ -94,12 +133,13 @@ def step(
     """Run some stages in games `first` to `stop`. Returns how many forfeited, and how many ended.
 
     `seats`, int64 (N,), says who observes, as for `observe`, and follows a seat that is drawn anew.
-    `policies`, int64 (agents,), has each agent's `Policy.address`, or 0. `actions` is int64 (N,).
+    `policies`, int64 (agents,), has each agent's `Policy.address`, or 0; these agents move in
+    every call. `actions`, int64 (N,), is for ACT, and `report` for SETTLE and OBSERVE.
     """
     forfeits = ended = 0
     for start in range(max(first, 0), stop, _BLOCK):
         end = min(start + _BLOCK, stop)
-        for i in range(start, end if stages & ACT else start):
+        for i in range(start, end if (stages & ACT) else start):
             prefetch_after(games, logs, episodes, i)
             if stages & OBSERVE:  # memory answers while the game is played
                 prefetch_row(report.observations[i], OBSERVATION_SIZE)
@@ -107,20 +147,15 @@ def step(
             forfeits += take_action(games[i], logs[i], episodes[i], actions[i])
         for i in range(start, end if len(policies) else start):
             play_policies(games[i], logs[i], episodes[i], policies)
-        for i in range(start, end if stages & SETTLE else start):
+        for i in range(start, end if (stages & (SETTLE | BEGIN)) else start):
             g, e = games[i], episodes[i]
-            report_rewards(e, report, i)
-            if e.status != OVER:
-                continue
-            restart = e.reported or stages & RESTART_AT_ONCE
-            if not e.reported:
-                report_ending(g, e, report, i)
-                ended += 1
-            if restart:
-                begin_episode(g, logs[i], e, True)
-                play_policies(g, logs[i], e, policies)
+            if stages & SETTLE:
+                ended += settle(g, e, report, i, stages)
+            if (e.status == UNDEALT or e.status == DEALT) and (stages & BEGIN):
+                begin_episode(g, logs[i], e, e.status == UNDEALT)
                 if e.random_seat:
                     seats[i] = e.seat
+                play_policies(g, logs[i], e, policies)
         if stages & OBSERVE:
             observe(
                 games[start:end],

@@ -1,1 +1,1 @@
-"""The environments. Each is a thin layer over `batch.Batch`."""
+"""The environments. Each is a thin layer over `runner.batch.Batch`."""

@@ -16,6 +16,7 @@ from ..game import Game
 from ..move import Move
 from ..rules import Rules, RulesLike
 from ..support.importing import require
+from ..support.pickling import OwnsArrays
 from ..support.text import advice, quoted, to_choice
 from ..view import Int8s, observations_of
 from .runner.batch import Batch, int8_space
@@ -29,7 +30,7 @@ else:
 __all__ = ["CasinoAECEnv"]
 
 
-class CasinoAECEnv(AECEnv):
+class CasinoAECEnv(OwnsArrays, AECEnv):
     """`player_0` and so on are the seats, and a step is one decision.
 
     Every move takes at least one step, even a forced one, so turns go round in order. A player
@@ -63,6 +64,7 @@ class CasinoAECEnv(AECEnv):
         self._batch = Batch(
             self.rules, 1, episode=episode, reward=reward, strict=strict, ask_forced=True
         )
+        self._report = self._batch.new_report()
         self.possible_agents = [f"player_{seat}" for seat in range(self.rules.players)]
         self.observation_spaces = {agent: _observation_space() for agent in self.possible_agents}
         self.action_spaces = {agent: spaces.Discrete(ACTIONS) for agent in self.possible_agents}
@@ -103,16 +105,16 @@ class CasinoAECEnv(AECEnv):
         if self.terminations[agent] or self.truncations[agent]:
             self._was_dead_step(action)
             return
-        batch.step_unchecked(np.array([action_number(action)]))
-        rewards, terminated, truncated, over = batch.collect()
-        self.rewards = dict(zip(self.agents, rewards[0].tolist(), strict=True))
+        report = self._report
+        over = batch.step_into(report, np.array([action_number(action)]))
+        self.rewards = dict(zip(self.agents, report.rewards[0].tolist(), strict=True))
         self._cumulative_rewards[agent] = 0.0
         self._accumulate_rewards()
         self._select_mover()
         if over:
-            self.terminations = dict.fromkeys(self.agents, terminated.item())
-            self.truncations = dict.fromkeys(self.agents, truncated.item())
-            results = batch.results(batch.all_rows)
+            self.terminations = dict.fromkeys(self.agents, report.terminated.item())
+            self.truncations = dict.fromkeys(self.agents, report.truncated.item())
+            results = report.endings()
             self.infos = {
                 agent: {name: values[0].tolist() for name, values in results.items()}
                 for agent in self.agents

@@ -11,7 +11,7 @@ from ..errors import CasinoError
 from ..support.importing import require
 from ..support.text import advice, quoted
 from ..view import Int8s
-from .runner.batch import position_option
+from .runner.resets import position_option
 from .vector import CasinoVectorEnv
 
 if TYPE_CHECKING:

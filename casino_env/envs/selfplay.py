@@ -9,11 +9,12 @@ from numpy.typing import ArrayLike, NDArray
 from ..actions import action_array
 from ..core.encoding.observations import OBSERVATION
 from ..core.rules.layout import ACTIONS
+from ..core.stepping import RESTART_AT_ONCE
 from ..rules import Rules, RulesLike
 from ..view import Int8s
-from .runner.batch import Seeds, int8_space, position_option
+from .runner.batch import Batch, int8_space
 from .runner.batched import BatchedEnv
-from .runner.stepper import Stepper, endings
+from .runner.resets import Seeds, position_option
 
 
 class SelfPlayEnv(BatchedEnv):
@@ -34,7 +35,7 @@ class SelfPlayEnv(BatchedEnv):
         threads: int = 1,
     ) -> None:
         self.rules = Rules.load(rules)
-        self._batch = Stepper(
+        self._batch = Batch(
             self.rules, num_envs, episode=episode, reward=reward, strict=strict, threads=threads
         )
         self.num_envs = self._batch.count
@@ -54,6 +55,6 @@ class SelfPlayEnv(BatchedEnv):
         self, actions: ArrayLike
     ) -> tuple[Int8s, NDArray[np.float32], NDArray[np.bool_], NDArray[np.bool_], dict[str, Any]]:
         actions, report = action_array(actions, self.num_envs), self._batch.new_report()
-        self._batch.step_into(report, actions, restart_at_once=True)
-        info = endings(report) | {"action_mask": report.masks, "seat": report.movers}
+        self._batch.step_into(report, actions, RESTART_AT_ONCE)
+        info = report.endings() | {"action_mask": report.masks, "seat": report.movers}
         return report.observations, report.rewards, report.terminated, report.truncated, info

@@ -15,13 +15,14 @@ from ..game import Game
 from ..move import Move
 from ..rules import RulesLike
 from ..specs import AgentLike
+from ..support.pickling import OwnsArrays
 from ..view import Int8s, Previews, View, previews_of
-from .runner.batch import int8_space, position_option
+from .runner.batch import int8_space
 from .runner.one_seat import RENDER_MODES, Opponents, check_render_mode, render, seat_against
-from .runner.stepper import endings
+from .runner.resets import position_option
 
 
-class CasinoEnv(gymnasium.Env[Int8s, int]):
+class CasinoEnv(OwnsArrays, gymnasium.Env[Int8s, int]):
     """A step is one decision of the learner; the other seats move within it.
 
     docs/environments.md describes the options, observations, actions and rewards.
@@ -68,12 +69,12 @@ class CasinoEnv(gymnasium.Env[Int8s, int]):
         if self._over:
             raise CasinoError("The episode is over. Call reset().")
         report, self._action[0] = self._report, action_number(action)
-        self._over = self._batch.step_into(report, self._action, restart_at_once=False) > 0
+        self._over = self._batch.step_into(report, self._action) > 0
         observation, reward = report.observations[0].copy(), report.own_rewards.item()
         info: dict[str, Any] = {"action_mask": report.masks[0].copy()}
         if not self._over:
             return observation, reward, False, False, info
-        info |= {name: values[0].copy() for name, values in endings(report).items()}
+        info |= {name: values[0].copy() for name, values in report.endings().items()}
         info["illegal_action"] = bool(info["illegal_action"])
         return observation, reward, report.terminated.item(), report.truncated.item(), info
 

@@ -11,16 +11,16 @@ from numpy.typing import NDArray
 from ..actions import action_array
 from ..core.encoding.observations import OBSERVATION
 from ..core.rules.layout import ACTIONS
-from ..core.stepping import Report
+from ..core.stepping import RESTART_AT_ONCE, RESTART_NEXT, Report
 from ..errors import CasinoError
 from ..rules import RulesLike
 from ..specs import AgentLike
 from ..support.text import quoted
 from ..view import Int8s
-from .runner.batch import Seeds, int8_space, position_option
+from .runner.batch import int8_space
 from .runner.batched import BatchedEnv
 from .runner.one_seat import RENDER_MODES, Opponents, check_render_mode, render, seat_against
-from .runner.stepper import endings
+from .runner.resets import Seeds, position_option
 
 _MODES = (AutoresetMode.NEXT_STEP, AutoresetMode.SAME_STEP)
 
@@ -91,9 +91,9 @@ class CasinoVectorEnv(BatchedEnv, VectorEnv):
         at_once = self.metadata["autoreset_mode"] == AutoresetMode.SAME_STEP
         actions, report = action_array(actions, self.num_envs), self._batch.new_report(at_once)
         info: dict[str, Any] = {}
-        if self._batch.step_into(report, actions, restart_at_once=at_once):
+        if self._batch.step_into(report, actions, RESTART_AT_ONCE if at_once else RESTART_NEXT):
             over = report.terminated | report.truncated
-            for name, values in endings(report).items():
+            for name, values in report.endings().items():
                 info[name], info[f"_{name}"] = values, over.copy()
             if at_once:
                 info = self._final_info(report, info, over)

@@ -8,6 +8,7 @@ from ..core.rules.layout import NOBODY
 from ..core.states import Records
 from ..move import Move, from_record
 from ..rules import Rules
+from ..support.pickling import OwnsArrays
 from .listing import legal_moves
 from .position import build_owners, pile_cards
 
@@ -28,7 +29,7 @@ class Build(NamedTuple):
     multiple: bool
 
 
-class Table:
+class Table(OwnsArrays):
     """The public facts of one game. Cards are text, such as "TD"."""
 
     def __init__(self, rules: Rules, games: Records, logs: Records) -> None:

@@ -17,13 +17,8 @@ from .spelling import clear_move, decide, is_legal, nth_legal, open_move
 
 CALLER = -1  # in place of an agent's number: the seat is played by actions
 DECIDING, WAITING, OVER = range(3)  # whether the caller must act, or an agent, or nobody
-TALLIES = (
-    "trails",
-    "captures",
-    "builds",
-    "sweeps",
-    "steals",
-)  # the first three in the order of the verbs
+UNDEALT, DEALT = 3, 4  # about to begin: with the game's next match, or from where it stands
+TALLIES = ("trails", "captures", "builds", "sweeps", "steals")  # the first three by verb
 SWEEPS_TALLY, STEALS_TALLY = TALLIES.index("sweeps"), TALLIES.index("steals")
 
 EPISODE = record(
@@ -63,7 +58,7 @@ def pay_margins(g: State, e: Record) -> None:
     for side in range(g.rules.sides):
         now = margin_within(g, side, total)
         e.rewards[side] += now - e.paid[side]
-        if g.rules.sides < g.rules.players:
+        if g.rules.sides < g.rules.players:  # and the partner
             e.rewards[side + 2] += now - e.paid[side]
         e.paid[side] = now
 
@@ -205,7 +200,7 @@ def prefetch_after(games: Array, logs: Array, episodes: Array, i: int) -> None:
 
 @lean_kernel
 def begin(games: Array, logs: Array, episodes: Array, rows: Array, shuffle: bool) -> None:
-    """Start an episode in each of `rows`, int64 (M,)."""
+    """Start an episode in each of `rows`, int64 (M,). For games outside a `Batch`."""
     for row in rows:
         begin_episode(games[row], logs[row], episodes[row], shuffle)
 
@@ -222,10 +217,9 @@ def first_illegal(games: Array, episodes: Array, actions: Array) -> int:
 
 @lean_kernel
 def take_actions(games: Array, logs: Array, episodes: Array, actions: Array) -> int:
-    """Take `actions`, int64 (N,), where the caller is deciding. Returns how many forfeited."""
+    """Take `actions`, int64 (N,), in games outside a `Batch`. Returns how many forfeited."""
     forfeits = 0
     for i in range(len(games)):
-        prefetch_after(games, logs, episodes, i)
         forfeits += take_action(games[i], logs[i], episodes[i], actions[i])
     return forfeits
 
@@ -261,20 +255,3 @@ def take_moves(games: Array, logs: Array, episodes: Array, rows: Array, moves: A
 def forfeit_rows(games: Array, episodes: Array, rows: Array) -> None:
     for row in rows:
         forfeit(games[row], episodes[row])
-
-
-@lean_kernel
-def collect(episodes: Array, rewards: Array, terminated: Array, truncated: Array) -> int:
-    """Move earned rewards to `rewards`, float32 (N, players), and write the flags, bool (N,).
-
-    Returns how many episodes are over.
-    """
-    over = 0
-    for i in range(len(episodes)):
-        e = episodes[i]
-        for seat in range(rewards.shape[1]):
-            rewards[i, seat], e.rewards[seat] = e.rewards[seat], 0.0
-        terminated[i] = e.status == OVER and not e.truncated
-        truncated[i] = e.status == OVER and e.truncated
-        over += e.status == OVER
-    return over

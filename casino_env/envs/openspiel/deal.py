@@ -18,6 +18,7 @@ from ...errors import IllegalMove
 from ...game import Game
 from ...move import Move, from_record
 from ...rules import Rules
+from ...support.pickling import OwnsArrays
 
 CHANCE, TERMINAL = -1, -4  # as `pyspiel.PlayerId` numbers them
 _ONLY_ROW = np.zeros(1, np.int64)
@@ -35,7 +36,7 @@ class Decided(NamedTuple):
     played: int | None  # the place in the log of the move that this decision completes
 
 
-class Deal:
+class Deal(OwnsArrays):
     """Chance draws the dealer, each hand from the dealer's left, the table, and later hands."""
 
     def __init__(self, rules: Rules, games: Records, logs: Records) -> None:

@@ -9,11 +9,11 @@ from ...actions import actions_to_move, move_to_actions
 from ...game import Game
 from ...move import Move
 from ...view import Int8s, Previews, previews_of
-from .stepper import Stepper
+from .batch import Batch
 
 
 class BatchedEnv:
-    _batch: Stepper
+    _batch: Batch
 
     def action_masks(self) -> NDArray[np.bool_]:
         """Which actions are legal now, shape (num_envs, actions)."""

@@ -13,7 +13,6 @@ from ...rules import Rules, RulesLike
 from ...specs import AgentLike, load
 from ...support.text import to_choice
 from .batch import Batch
-from .stepper import Stepper
 
 Opponents = AgentLike | Sequence[AgentLike]
 RENDER_MODES = ["ansi", "rgb_array"]
@@ -26,7 +25,7 @@ def seat_against(
     partner: AgentLike | None,
     seat: int | str,
     **options: Any,
-) -> Stepper:
+) -> Batch:
     """A batch in which the caller plays one seat of every game."""
     rules = Rules.load(rules)
     others = rules.players - 1
@@ -54,7 +53,7 @@ def seat_against(
     agents = list(dict.fromkeys(seated))
     lineup = [CALLER, *map(agents.index, seated)]
     seat = "random" if seat is None else seat
-    return Stepper(rules, count, agents=agents, lineup=lineup, seat=seat, **options)
+    return Batch(rules, count, agents=agents, lineup=lineup, seat=seat, **options)
 
 
 def check_render_mode(mode: str | None) -> str | None:

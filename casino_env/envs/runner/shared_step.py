@@ -52,7 +52,7 @@ def take_parts(
     forfeits, ended, shares = 0, 0, len(taken)
     for turn in range(shares):
         share = (own + turn) % shares
-        start, end = len(games) * share // shares, len(games) * (share + 1) // shares
+        start, end = (len(games) * share) // shares, (len(games) * (share + 1)) // shares
         while True:
             first = start + add_atomically(taken[share], part)
             if first >= end:
