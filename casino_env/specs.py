@@ -10,6 +10,7 @@ import functools
 import inspect
 import re
 from collections.abc import Callable
+from contextlib import nullcontext
 from dataclasses import dataclass, field
 from importlib import metadata
 from pathlib import Path
@@ -31,6 +32,7 @@ from .support.text import (
     to_int,
     to_path,
 )
+from .support.torch_threads import one_torch_thread
 
 GROUP = "casino_env.agents"
 MAX_LENGTH = 4096
@@ -134,7 +136,8 @@ class _Maker:
     def __call__(self) -> Any:
         try:
             factory = self._factory()
-            return factory(**self._arguments(factory))
+            with one_torch_thread() if self.spec.source is None else nullcontext():
+                return factory(**self._arguments(factory))
         except CasinoError:
             raise
         except (Exception, SystemExit) as error:
