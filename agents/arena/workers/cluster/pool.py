@@ -47,8 +47,8 @@ def play_chunks(
         except CasinoError as error:
             raise ClusterError(str(error)) from None
         with closing(_Connection(address, archive)) as connection:
-            crew = _Crew(plan, shipment, connection, itertools.chain([first], chunks))
-            yield from crew.play(workers or MAX_WORKERS)
+            pool = _Workers(plan, shipment, connection, itertools.chain([first], chunks))
+            yield from pool.play(workers or MAX_WORKERS)
 
 
 class _Connection:
@@ -96,7 +96,7 @@ class _Connection:
         )
 
 
-class _Crew:
+class _Workers:
     """Workers in numbered slots. Each is checked, then loads the bots, and only then gets chunks.
 
     So no chunk waits for an actor that Ray has not placed. A slot has one question open at a time,
