@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import typer
 
-from . import catalog, evaluate, exploit, play, replay, train
+from . import catalog, compiling, evaluate, exploit, play, replay, train
 from .reporting import plain_errors
 
 app = typer.Typer(
@@ -23,6 +23,7 @@ app.command()(play.play)
 app.command()(replay.replay)
 app.command()(catalog.rules)
 app.command()(catalog.agents)
+app.command("compile")(compiling.compile_kernels)
 
 
 def main(arguments: Sequence[str] | None = None) -> None:

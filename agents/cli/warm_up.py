@@ -1,0 +1,78 @@
+"""Small jobs that between them call every kernel, and so fill the cache.
+
+A kernel is compiled for the types that it is called with, so the way to find those is to use the
+product. `casino compile` runs each job as `python -m` this module, in an empty folder.
+"""
+
+import sys
+from contextlib import suppress
+
+from casino_env import Game, SelfPlayEnv
+from casino_env.envs.runner.batched import BatchedEnv
+from casino_env.specs import load
+
+from . import main
+
+_SHORT_RUN = ("evaluation.times=1", "evaluation.decks=2", "evaluation.final_decks=2", "device=cpu")
+
+
+def environments() -> None:
+    for threads in (1, 2):
+        env = SelfPlayEnv(1024, strict=True, threads=threads)
+        env.step(env.reset(seed=0)[1]["action_mask"].argmax(1))
+    for name in ("previews", "afterstates", "state"):
+        if hasattr(BatchedEnv, name):
+            getattr(env, name)()
+    with suppress(ImportError):
+        from casino_env.envs.openspiel import CasinoGame
+
+        state = CasinoGame().new_initial_state()
+        while not state.is_terminal():
+            state.apply_action(state.legal_actions()[0])
+        state.returns()
+
+
+def games() -> None:
+    agents = [load(spec, seed=0) for spec in ("random", "greedy", "mcts:simulations=5")]
+    game = Game.from_text(Game(seed=0).to_text())
+    while not game.deal_over:
+        view = game.view()
+        Game.from_view(view)
+        for move in (*view.legal_moves(), *(agent.choose(view) for agent in agents)):
+            view.actions_to_move(view.move_to_actions(move))
+        game.play(move)
+    assert game.score_sheet
+
+
+def search() -> None:
+    agents = [load(spec, seed=0) for spec in ("pretrained:temperature=1", "champion:simulations=8")]
+    game = Game(seed=0)
+    while not game.deal_over:
+        game.play([agent.choose(game) for agent in agents][-1])
+
+
+def training() -> None:
+    _casino("train", "quick", "--out", "run", "--set", "budget.decisions=100", *_SHORT_RUN)
+    _casino("train", "run", "--resume", "--set", "budget.decisions=200")
+
+
+def tournaments() -> None:
+    _casino("evaluate", "greedy", "random", "--deals", "4", "--workers", "1", "--records")
+
+
+def _casino(*arguments: str) -> None:
+    try:
+        main(arguments)
+    except SystemExit as end:
+        if end.code:
+            raise
+
+
+# Those that share kernels lie apart, so that two cores seldom compile the same one.
+JOBS = {job.__name__: job for job in (environments, games, search, training, tournaments)}
+
+if __name__ == "__main__":
+    with suppress(KeyboardInterrupt):
+        JOBS[sys.argv[1]]()
+        sys.exit(0)
+    sys.exit(130)
