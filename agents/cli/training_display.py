@@ -2,6 +2,7 @@
 
 import os
 import sys
+from collections.abc import Callable
 from pathlib import Path
 
 import typer
@@ -14,6 +15,7 @@ from casino_env.support.text import printable
 from ..arena.paired import Margin
 from ..training.learner import Learner
 from ..training.loop import FINAL_SEED, Run, evaluate, train
+from .closed_output import SIGPIPE, watching_output
 from .reporting import for_shell
 
 
@@ -36,15 +38,22 @@ def model_spec(run: Run) -> str:
 
 
 def train_with_progress(run: Run, *resume_with: object) -> None:
-    """Train to the end of the budget. After Ctrl-C, say how to resume, and exit."""
+    """Train to the end of the budget. After Ctrl-C or a closed pipe, save, and exit."""
+    with watching_output() as output_closed:
+        signal = _train_and_show(run, resume_with, output_closed)
+    if signal:
+        raise typer.Exit(128 + signal)
+
+
+def _train_and_show(
+    run: Run, resume_with: tuple[object, ...], output_closed: Callable[[], bool]
+) -> int | None:
     learner, path = run.learner, run.folder.path
     if not learner.team.leads:
-        if learner.spent < 1 and (signal := train(run)):
-            raise typer.Exit(128 + signal)
-        return
+        return train(run) if learner.spent < 1 else None
     if learner.spent >= 1:
         print("This run has spent its budget. To train on, add a larger --set budget.seconds=N.")
-        return
+        return None
     start = "Resuming" if learner.progress.updates else "Training"
     tables = list(learner.config.training_rules)
     rules = f"a mix of {len(tables)} rules" if len(tables) > 1 else tables[0]
@@ -59,7 +68,7 @@ def train_with_progress(run: Run, *resume_with: object) -> None:
     with Progress(*columns, status, console=console, disable=not console.is_terminal) as bar:
         task = bar.add_task("", total=1)
 
-        def report(learner: Learner, margins: dict[str, Margin]) -> None:
+        def report(learner: Learner, margins: dict[str, Margin]) -> int | None:
             nonlocal tenths
             done, spent = learner.progress, min(learner.spent, 1)
             text = f"{done.decisions / 1e6:.2f}M decisions, {done.decisions / done.seconds:,.0f}/s"
@@ -69,6 +78,7 @@ def train_with_progress(run: Run, *resume_with: object) -> None:
             if not console.is_terminal and int(10 * spent) > tenths:  # a log gets plain lines
                 tenths = int(10 * spent)
                 print(f"{spent:4.0%}  {text}", file=sys.stderr, flush=True)
+            return SIGPIPE if output_closed() else None
 
         signal = train(run, report)
     if signal is not None:
@@ -76,10 +86,10 @@ def train_with_progress(run: Run, *resume_with: object) -> None:
         print("  " + command("casino", *(resume_with or ("train", path)), "--resume"))
         if ranks > 1:
             print("Or add --resume under torchrun, with any number of ranks.")
-        raise typer.Exit(128 + signal)
-    print(
-        f"Trained for {learner.progress.decisions:,} decisions, {learner.progress.seconds:.0f} s."
-    )
+    else:
+        done = learner.progress
+        print(f"Trained for {done.decisions:,} decisions, {done.seconds:.0f} s.")
+    return signal
 
 
 def print_result(run: Run) -> None:

@@ -3,11 +3,19 @@
 import hashlib
 import itertools
 import os
+import time
+import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from casino_env.errors import CasinoWarning
+from casino_env.support.text import quoted_path
+
 PARTIAL = ".*.partial"  # the names of files that are being written, or whose writer was killed
+_IN_USE = (5, 32)  # Windows' errors for a file that is open: access denied, and sharing violation
+_WAITS = (0.01, 0.03, 0.1, 0.3, 0.6, 1.0, 0.0)  # seconds, after each try
+_spares: set[Path] = set()
 
 
 @contextmanager
@@ -20,7 +28,11 @@ def naming(path: Path) -> Iterator[None]:
 
 
 def write_atomically(path: Path, data: bytes) -> None:
-    """Replace a file in one step: a reader, or a crash, finds the old content or the new."""
+    """Replace a file in one step: a reader, or a crash, finds the old content or the new.
+
+    Windows cannot replace a file that is open. If a reader holds on to it, the new content goes
+    beside it with a warning, until a later write succeeds.
+    """
     partial = path.with_name(f".{path.name}.{os.getpid()}.partial")
     with naming(path):
         try:
@@ -28,9 +40,33 @@ def write_atomically(path: Path, data: bytes) -> None:
                 file.write(data)
                 file.flush()
                 os.fsync(file.fileno())
-            partial.replace(path)
+            _replace(partial, path)
         finally:
             partial.unlink(missing_ok=True)
+
+
+def _replace(partial: Path, path: Path) -> None:
+    spare = path.with_name(f"{path.name}.new")
+    for wait in _WAITS:
+        try:
+            partial.replace(path)
+        except PermissionError as error:
+            if getattr(error, "winerror", None) not in _IN_USE:
+                raise
+            time.sleep(wait)
+        else:
+            if spare in _spares:
+                with suppress(OSError):
+                    spare.unlink()
+            return
+    partial.replace(spare)
+    _spares.add(spare)
+    warnings.warn(
+        f"Another program has {quoted_path(path)} open, so its new content is in "
+        f"{quoted_path(spare.name)}. Close that program, and rename the file if it stays.",
+        CasinoWarning,
+        stacklevel=3,
+    )
 
 
 def claim_new_folder(base: Path) -> Path:

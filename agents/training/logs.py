@@ -7,24 +7,32 @@ run is killed, and dies with a traceback when the disk is full.
 import os
 import time
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 
+from google.protobuf.message import DecodeError
 from tensorboard.compat.proto.event_pb2 import Event, SessionLog
 from tensorboard.compat.proto.summary_pb2 import Summary
 from tensorboard.summary.writer.record_writer import RecordWriter
 
 from ..support.storage import naming
 
+_HEADER, _FOOTER = 12, 4  # of a record: its length in 8 bytes and a checksum; another checksum
+
 
 class Logs:
-    """A new file in `folder`. Readers drop what earlier files hold from `first_step` on."""
+    """A new file in `folder`. What earlier files hold from `first_step` on is dropped."""
 
     def __init__(self, folder: Path, first_step: int) -> None:
         folder.mkdir(exist_ok=True)
         # Files are read in the order of their names, so this one sorts last whatever the time.
-        stamps = [path.name.split(".")[3] for path in folder.glob("events.out.tfevents.*")]
+        earlier = sorted(folder.glob("events.out.tfevents.*"))
+        stamps = [path.name.split(".")[3] for path in earlier]
         stamp = max([int(time.time()), *(int(s) + 1 for s in stamps if s.isdecimal())])
         self.path = folder / f"events.out.tfevents.{stamp:010}.casino"
+        limit = first_step
+        for path in reversed(earlier):
+            limit = min(limit, _cut_at(path, limit))
         self._append(
             Event(file_version="brain.Event:2"),
             Event(step=first_step, session_log=SessionLog(status=SessionLog.START)),
@@ -44,3 +52,24 @@ class Logs:
             for event in events:
                 event.wall_time = time.time()
                 RecordWriter(file).write(event.SerializeToString())
+
+
+def _cut_at(path: Path, step: int) -> int:
+    """Cut a file off before its first point at or after `step`. Returns the step it started from.
+
+    Marking the restart is not enough. TensorBoard's default loader ignores the mark, and drops a
+    tag's old points only when that tag gets a new one at an earlier step.
+    """
+    data, at, started = path.read_bytes(), 0, step
+    with suppress(DecodeError):  # readers stop at a damaged record too
+        while at < len(data):
+            end = at + _HEADER + int.from_bytes(data[at : at + 8], "little")
+            event = Event.FromString(data[at + _HEADER : end])
+            if event.session_log.status == SessionLog.START:
+                started = event.step
+            if event.HasField("summary") and event.step >= step:
+                with suppress(PermissionError):  # on Windows a reader may forbid it
+                    os.truncate(path, at)
+                break
+            at = end + _FOOTER
+    return started

@@ -25,7 +25,8 @@ from .run_folder import RunFolder
 # Decks for the curves, and other decks for the result. Training deals neither.
 CURVE_SEED, FINAL_SEED = 2**70, 2**70 + 1
 
-Reporter = Callable[[Learner, dict[str, Margin]], None]
+# Called after each update. Like a signal's handler it may stop the run, by returning that number.
+Reporter = Callable[[Learner, dict[str, Margin]], int | None]
 
 
 @dataclass
@@ -130,8 +131,8 @@ def train(run: Run, report: Reporter = lambda learner, margins: None) -> int | N
     learner, team, progress = run.learner, run.learner.team, run.learner.progress
     with _deferred_signals() as signals:
         with team.together():
-            scribe = _Scribe(run) if team.leads else None
-        _save(run, scribe)
+            writer = _Writer(run) if team.leads else None
+        _save(run, writer)
         saved = perf_counter()
         while not (stop := max(team.gather(max(signals, default=0)))) and learner.spent < 1:
             spent, decisions = learner.spent, progress.decisions
@@ -146,17 +147,18 @@ def train(run: Run, report: Reporter = lambda learner, margins: None) -> int | N
             if snapshot and learner.league:
                 learner.league.add(progress.decisions, learner.policy)
             with team.together():
-                if scribe:
-                    scribe.note(scalars, int(learner.spent * times) > int(spent * times), snapshot)
-                    report(learner, scribe.margins)
+                if writer:
+                    writer.note(scalars, int(learner.spent * times) > int(spent * times), snapshot)
+                    if number := report(learner, writer.margins):
+                        signals.append(number)
             if unsaved >= learner.config.checkpoint_seconds:
-                _save(run, scribe)
+                _save(run, writer)
                 saved = perf_counter()
-        _save(run, scribe)
+        _save(run, writer)
     return stop or None
 
 
-class _Scribe:
+class _Writer:
     """The leader's work between updates: evaluations, snapshots and logs."""
 
     def __init__(self, run: Run) -> None:
@@ -183,11 +185,11 @@ class _Scribe:
             self.logs.add(scalars, decisions)
 
 
-def _save(run: Run, scribe: _Scribe | None) -> None:
+def _save(run: Run, writer: _Writer | None) -> None:
     checkpoint = run.learner.checkpoint()
     with run.learner.team.together(), _writing():
-        if scribe:
-            scribe.logs.sync()
+        if writer:
+            writer.logs.sync()
             save_model(run.folder.checkpoint, checkpoint)
             save_model(run.folder.model, run.learner.model())
 
@@ -205,7 +207,7 @@ def _writing(then: str = "add --resume: the last checkpoint is kept") -> Iterato
 
 @contextmanager
 def _deferred_signals() -> Iterator[list[int]]:
-    """Note Ctrl-C or SIGTERM instead of stopping. After either, Ctrl-C stops at once.
+    """Note Ctrl-C, SIGTERM or a closed terminal instead of stopping. Then Ctrl-C stops at once.
 
     Another SIGTERM does not: schedulers, `timeout` and `torchrun` may each send their own.
     """
@@ -217,8 +219,10 @@ def _deferred_signals() -> Iterator[list[int]]:
         received.append(number)
 
     in_main = threading.current_thread() is threading.main_thread()
-    numbers = (signal.SIGINT, signal.SIGTERM) if in_main else ()
-    before = {number: signal.signal(number, note) for number in numbers}
+    numbers = [signal.SIGINT, signal.SIGTERM]
+    if hasattr(signal, "SIGHUP") and signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # nohup
+        numbers.append(signal.SIGHUP)
+    before = {number: signal.signal(number, note) for number in numbers if in_main}
     try:
         yield received
     finally:

@@ -1,4 +1,4 @@
-"""A team on `torch.distributed`. Tensors on a GPU go by NCCL, and all else by gloo."""
+"""A team on `torch.distributed`. Tensors on a GPU go by NCCL if torch has it; all else by gloo."""
 
 import os
 import warnings
@@ -63,7 +63,7 @@ class Ranks(Team):
                 raise self.failure(f"Rank {rank} failed. {message}")
 
     def _group(self, tensor: Tensor) -> Any:
-        if tensor.is_cuda and self.nccl is None:
+        if tensor.is_cuda and self.nccl is None and distributed.is_nccl_available():
             self.nccl = distributed.new_group(backend="nccl")
         return self.nccl if tensor.is_cuda else None
 

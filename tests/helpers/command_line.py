@@ -16,6 +16,7 @@ TINY = (
     "evaluation.decks=4",
     "evaluation.final_decks=4",
     "threads=1",
+    "device=cpu",  # only there do runs repeat bit for bit
 )
 
 

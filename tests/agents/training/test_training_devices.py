@@ -85,7 +85,7 @@ def test_ranks_share_out_a_machines_gpus_and_cores(monkeypatch):
 
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="needs CUDA")
 def test_a_run_trains_on_a_gpu_and_resumes_on_either_device():
-    assert "on cuda:0" in train_tiny("run", *EVERYTHING, config="gpu").out
+    assert "on cuda:0" in train_tiny("run", *EVERYTHING, "device=cuda", config="gpu").out
     for updates, device in ((5, "cpu"), (6, "cuda")):
         more = sets(f"device={device}", f"budget.decisions={480 * updates}")
         resumed = casino("train", "run", "--resume", *more)
