@@ -5,6 +5,7 @@ import numpy as np
 from casino_env.core.rules.hiding import decide_views
 from casino_env.core.rules.layout import COMPLETE, STATE
 from casino_env.core.states import Records, as_bytes, copy_rows
+from casino_env.support.pickling import OwnsArrays
 
 from . import alphabeta
 
@@ -30,7 +31,7 @@ def after_move(states: Records, moves: Records) -> Records:
     return after
 
 
-class Solver:
+class Solver(OwnsArrays):
     """Solves positions of up to `nodes` decisions each. No answer depends on earlier questions."""
 
     def __init__(self, nodes: int) -> None:
