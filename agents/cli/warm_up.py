@@ -8,7 +8,7 @@ import sys
 from contextlib import suppress
 
 from casino_env import Game, SelfPlayEnv
-from casino_env.envs.runner.batched import BatchedEnv
+from casino_env.core.rules.episodes import forfeit_rows
 from casino_env.specs import load
 
 from . import main
@@ -21,8 +21,10 @@ def environments() -> None:
         env = SelfPlayEnv(1024, strict=True, threads=threads)
         env.step(env.reset(seed=0)[1]["action_mask"].argmax(1))
     for name in ("previews", "afterstates", "state"):
-        if hasattr(BatchedEnv, name):
+        if hasattr(env, name):
             getattr(env, name)()
+    batch = env._batch
+    forfeit_rows(batch.games, batch.episodes, batch.all_rows)  # as for a bot that fails
     with suppress(ImportError):
         from casino_env.envs.openspiel import CasinoGame
 

@@ -27,7 +27,7 @@ def test_an_example_runs(script, tmp_path):
     finished = subprocess.run(
         [sys.executable, script],
         cwd=tmp_path,
-        env=os.environ | {"OMP_NUM_THREADS": "1", "PYTHONUTF8": "1"},
+        env=os.environ | {"PYTHONUTF8": "1"},
         capture_output=True,
         encoding="utf-8",
         timeout=600,

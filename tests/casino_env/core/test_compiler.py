@@ -1,0 +1,175 @@
+"""The kernel cache, the progress lines and Ctrl-C, on tiny kernels in a package of their own."""
+
+import errno
+import gc
+import importlib
+import signal
+import sys
+from pathlib import Path
+
+import pytest
+from numba.core import codegen
+
+from casino_env.core.compiler import progress, sources
+
+DECORATORS = "from casino_env.core.compiler.jit import inner, kernel\n"
+FILES = {
+    "__init__.py": "",
+    "units/__init__.py": "",
+    "units/size.py": "SIZE = 1\n",
+    "unrelated.py": "",
+    "callee.py": f"{DECORATORS}from .units import (  # a comment\n    size as s,\n)\n"
+    "@inner\ndef scaled(n):\n    return s.SIZE if n == 0 else 2 * scaled(n - 1)\n",
+    "caller.py": f"{DECORATORS}from tiny.callee import scaled\n"
+    "@kernel\ndef call(n):\n    return scaled(n)\n",
+}
+
+
+class Package:
+    def __init__(self, folder):
+        self.folder, self.cache = folder / "tiny", folder / "cache"
+        for name, text in FILES.items():
+            self.write(name, text)
+
+    def write(self, name, text):
+        path = self.folder / name
+        path.parent.mkdir(exist_ok=True)
+        path.write_text(text)
+
+    def forget(self):
+        for name in [name for name in sys.modules if name.partition(".")[0] == "tiny"]:
+            del sys.modules[name]
+
+    def kernel(self):
+        """As a new process would import it."""
+        self.forget()
+        return importlib.import_module("tiny.caller").call
+
+    def start(self):
+        """The kernel's answer, and whether it had to be compiled."""
+        call = self.kernel()
+        return call(3), not call.stats.cache_hits
+
+
+@pytest.fixture
+def tiny(tmp_path, monkeypatch):
+    package = Package(tmp_path)
+    monkeypatch.setenv("CASINO_CACHE_DIR", str(package.cache))
+    monkeypatch.setattr(sys, "dont_write_bytecode", True)
+    monkeypatch.syspath_prepend(tmp_path)
+    progress.say_once.cache_clear()
+    yield package
+    package.forget()
+
+
+def test_only_an_edit_to_what_a_kernel_imports_compiles_it_again(tiny):
+    assert [tiny.start(), tiny.start()] == [(8, True), (8, False)]
+    tiny.write("unrelated.py", "SIZE = 5\n")
+    assert tiny.start() == (8, False)
+    tiny.write("units/size.py", "SIZE = 10\n")
+    assert tiny.start() == (80, True)
+
+
+def test_an_edit_after_the_import_does_not_get_the_old_code(tiny):
+    call = tiny.kernel()
+    tiny.write("units/size.py", "SIZE = 10\n")
+    assert call(3) == 8 and tiny.start() == (80, True)
+
+
+def test_a_script_depends_on_the_files_beside_it_and_on_the_engine(tmp_path, monkeypatch):
+    monkeypatch.setattr(sources, "_ENGINE", tmp_path / "engine")
+    (tmp_path / "engine").mkdir()
+    script, beside, rules = (tmp_path / name for name in ("a.py", "b.py", "engine/rules.py"))
+    script.write_text("import os, b\n")
+    beside.write_text("if True:\n    from casino_env.rules import X\n")
+    rules.write_text("X = 1\n")
+    before = sources.sources_digest("__main__", script)
+    rules.write_text("X = 12\n")
+    assert sources.sources_digest("__main__", script) != before
+
+
+def test_a_damaged_file_is_compiled_again(tiny):
+    tiny.start()
+    (file,) = tiny.cache.iterdir()
+    whole = file.read_bytes()
+    for damaged in (b"", whole[:2000], whole[:1024] + bytes(1024) + whole[2048:]):
+        file.write_bytes(damaged)
+        assert tiny.start() == (8, True)
+    assert tiny.start() == (8, False)
+
+
+def test_a_full_cache_is_used_without_writing(tiny, monkeypatch, capsys):
+    tiny.start()
+    capsys.readouterr()
+
+    def refuse(*_, **__):
+        raise OSError(errno.EROFS, "Read-only file system")
+
+    for method in ("mkdir", "write_bytes"):  # file modes would not stop root
+        monkeypatch.setattr(Path, method, refuse)
+    assert tiny.start() == (8, False) and capsys.readouterr().err == ""
+
+
+def test_with_nowhere_to_write_kernels_run_and_say_so_once(tiny, monkeypatch, capsys):
+    monkeypatch.setenv("CASINO_CACHE_DIR", str(tiny.folder / "caller.py" / "cache"))
+    assert [tiny.start(), tiny.start()] == [(8, True)] * 2
+    assert capsys.readouterr().err.count("Set CASINO_CACHE_DIR") == 1
+
+
+def test_each_processor_keeps_its_own_code_in_a_shared_folder(tiny, monkeypatch):
+    def start_on(processor):
+        monkeypatch.setattr(codegen.CPUCodegen, "magic_tuple", lambda _: processor)
+        return tiny.start()[1]
+
+    assert list(map(start_on, ["old", "new", "old", "new"])) == [True, True, False, False]
+
+
+def test_each_compiled_kernel_is_named_and_the_reason_is_given_once(tiny, capsys):
+    call = tiny.kernel()
+    call(3), call(3.0)
+    reason, *lines = capsys.readouterr().err.splitlines()
+    assert "cache" in reason and lines[0] == "casino-env: compiling caller.call (2 functions)"
+    assert len(lines) == 2
+
+
+def test_a_terminal_sees_the_functions_counted(tiny, monkeypatch, capsys):
+    monkeypatch.setattr(progress, "_on_terminal", lambda: True)
+    tiny.start()
+    counts = [line.split()[-1] for line in capsys.readouterr().err.split("\r")[1:]]
+    assert counts == ["0/2", "1/2", "2/2"]
+
+
+def test_compiling_needs_no_standard_error(tiny, monkeypatch):
+    monkeypatch.setattr(sys, "stderr", None)
+    assert tiny.start() == (8, True)
+
+
+@pytest.mark.parametrize("during", ["_set_compiled_object", "finalize", "add_ir_module"])
+def test_ctrl_c_waits_for_llvm_and_leaves_a_kernel_that_works(during, tiny, monkeypatch):
+    if during == "_set_compiled_object":  # which loads from the cache
+        tiny.start()
+    call, original, went_on = tiny.kernel(), getattr(codegen.CPUCodeLibrary, during), []
+
+    def interrupted(*arguments):
+        signal.raise_signal(signal.SIGINT)
+        went_on.append(True)
+        return original(*arguments)
+
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(codegen.CPUCodeLibrary, during, interrupted)
+        call(3)
+    assert went_on and gc.isenabled()
+    assert signal.getsignal(signal.SIGINT) is signal.default_int_handler
+    assert call(3) == 8 and tiny.start() == (8, False)
+
+
+def test_an_inner_function_cannot_be_called_from_python(tiny):
+    tiny.start()
+    with pytest.raises(TypeError, match="from a kernel"):
+        sys.modules["tiny.callee"].scaled(3)
+
+
+def test_a_kernel_without_a_file_runs_and_is_not_kept(tiny):
+    namespace = {"__name__": __name__}
+    exec(f"{DECORATORS}@kernel\ndef one():\n    return 1", namespace)
+    assert namespace["one"]() == 1 and not tiny.cache.exists()
