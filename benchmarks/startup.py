@@ -1,5 +1,6 @@
 """How long users wait: for `--help`, for the first compilation, and for a first step after it."""
 
+import argparse
 import os
 import statistics
 import subprocess
@@ -26,21 +27,35 @@ load("greedy").choose(game), load("mcts").choose(game)
 )
 
 
-def seconds(command: list[str], cache: str) -> float:
-    started = time.perf_counter()
+def seconds(command: list[str], cache: str) -> tuple[float, float]:
+    """By the clock, and of CPU time."""
+    started, before = time.perf_counter(), os.times()
     environment = os.environ | {"CASINO_CACHE_DIR": cache}
     subprocess.run(command, env=environment, check=True, capture_output=True)
-    return time.perf_counter() - started
+    after = os.times()
+    used = after.children_user + after.children_system
+    return time.perf_counter() - started, used - before.children_user - before.children_system
 
 
 def main() -> None:
-    help_command = [str(Path(sys.executable).with_name("casino")), "--help"]
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--all", action="store_true", help="also time `casino compile`")
+    casino = str(Path(sys.executable).with_name("casino"))
     first_step = [sys.executable, "-c", FIRST_STEP]
-    with tempfile.TemporaryDirectory() as cache:
-        compiling = seconds([sys.executable, "-c", FIXED_AGENTS], cache)
-        print(f"compiling the environment, Game and the fixed agents: {compiling:.0f} s")
-        for name, command in (("casino --help", help_command), ("a first step", first_step)):
-            print(f"{name}: {statistics.median(seconds(command, cache) for _ in range(5)):.2f} s")
+    cold = {
+        "a first step": first_step,
+        "the environment, Game and the fixed agents": [sys.executable, "-c", FIXED_AGENTS],
+    }
+    if parser.parse_args().all:
+        cold["casino compile"] = [casino, "compile"]
+    with tempfile.TemporaryDirectory() as folder:
+        caches = [str(Path(folder, str(number))) for number in range(len(cold))]
+        for (name, command), cache in zip(cold.items(), caches, strict=True):
+            clock, cpu = seconds(command, cache)
+            print(f"with an empty cache, {name}: {clock:.0f} s ({cpu:.0f} CPU s)", flush=True)
+        for name, command in (("casino --help", [casino, "--help"]), ("a first step", first_step)):
+            clock = statistics.median(seconds(command, caches[0])[0] for _ in range(5))
+            print(f"{name}: {clock:.2f} s")
 
 
 if __name__ == "__main__":
