@@ -21,7 +21,8 @@ from .view import View, Views
 class Agent(Protocol):
     """Anything that chooses a move from what its player knows."""
 
-    def choose(self, view: View, /) -> Move | str: ...
+    def choose(self, view: View, /) -> Move | str:
+        """A legal move for the seat of `view`: a `Move`, or its text."""
 
 
 class BatchAgent:
@@ -40,7 +41,7 @@ class BatchAgent:
             cls.reads_history = True
 
     def act(self, views: Views) -> Records:
-        """A legal move for each view, as a MOVE array. The views may be used up."""
+        """A legal move for each of N `views`, as MOVE records (N,). The views may be used up."""
         raise NotImplementedError
 
     def fresh(self) -> "BatchAgent":
@@ -48,11 +49,18 @@ class BatchAgent:
         return self
 
     def reseed(self, seed: int | None) -> None:
-        """Fix the randomness of `choose`."""
+        """Fix the randomness of `choose` with a `seed`; `None` draws one."""
         self._rng = np.random.default_rng(check_seed(seed))
 
     def choose(self, game: Game | View) -> Move:
-        """The move for the seat to move, chosen from that seat's view alone."""
+        """The move for the seat to move, chosen from that seat's view alone.
+
+        Args:
+            game: A `Game`, or the `View` of the seat to move.
+
+        Raises:
+            CasinoError: The deal is over, or the view is another seat's.
+        """
         return self._as_move(self.act(self._own_view(game))[0], game)
 
     def _own_view(self, game: Game | View) -> Views:
@@ -81,6 +89,7 @@ class CompiledAgent(BatchAgent):
     policy: ClassVar[Policy]
 
     def act(self, views: Views) -> Records:
+        """The policy's move for each of N `views`, as MOVE records (N,)."""
         moves = np.empty(len(views), MOVE)
         run_policy(self.policy.address, views._states, moves)
         return moves
@@ -90,10 +99,15 @@ class DecidingAgent(BatchAgent):
     """An agent that spells its moves one decision at a time."""
 
     def decide(self, views: Views) -> Any:
-        """A legal action for each view."""
+        """A legal action for each of N `views`: integers (N,)."""
         raise NotImplementedError
 
     def act(self, views: Views) -> Records:
+        """Call `decide` until each of N `views` has a whole move. Returns MOVE records (N,).
+
+        Raises:
+            IllegalMove: `decide` gave an action that its mask does not allow.
+        """
         moves, rows = np.zeros(len(views), MOVE), np.arange(len(views))
         while True:
             actions = action_array(self.decide(views), len(views))
@@ -139,7 +153,15 @@ class BatchedBot(_UsersBot, DecidingAgent):
 
 
 def as_agent(bot: object, make: Callable[[], Any] | None = None) -> BatchAgent:
-    """An agent from any bot. `make`, if given, makes another like it."""
+    """An agent from any bot.
+
+    Args:
+        bot: An agent, or an object with `decide(views)` or `choose(view)`.
+        make: Makes another bot like it, for a second seat.
+
+    Raises:
+        CasinoError: `bot` is none of those.
+    """
     if isinstance(bot, BatchAgent):
         return bot
     if isinstance(bot, type):

@@ -27,11 +27,17 @@ Int8s = NDArray[np.int8]
 
 
 class Previews(NamedTuple):
-    """One row for each legal action of each game, ordered by game and then by action."""
+    """One row for each of the L legal actions of a batch, ordered by game and then by action.
 
-    games: NDArray[np.int64]  # (L,)
-    actions: NDArray[np.int64]  # (L,)
-    features: Int8s  # (L, features)
+    Attributes:
+        games: int64 (L,), the game or view that each row belongs to.
+        actions: int64 (L,).
+        features: int8 (L, F). From `previews()`, `PREVIEW_SLICES` names the columns.
+    """
+
+    games: NDArray[np.int64]
+    actions: NDArray[np.int64]
+    features: Int8s
 
 
 def previews_of(games: Records, threads: int = 1) -> Previews:
@@ -59,14 +65,19 @@ def observations_of(games: Records, seats: NDArray[np.int64]) -> tuple[Int8s, In
 
 
 class View(Table):
-    """A game as one seat knows it: its own hand, and everything that was ever face up."""
+    """A game as one seat knows it: its own hand, and everything that was ever face up.
+
+    Agents are given views, and `Game.view` makes one. Later moves do not change it.
+    """
 
     @property
     def seat(self) -> int:
+        """Whose view this is."""
         return int(self._games["viewer"][0])
 
     @property
     def hand(self) -> tuple[str, ...]:
+        """That seat's cards, such as `("3H", "TD")`."""
         return card_names(self._games["hands"][0, self.seat])
 
     @property
@@ -81,15 +92,37 @@ class View(Table):
         return int(self._games["noise"][0]) % 2**32
 
     def legal_moves(self) -> Iterator[Move]:
+        """Every legal move, lazily: a crowded table can allow billions.
+
+        Raises:
+            CasinoError: Another seat is to move.
+        """
         self._check_turn()
         return super().legal_moves()
 
     def move_to_actions(self, move: Move | str) -> list[int]:
-        """The actions that spell a move. Forced decisions after the first are left out."""
+        """The actions that spell a move. Forced decisions after the first are left out.
+
+        Args:
+            move: A `Move`, or its text.
+
+        Raises:
+            IllegalMove: The move is illegal, or does not go on from the actions already taken.
+            CasinoError: Another seat is to move.
+        """
         self._check_turn()
         return move_to_actions(self._games, move)
 
     def actions_to_move(self, actions: Iterable[int]) -> Move:
+        """The move that some actions would play from here.
+
+        Args:
+            actions: Those that are left of the move, in order.
+
+        Raises:
+            IllegalMove: An action is illegal, or they do not end with the move.
+            CasinoError: Another seat is to move.
+        """
         self._check_turn()
         return actions_to_move(self._games, actions)
 
@@ -108,12 +141,20 @@ class View(Table):
 
 
 class Views(OwnsArrays):
-    """A batch of views, each with a decision to make, as a batched bot's `decide` gets them."""
+    """A batch of N views, each with a decision to make, as a batched bot's `decide` gets them.
+
+    It has a length, and can be iterated. A number as an index gives a `View`; a slice, an array of
+    numbers or a boolean mask gives `Views`. A bot may keep them: later steps do not change them.
+
+    Attributes:
+        rules: Those of all the games.
+    """
 
     # For a selection: the views that it was taken from, whose random streams it shares, and where.
     _source: "tuple[Views, NDArray[np.intp]] | None" = None
 
     def __init__(self, rules: Rules, states: Records, logs: Records) -> None:
+        """Only the engine makes them, from `rules` and its own `states` and `logs`."""
         self.rules, self._states, self._logs = rules, states, logs
 
     @classmethod
@@ -127,7 +168,10 @@ class Views(OwnsArrays):
         *,
         history: bool = True,
     ) -> "Views":
-        """For the engine's use: the views of some games, by default the movers'."""
+        """For the engine's use: the views of `rows` of `games` and `logs`, played under `rules`.
+
+        They are those of `seat`, by default the movers'. Without `history` they have no moves.
+        """
         copies = np.zeros((len(rows), LOG_SIZE if history else 0), MOVE)
         views = cls(rules, np.empty(len(rows), STATE), copies)
         make_views(games, logs, rows, seat, views._states, views._logs)
@@ -166,14 +210,19 @@ class Views(OwnsArrays):
         return (self[row] for row in range(len(self)))
 
     def observe(self) -> tuple[Int8s, Int8s]:
-        """Observations and action masks, as the environments give them: one row a view."""
+        """Observations, int8 (N, 433), and masks, int8 (N, 305), as environments give them."""
         return observations_of(self._states, self._states["viewer"].astype(np.int64))
 
     def previews(self) -> Previews:
+        """What each legal action of each view would lead to."""
         return previews_of(self._states)
 
     def random(self) -> NDArray[np.float64]:
-        """A fresh number in [0, 1) for each view, fixed by its game's seed and not by the batch."""
+        """A fresh number in [0, 1) for each view, fixed by its game's seed and not by the batch.
+
+        Returns:
+            float64 (N,). A selection of views draws from the same streams as the whole.
+        """
         return self._draw(None)
 
     def _draw(self, rows: NDArray[np.intp] | None) -> NDArray[np.float64]:

@@ -35,6 +35,16 @@ class CasinoAECEnv(OwnsArrays, AECEnv):
 
     Every move takes at least one step, even a forced one, so turns go round in order. A player
     stays selected until their move is complete.
+
+    Args:
+        rules: A preset, `"preset:option=value,..."`, a rule file, a mapping or `Rules`.
+        episode: `"deal"` or `"match"`.
+        reward: `"margin"`, in points, or `"win"`: 1, 0 or -1 at the end.
+        strict: Whether an illegal action raises `IllegalMove`, in place of forfeiting.
+        render_mode: `None`, `"human"`, `"ansi"` or `"rgb_array"`.
+
+    Raises:
+        CasinoError: An option cannot be used.
     """
 
     metadata: ClassVar[dict[str, Any]] = {
@@ -72,13 +82,23 @@ class CasinoAECEnv(OwnsArrays, AECEnv):
         self._seat_players()
 
     def observation_space(self, agent: str) -> spaces.Dict:
+        """The space of what `observe` returns for an `agent`."""
         return self.observation_spaces[agent]
 
     def action_space(self, agent: str) -> spaces.Discrete:
+        """An `agent`'s 305 actions."""
         return self.action_spaces[agent]
 
     def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
-        """Start an episode; with `options={"position": text}`, from that position."""
+        """Start an episode.
+
+        Args:
+            seed: Fixes the decks, in later episodes too.
+            options: `{"position": text}` to start from a position. Other keys are ignored.
+
+        Raises:
+            CasinoError: The seed or the position cannot be used.
+        """
         options = options or {}
         # PettingZoo requires unknown options to be accepted, so only a likely slip is pointed out.
         for key in options:
@@ -91,6 +111,11 @@ class CasinoAECEnv(OwnsArrays, AECEnv):
             self.render()
 
     def observe(self, agent: str) -> dict[str, Int8s]:
+        """What an `agent` knows: `observation`, int8 (433,), and `action_mask`, int8 (305,).
+
+        Raises:
+            CasinoError: There is no such agent, or no game yet.
+        """
         self._batch.check_started()
         if agent not in self.possible_agents:
             raise CasinoError(f"Unknown agent {quoted(agent)}. {advice('', self.possible_agents)}")
@@ -99,6 +124,12 @@ class CasinoAECEnv(OwnsArrays, AECEnv):
         return {"observation": observations[0], "action_mask": masks[0]}
 
     def step(self, action: int | None) -> None:
+        """Take the selected agent's `action`, from 0 to 304; `None` once the episode is over.
+
+        Raises:
+            IllegalMove: With `strict`, the action is illegal. Nothing has changed.
+            CasinoError: The action is not a whole number, or `reset` is due.
+        """
         if not self.agents:
             raise CasinoError("The episode is over. Call reset().")
         batch, agent = self._batch, self.agent_selection
@@ -141,11 +172,27 @@ class CasinoAECEnv(OwnsArrays, AECEnv):
         return self._batch.game(0)
 
     def move_to_actions(self, move: Move | str) -> list[int]:
-        """The actions that play a move from here, one for each `step`."""
+        """The actions that play a move from here, one for each `step`.
+
+        Args:
+            move: A `Move`, or its text.
+
+        Raises:
+            IllegalMove: The move is illegal, or does not go on from the actions already taken.
+            CasinoError: The episode is over.
+        """
         return move_to_actions(self._batch.deciding_game(0), move)
 
     def actions_to_move(self, actions: Iterable[int]) -> Move:
-        """The move that these actions would play from here."""
+        """The move that some actions would play from here.
+
+        Args:
+            actions: Those that are left of the move, in order.
+
+        Raises:
+            IllegalMove: An action is illegal, or they do not end with the move.
+            CasinoError: The episode is over.
+        """
         return actions_to_move(self._batch.deciding_game(0), actions)
 
     def _seat_players(self) -> None:

@@ -27,7 +27,15 @@ _METHODS_OF_ONE = ("game", "move_to_actions", "actions_to_move")  # each takes a
 
 
 class CasinoVecEnv(VecEnv):
-    """Plays the same games as a `DummyVecEnv` of `Casino-v0`, and takes the same options."""
+    """Plays the same games as a `DummyVecEnv` of `Casino-v0`.
+
+    Args:
+        num_envs: N, the number of games.
+        **options: Those of `Casino-v0`, and `threads`.
+
+    Raises:
+        CasinoError: An option cannot be used.
+    """
 
     def __init__(self, num_envs: int = 1, **options: Any) -> None:
         self._envs = envs = CasinoVectorEnv(
@@ -38,6 +46,7 @@ class CasinoVecEnv(VecEnv):
         self.metadata["render_fps"] = envs.metadata["render_fps"]
 
     def reset(self) -> Int8s:
+        """Start every episode, as `seed` and `set_options` said. Returns int8 (N, 433)."""
         positions = [position_option(options) for options in self._options]
         if None in positions and any(positions):
             raise CasinoError("Give a position for every game, or for none.")
@@ -49,11 +58,23 @@ class CasinoVecEnv(VecEnv):
         return observations
 
     def step_async(self, actions: NDArray[Any]) -> None:
+        """Note the `actions`, integers (N,), for `step_wait`."""
         self._actions = actions
 
     def step_wait(
         self,
     ) -> tuple[Int8s, NDArray[np.float32], NDArray[np.bool_], list[dict[str, Any]]]:
+        """Take the actions. A finished game starts again at once.
+
+        Returns:
+            Observations, int8 (N, 433); rewards, float32 (N,); which episodes ended, bool (N,); and
+                an `info` for each game, which is empty unless its episode ended.
+
+        Raises:
+            IllegalMove: With `strict`, an action is illegal. Nothing has changed.
+            CasinoError: The actions have another shape, or `reset` is due: at first, and after
+                an error or Ctrl-C has cut a step short.
+        """
         observations, rewards, terminated, truncated, info = self._envs.step(self._actions)
         over = terminated | truncated
         infos: list[dict[str, Any]] = [{} for _ in range(self.num_envs)]
@@ -69,16 +90,19 @@ class CasinoVecEnv(VecEnv):
         return observations, rewards.astype(np.float32), over, infos
 
     def close(self) -> None:
+        """There is nothing to release."""
         self._envs.close()
 
     def action_masks(self) -> NDArray[np.bool_]:
-        """Which actions are legal now, shape (num_envs, actions)."""
+        """Which actions are legal now: bool (N, 305)."""
         return self._envs.action_masks()
 
     def get_images(self) -> Sequence[NDArray[np.uint8] | None]:
+        """A picture of each game; `None` for each unless `render_mode` is `"rgb_array"`."""
         return self._envs.render() if self.render_mode == "rgb_array" else [None] * self.num_envs
 
     def get_attr(self, attr_name: str, indices: Indices = None) -> list[Any]:
+        """The attribute `attr_name` of each game in `indices`; by default, of all."""
         rows = self._get_indices(indices)
         if attr_name == "seat":
             return self._envs.seats[list(rows)].tolist()
@@ -87,6 +111,7 @@ class CasinoVecEnv(VecEnv):
         return [getattr(self._envs, attr_name) for _ in rows]
 
     def set_attr(self, attr_name: str, value: Any, indices: Indices = None) -> None:
+        """Always raises `CasinoError`: no `attr_name` can have its own `value` in `indices`."""
         raise CasinoError(
             f"The games are one batch, so {quoted(attr_name)} cannot be set. "
             "Make a new CasinoVecEnv with the options that you want."
@@ -95,6 +120,18 @@ class CasinoVecEnv(VecEnv):
     def env_method(
         self, method_name: str, *method_args: Any, indices: Indices = None, **method_kwargs: Any
     ) -> list[Any]:
+        """Call a method of `Casino-v0`, and return each game's result.
+
+        Args:
+            method_name: `action_masks`, `state`, `render`, `game`, `move_to_actions` or
+                `actions_to_move`.
+            *method_args: Passed on.
+            indices: Which games; by default, all.
+            **method_kwargs: Passed on.
+
+        Raises:
+            CasinoError: The method is none of those.
+        """
         if method_name not in (names := _METHODS_OF_ALL + _METHODS_OF_ONE):
             raise CasinoError(f"Unknown method {quoted(method_name)}. {advice(method_name, names)}")
         method, rows = getattr(self._envs, method_name), self._get_indices(indices)
@@ -104,4 +141,5 @@ class CasinoVecEnv(VecEnv):
         return [None if results is None else results[row] for row in rows]
 
     def env_is_wrapped(self, wrapper_class: type, indices: Indices = None) -> list[bool]:
+        """False for each game in `indices`, whatever the `wrapper_class`."""
         return [False for _ in self._get_indices(indices)]

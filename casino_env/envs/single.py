@@ -23,9 +23,20 @@ from .runner.resets import position_option
 
 
 class CasinoEnv(OwnsArrays, gymnasium.Env[Int8s, int]):
-    """A step is one decision of the learner; the other seats move within it.
+    """`Casino-v0`. A step is one decision of the learner; the other seats move within it.
 
-    docs/environments.md describes the options, observations, actions and rewards.
+    Args:
+        rules: A preset, `"preset:option=value,..."`, a rule file, a mapping or `Rules`.
+        opponent: An agent or its spec; or a list of them, clockwise from the learner's left.
+        partner: The agent opposite, with partnerships. By default, the same as `opponent`.
+        seat: The learner's seat, or `"random"` for a new one in each episode.
+        episode: `"deal"` or `"match"`.
+        reward: `"margin"`, in points, or `"win"`: 1, 0 or -1 at the end.
+        strict: Whether an illegal action raises `IllegalMove`, in place of forfeiting.
+        render_mode: `None`, `"ansi"` or `"rgb_array"`.
+
+    Raises:
+        CasinoError: An option cannot be used.
     """
 
     metadata: ClassVar[dict[str, Any]] = {"render_modes": RENDER_MODES, "render_fps": 2}  # type: ignore[misc]
@@ -56,7 +67,18 @@ class CasinoEnv(OwnsArrays, gymnasium.Env[Int8s, int]):
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Int8s, dict[str, Any]]:
-        """Start an episode; with `options={"position": text}`, from that position."""
+        """Start an episode.
+
+        Args:
+            seed: Fixes the decks and the opponents' random choices, in later episodes too.
+            options: `{"position": text}` to start from a position.
+
+        Returns:
+            The observation, int8 (433,), and `info` with `action_mask`, int8 (305,).
+
+        Raises:
+            CasinoError: The position cannot be used.
+        """
         super().reset(seed=seed)
         if seed is None and not self._batch.started:
             seed = int(self.np_random.integers(2**63))
@@ -66,6 +88,17 @@ class CasinoEnv(OwnsArrays, gymnasium.Env[Int8s, int]):
         return observations[0], {"action_mask": masks[0]}
 
     def step(self, action: int) -> tuple[Int8s, float, bool, bool, dict[str, Any]]:
+        """Take an `action`, from 0 to 304, and let the other seats answer.
+
+        Returns:
+            The observation, reward, terminated, truncated, and `info` with `action_mask`. At the
+                end `info` also has `points` and `outcome`, by side, and `illegal_action`.
+
+        Raises:
+            IllegalMove: With `strict`, the action is illegal. Nothing has changed.
+            CasinoError: The action is not a whole number, or `reset` is due: at first, after an
+                episode, and after an error or Ctrl-C has cut a step short.
+        """
         if self._over:
             raise CasinoError("The episode is over. Call reset().")
         report, self._action[0] = self._report, action_number(action)
@@ -79,6 +112,7 @@ class CasinoEnv(OwnsArrays, gymnasium.Env[Int8s, int]):
         return observation, reward, report.terminated.item(), report.truncated.item(), info
 
     def render(self) -> Any:
+        """The table as the learner sees it: text, uint8 (height, width, 3), or `None`."""
         return render(self._batch, 0, self.render_mode)
 
     @property
@@ -87,22 +121,39 @@ class CasinoEnv(OwnsArrays, gymnasium.Env[Int8s, int]):
         return self._batch.seats.item()
 
     def action_masks(self) -> NDArray[np.bool_]:
-        """Which actions are legal now."""
+        """Which actions are legal now: bool (305,)."""
         return self._batch.observe()[1][0].view(np.bool_)
 
     def action_name(self, action: int) -> str:
+        """An `action` in words, such as `'pick 3D'`. One out of range raises `CasinoError`."""
         return action_name(action)
 
     def move_to_actions(self, move: Move | str) -> list[int]:
-        """The actions that play a move from here, one for each `step`."""
+        """The actions that play a move from here, one for each `step`.
+
+        Args:
+            move: A `Move`, or its text.
+
+        Raises:
+            IllegalMove: The move is illegal, or does not go on from the actions already taken.
+            CasinoError: The episode is over.
+        """
         return move_to_actions(self._batch.deciding_game(0), move)
 
     def actions_to_move(self, actions: Iterable[int]) -> Move:
-        """The move that these actions would play from here."""
+        """The move that some actions would play from here.
+
+        Args:
+            actions: Those that are left of the move, in order.
+
+        Raises:
+            IllegalMove: An action is illegal, or they do not end with the move.
+            CasinoError: The episode is over.
+        """
         return actions_to_move(self._batch.deciding_game(0), actions)
 
     def previews(self) -> Previews:
-        """What each legal action would lead to."""
+        """What each legal action would lead to. After the episode it raises `CasinoError`."""
         return previews_of(self._batch.deciding_game(0))
 
     def view(self) -> View:
@@ -114,5 +165,9 @@ class CasinoEnv(OwnsArrays, gymnasium.Env[Int8s, int]):
         return self._batch.game(0)
 
     def state(self) -> Int8s:
-        """The observation followed by every hidden card, for a critic: not for a policy's eyes."""
+        """The observation followed by every hidden card, for a critic: not for a policy's eyes.
+
+        Returns:
+            A row of int8, whose parts `STATE_SLICES` names.
+        """
         return self._batch.full_states()[0]

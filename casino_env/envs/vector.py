@@ -26,7 +26,24 @@ _MODES = (AutoresetMode.NEXT_STEP, AutoresetMode.SAME_STEP)
 
 
 class CasinoVectorEnv(BatchedEnv, VectorEnv):
-    """Plays the same games as `num_envs` single environments with seeds `seed + i`."""
+    """Plays the same games as `num_envs` single environments with seeds `seed + i`.
+
+    Args:
+        num_envs: N, the number of games.
+        rules: A preset, `"preset:option=value,..."`, a rule file, a mapping or `Rules`.
+        opponent: An agent or its spec; or a list of them, clockwise from the learner's left.
+        partner: The agent opposite, with partnerships. By default, the same as `opponent`.
+        seat: The learner's seat, or `"random"` for a new one in each episode.
+        episode: `"deal"` or `"match"`.
+        reward: `"margin"`, in points, or `"win"`: 1, 0 or -1 at the end.
+        strict: Whether an illegal action raises `IllegalMove`, in place of forfeiting.
+        render_mode: `None`, `"ansi"` or `"rgb_array"`.
+        autoreset_mode: `"NextStep"` or `"SameStep"`: when a finished game starts again.
+        threads: How many threads share the games. It changes no result.
+
+    Raises:
+        CasinoError: An option cannot be used.
+    """
 
     metadata: ClassVar[dict[str, Any]] = {  # type: ignore[misc]
         "render_modes": RENDER_MODES,
@@ -75,19 +92,42 @@ class CasinoVectorEnv(BatchedEnv, VectorEnv):
 
     @property
     def seats(self) -> NDArray[np.int64]:
-        """The learner's seat in each game."""
+        """The learner's seat in each game: int64 (N,)."""
         return self._batch.seats.copy()
 
     def reset(
         self, *, seed: Seeds = None, options: dict[str, Any] | None = None
     ) -> tuple[Int8s, dict[str, Any]]:
-        """Start every episode; with `options={"position": text or texts}`, from there."""
+        """Start every episode.
+
+        Args:
+            seed: A number `s`, which gives game `i` the seed `s + i`; or a seed for each game.
+                Without one, a game goes on with its stream of decks.
+            options: `{"position": text}` to start from a position, or from a list of them.
+
+        Returns:
+            Observations, int8 (N, 433), and `info` with `action_mask`, int8 (N, 305).
+
+        Raises:
+            CasinoError: A seed or a position cannot be used.
+        """
         self._batch.reset(seed, position_option(options))
         super().reset(seed=seed if isinstance(seed, int) else None)
         observations, masks = self._batch.observe()
         return observations, self._mask_info(masks)
 
     def step(self, actions: Any) -> tuple[Int8s, Any, Any, Any, dict[str, Any]]:
+        """Take `actions`, integers (N,), and let the other seats answer.
+
+        Returns:
+            Observations, int8 (N, 433); rewards, float64 (N,); terminated and truncated, bool (N,);
+                and the single environment's `info`, batched as Gymnasium does it.
+
+        Raises:
+            IllegalMove: With `strict`, an action is illegal. Nothing has changed.
+            CasinoError: The actions have another shape, or `reset` is due: at first, and after
+                an error or Ctrl-C has cut a step short.
+        """
         at_once = self.metadata["autoreset_mode"] == AutoresetMode.SAME_STEP
         actions, report = action_array(actions, self.num_envs), self._batch.new_report(at_once)
         info: dict[str, Any] = {}
@@ -101,6 +141,7 @@ class CasinoVectorEnv(BatchedEnv, VectorEnv):
         return report.observations, report.own_rewards, report.terminated, report.truncated, info
 
     def render(self) -> Any:
+        """A text or a picture for each game, as the learner sees it; `None` without a mode."""
         if self.render_mode is None:
             return None
         return tuple(render(self._batch, row, self.render_mode) for row in range(self.num_envs))

@@ -16,7 +16,7 @@ class BatchedEnv:
     _batch: Batch
 
     def action_masks(self) -> NDArray[np.bool_]:
-        """Which actions are legal now, shape (num_envs, actions)."""
+        """Which actions are legal now: bool (N, 305)."""
         return self._batch.observe()[1].view(np.bool_)
 
     def previews(self) -> Previews:
@@ -25,17 +25,39 @@ class BatchedEnv:
         return previews_of(self._batch.games, self._batch.threads)
 
     def move_to_actions(self, move: Move | str, index: int = 0) -> list[int]:
-        """The actions that play a move in one game from here, one for each `step`."""
+        """The actions that play a move from here, one for each `step`.
+
+        Args:
+            move: A `Move`, or its text.
+            index: Which game.
+
+        Raises:
+            IllegalMove: The move is illegal, or does not go on from the actions already taken.
+            CasinoError: There is no such game, or its episode is over.
+        """
         return move_to_actions(self._batch.deciding_game(index), move)
 
     def actions_to_move(self, actions: Iterable[int], index: int = 0) -> Move:
-        """The move that these actions would play in one game from here."""
+        """The move that some actions would play from here.
+
+        Args:
+            actions: Those that are left of the move, in order.
+            index: Which game.
+
+        Raises:
+            IllegalMove: An action is illegal, or they do not end with the move.
+            CasinoError: There is no such game, or its episode is over.
+        """
         return actions_to_move(self._batch.deciding_game(index), actions)
 
     def game(self, index: int = 0) -> Game:
-        """A copy of one game with every card in it: not for a policy's eyes."""
+        """A copy of game `index` with every card in it: not for a policy's eyes."""
         return self._batch.game(index)
 
     def state(self) -> Int8s:
-        """Observations followed by every hidden card, for a critic: not for a policy's eyes."""
+        """Observations followed by every hidden card, for a critic: not for a policy's eyes.
+
+        Returns:
+            int8, with a row for each game. `STATE_SLICES` names the columns.
+        """
         return self._batch.full_states()
