@@ -17,6 +17,7 @@ nav:
       - Use other libraries: integrations.md
       - playing.md
       - how-to/use-a-cluster.md
+      - machines.md
   - Reference:
       - rules.md
       - environments.md
