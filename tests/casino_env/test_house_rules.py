@@ -39,6 +39,7 @@ def test_the_rules_page_tells_of_it(option):
     assert rules_page(Rules.load(f"classic:{option}")) != rules_page(Rules())
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("option", HOUSE_RULES)
 @pytest.mark.parametrize("agent", ["random", "greedy", "mcts:simulations=30", "pretrained"])
 def test_agents_play_legal_moves_under_it(agent, option):

@@ -128,6 +128,7 @@ def verdicts(chance, trials, elo):
     return np.array([verdict for verdict, _ in found])
 
 
+@pytest.mark.slow
 def test_the_sequential_test_keeps_its_error_rates():
     assert np.mean(verdicts(0.5, 300, elo=40) != "equal") <= 0.1
     assert np.mean(verdicts(1 / (1 + 10**-0.1), 300, elo=40) != "stronger") <= 0.05

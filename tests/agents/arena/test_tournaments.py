@@ -136,6 +136,7 @@ def test_deals_are_rounded_up_to_whole_decks_with_a_warning(tmp_path):
     assert read_results(tmp_path)["pairings"][0]["decks"] == 17
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ready_tournaments())
 def test_ready_tournaments_run_and_flags_override_them(tmp_path, name):
     results = evaluate(tmp_path, name, "--deals", 4)

@@ -124,6 +124,7 @@ def test_a_rollout_sees_what_a_player_sees():
         assert all(map(torch.equal, policy.judge(rollout.decisions), as_player))
 
 
+@pytest.mark.slow
 def test_the_optimizer_is_torchs_adam():
     torch.manual_seed(0)
     ours = torch.randn(5, requires_grad=True)

@@ -32,6 +32,7 @@ def check_against_minimax(game):
     assert values[from_record(record, joined)] == best
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("rules", ["classic", "common", "danish", "royal", "mzansi"])
 def test_it_agrees_with_plain_minimax(rules):
     games = (endgame(rules, seed, 6 - seed % 2) for seed in itertools.count())

@@ -31,6 +31,7 @@ def small_tables_in_empty_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
 
+@pytest.mark.slow
 def test_stepping_threads_change_no_result():
     for threads in (0, 3):
         train_tiny(f"threads-{threads}", *EVERYTHING, f"stepping_threads={threads}")

@@ -30,6 +30,7 @@ def in_empty_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
 
+@pytest.mark.slow
 @posix_only
 @pytest.mark.parametrize("kind", ["pipe", "openpty"])
 def test_a_run_whose_output_is_closed_saves_and_resumes(kind):

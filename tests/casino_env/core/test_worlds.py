@@ -71,6 +71,7 @@ def check_worlds(start, view):
     return impossible
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("players", "hand_size", "stock"), [(2, 4, 8), (3, 4, 0), (4, 3, 0)])
 def test_worlds_match_brute_force_after_random_play(players, hand_size, stock):
     rng, informative = random.Random(players), 0

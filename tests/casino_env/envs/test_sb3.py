@@ -23,6 +23,8 @@ from stable_baselines3.common.vec_env import DummyVecEnv, VecMonitor, VecNormali
 
 from casino_env.envs.sb3 import CasinoVecEnv
 
+pytestmark = pytest.mark.slow
+
 
 def new_model(env, **settings):
     torch.set_num_threads(1)
@@ -40,7 +42,6 @@ def trained(tmp_path_factory):
     return model, path
 
 
-@pytest.mark.slow
 def test_maskable_ppo_learns_on_the_batched_environment(trained):
     model, path = trained
     margin = margin_against(load(f"sb3:{path}"), load("random"), Rules(), 200, 0)
@@ -93,7 +94,6 @@ def test_positions_methods_and_pictures_reach_the_games():
         envs.set_attr("rules", "danish")
 
 
-@pytest.mark.slow
 def test_the_agent_plays_what_the_model_predicts(trained):
     model, path = trained
     agent, game = load(f"sb3:{path.with_suffix('')}"), Game(seed=1)  # named as to `save`

@@ -14,6 +14,7 @@ from tests.helpers.card_table import position
 RULES = ["classic", "common", "danish", "royal:casinos=either", "mzansi", "mzansi:players=4"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("rules", RULES)
 def test_picking_the_cards_of_a_legal_move_offers_it(rules):
     game, agent = Game(rules, seed=1), load("random", seed=1)
