@@ -48,7 +48,18 @@ class PolicyAgent(NetworkAgent):
 
 
 class ModelAgent(PolicyAgent):
-    """A trained network, from a model file or a run folder."""
+    """A trained network, from a model file or a run folder.
+
+    Args:
+        path: The file or the folder.
+        rules: Given these, it warns at once if it was trained on others.
+        temperature: At 0 it plays its likeliest action, and at 1 it samples from its policy.
+        trust: Whether to import the code of a custom network that the file names.
+        network: Where that code is now, as `file.py:Class`, if it has moved.
+
+    Raises:
+        CasinoError: The file is missing, damaged or too new, or names code that is not trusted.
+    """
 
     def __init__(
         self,

@@ -81,7 +81,8 @@ class SearchAgent(BatchAgent):
     ) -> dict[Move, float]:
         """The mover's expected margin in the deal after each move, best first, from its view alone.
 
-        By default the moves are the network's likeliest. In a solved endgame values are exact.
+        It values `moves` in `game`, or by default the network's likeliest. In a solved endgame the
+        values are exact. A move that is not legal raises `IllegalMove`.
         """
         started, views = perf_counter(), self._own_view(game)
         judge, view = Judge(self.network.policy_for(views.rules)), views._states
