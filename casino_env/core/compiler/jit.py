@@ -83,6 +83,8 @@ def _compiling() -> Iterator[None]:
         gc.disable()  # Numba makes millions of objects, and keeps most
         try:
             yield
+        except KeyboardInterrupt:
+            raise KeyboardInterrupt from None  # without hundreds of Numba's frames
         finally:
             if collecting:
                 gc.enable()
