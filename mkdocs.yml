@@ -21,6 +21,7 @@ nav:
   - Reference:
       - rules.md
       - environments.md
+      - afterstates.md
       - agents.md
       - champion.md
       - tournaments.md

@@ -7,6 +7,7 @@ import gymnasium
 from .actions import action_name
 from .agent import Agent
 from .checker import check_agent
+from .core.encoding.afterstate_slices import AFTERSTATE, AFTERSTATES_VERSION
 from .core.encoding.observations import FULL_STATE, OBSERVATION
 from .core.encoding.previews import PREVIEW
 from .envs.selfplay import SelfPlayEnv
@@ -27,8 +28,15 @@ STATE_SLICES = dict(FULL_STATE.slices)
 """Where each named part lies in the 566 values of `state()`, which start with the observation."""
 PREVIEW_SLICES = dict(PREVIEW.slices)
 """Where each named part lies in the 56 features of a preview."""
+AFTERSTATE_SLICES = dict(AFTERSTATE.slices)
+"""Where each named part lies in the features of an afterstate."""
+AFTERSTATE_SCALES = AFTERSTATE.scales()
+"""Factors, float32, that bring each feature of an afterstate to about 1."""
 
 __all__ = [
+    "AFTERSTATES_VERSION",
+    "AFTERSTATE_SCALES",
+    "AFTERSTATE_SLICES",
     "OBSERVATION_SLICES",
     "PREVIEW_SLICES",
     "STATE_SLICES",

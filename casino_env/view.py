@@ -1,6 +1,6 @@
 """What one player knows. Agents get nothing else, so they cannot peek."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import accumulate, pairwise
 from typing import Any, NamedTuple, overload
 
@@ -9,6 +9,8 @@ from numpy.typing import NDArray
 
 from .actions import actions_to_move, move_to_actions
 from .core.cards import card_names
+from .core.encoding.afterstate_slices import AFTERSTATE
+from .core.encoding.afterstates import write_afterstates
 from .core.encoding.observations import OBSERVATION, observe
 from .core.encoding.previews import PREVIEW, write_previews
 from .core.rules.hiding import draw_fractions, make_views
@@ -41,14 +43,22 @@ class Previews(NamedTuple):
 
 
 def previews_of(games: Records, threads: int = 1) -> Previews:
+    return _rows_of(games, threads, write_previews, PREVIEW.size)
+
+
+def afterstates_of(games: Records, threads: int = 1) -> Previews:
+    return _rows_of(games, threads, write_afterstates, AFTERSTATE.size)
+
+
+def _rows_of(games: Records, threads: int, kernel: Callable[..., None], size: int) -> Previews:
     bounds, counts = share_out(len(games), threads), games["legal_count"]
     starts = [0, *accumulate(int(counts[first:stop].sum()) for first, stop in pairwise(bounds))]
     rows, actions = np.empty((2, starts[-1]), np.int64)
-    features = np.zeros((starts[-1], PREVIEW.size), np.int8)
+    features = np.zeros((starts[-1], size), np.int8)
 
     def write(part: int) -> None:
         first, stop, own = bounds[part], bounds[part + 1], slice(starts[part], starts[part + 1])
-        write_previews(games[first:stop], rows[own], actions[own], features[own])
+        kernel(games[first:stop], rows[own], actions[own], features[own])
         if first:
             rows[own] += first
 
@@ -125,6 +135,15 @@ class View(Table):
         """
         self._check_turn()
         return actions_to_move(self._games, actions)
+
+    def afterstates(self) -> Previews:
+        """The position that each legal action leaves: `Views.afterstates`, for this view alone.
+
+        Raises:
+            CasinoError: If another seat is to move.
+        """
+        self._check_turn()
+        return afterstates_of(self._games)
 
     def _check_turn(self) -> None:
         if self.seat != self.turn and not self.deal_over:
@@ -216,6 +235,15 @@ class Views(OwnsArrays):
     def previews(self) -> Previews:
         """What each legal action of each view would lead to."""
         return previews_of(self._states)
+
+    def afterstates(self) -> Previews:
+        """The position that each legal action leaves, as the mover knows it.
+
+        Returns:
+            `games` and `actions`, int64 (L,), and `features`, int8 (L, F), with a row for each of
+                the L legal actions. `AFTERSTATE_SLICES` names the features.
+        """
+        return afterstates_of(self._states)
 
     def random(self) -> NDArray[np.float64]:
         """A fresh number in [0, 1) for each view, fixed by its game's seed and not by the batch.

@@ -16,7 +16,7 @@ from ..move import Move
 from ..rules import RulesLike
 from ..specs import AgentLike
 from ..support.pickling import OwnsArrays
-from ..view import Int8s, Previews, View, previews_of
+from ..view import Int8s, Previews, View, afterstates_of, previews_of
 from .runner.batch import int8_space
 from .runner.one_seat import RENDER_MODES, Opponents, check_render_mode, render, seat_against
 from .runner.resets import position_option
@@ -155,6 +155,10 @@ class CasinoEnv(OwnsArrays, gymnasium.Env[Int8s, int]):
     def previews(self) -> Previews:
         """What each legal action would lead to. After the episode it raises `CasinoError`."""
         return previews_of(self._batch.deciding_game(0))
+
+    def afterstates(self) -> Previews:
+        """The position that each legal action leaves, as `Views.afterstates`."""
+        return afterstates_of(self._batch.deciding_game(0))
 
     def view(self) -> View:
         """What the learner knows, in readable form, as at the start of its move."""

@@ -2,7 +2,7 @@
 
 import re
 
-from casino_env import PREVIEW_SLICES, STATE_SLICES, Rules
+from casino_env import AFTERSTATE_SLICES, PREVIEW_SLICES, STATE_SLICES, Rules
 from casino_env.core.options import DECLARED
 from casino_env.rules import PRESETS
 from tests.helpers.paths import ROOT
@@ -16,6 +16,11 @@ def test_every_slice_is_documented_where_it_is():
     rows = re.findall(r"^\| `(\w+)` \| (\d+) \| (\d+) \|", page("environments.md"), re.M)
     documented = [(name, slice(int(at), int(at) + int(size))) for name, at, size in rows]
     assert documented == [*STATE_SLICES.items(), *PREVIEW_SLICES.items()]
+
+
+def test_every_slice_of_an_afterstate_is_documented_in_order():
+    cells = re.findall(r"^\| (`.*?) \|", page("afterstates.md"), re.M)
+    assert re.findall(r"\w+", " ".join(cells)) == list(AFTERSTATE_SLICES)
 
 
 def values_cell(option):

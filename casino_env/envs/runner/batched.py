@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from ...actions import actions_to_move, move_to_actions
 from ...game import Game
 from ...move import Move
-from ...view import Int8s, Previews, previews_of
+from ...view import Int8s, Previews, afterstates_of, previews_of
 from .batch import Batch
 
 
@@ -23,6 +23,11 @@ class BatchedEnv:
         """What each legal action of each game would lead to."""
         self._batch.check_started()
         return previews_of(self._batch.games, self._batch.threads)
+
+    def afterstates(self) -> Previews:
+        """The position that each legal action of each game leaves, as `Views.afterstates`."""
+        self._batch.check_started()
+        return afterstates_of(self._batch.games, self._batch.threads)
 
     def move_to_actions(self, move: Move | str, index: int = 0) -> list[int]:
         """The actions that play a move from here, one for each `step`.
