@@ -1,51 +1,97 @@
 """The players that come with the package. docs/champion.md says how they were made."""
 
 import functools
+from dataclasses import replace
 from pathlib import Path
 
 from casino_env import Rules
+from casino_env.support.text import to_int
 
 from .network.model_file import load_model
 from .network.players import NetworkAgent
 from .network.policy import Policy
 from .search.agent import SearchAgent
+from .shipped_versions import LATEST
 
 MODELS = Path(__file__).with_name("models")
 # The network's work for a move: under 0.1 s, but a count, so that games can be repeated.
 CHAMPION_WORK = 64_000
+_WORK_BY_VERSION = {1: CHAMPION_WORK, 2: 30_000}
+_FOLDERS = {1: MODELS, 2: MODELS / "v2"}
+# The rules that have a model of their own, and its name. All others share `general`.
+_SPECIALISTS = {
+    1: {"classic": "classic"},
+    2: {
+        **{name: name for name in ("classic", "common", "danish", "mzansi")},
+        **{f"classic:players={n}": "classic-3-4" for n in ("3", "4", "4,partnerships=true")},
+    },
+}
+# They change play so little that the specialist is kept under them.
+_MINOR_OPTIONS = ("target", "next_dealer", "face_capture", "last_hand_sweeps", "sweeps_cancel")
 
 
-def model_for(rules: Rules) -> Path:
-    """The specialist for two-player `classic`, whatever the target; else the general model."""
-    classic = Rules(target=rules.target, next_dealer=rules.next_dealer)
-    return MODELS / f"{'classic' if rules == classic else 'general'}.safetensors"
+def model_for(rules: Rules, version: int = LATEST) -> Path:
+    """The file of the shipped model that plays these rules, whatever their `_MINOR_OPTIONS`."""
+    minor = {name: getattr(rules, name) for name in _MINOR_OPTIONS}
+    own = (
+        name
+        for spec, name in _SPECIALISTS[version].items()
+        if replace(Rules.load(spec), **minor) == rules
+    )
+    return _FOLDERS[version] / f"{next(own, 'general')}.safetensors"
 
 
 @functools.cache
-def _policy(path: Path) -> Policy:
+def _read(path: Path) -> Policy:
     return load_model(path).policy
 
 
-class Pretrained(NetworkAgent):
-    """The shipped network alone, for any rules."""
+@functools.lru_cache(maxsize=256)
+def _policy(rules: Rules, version: int) -> Policy:
+    return _read(model_for(rules, version))
 
-    def __init__(self, rules: Rules | None = None, temperature: float = 0.0) -> None:
+
+class Pretrained(NetworkAgent):
+    """The shipped network alone, for any rules.
+
+    Args:
+        rules: The rules whose model file `path` names. It plays any others too.
+        temperature: 0 plays the likeliest action; above 0, actions are drawn.
+        version: Which weights: 1, or by default the best that are shipped.
+
+    Raises:
+        CasinoError: If there is no such version.
+    """
+
+    def __init__(
+        self, rules: Rules | None = None, temperature: float = 0.0, version: int = LATEST
+    ) -> None:
         super().__init__(temperature)
-        self.path = model_for(rules or Rules())
+        self.version = to_int(version, "version", 1, LATEST)
+        self.path = model_for(rules or Rules(), self.version)
 
     def policy_for(self, rules: Rules) -> Policy:
-        return _policy(model_for(rules))
+        return _policy(rules, self.version)
 
 
 class Champion(SearchAgent):
-    """The strongest player: the shipped network, with search and the endgame solver."""
+    """The strongest player: the shipped network, with search and the endgame solver.
+
+    Args:
+        rules: As for `Pretrained`.
+        simulations: A budget for each move, in place of the default of about 0.1 s of work.
+        seconds: The same, by the clock.
+        version: As for `Pretrained`.
+    """
 
     def __init__(
         self,
         rules: Rules | None = None,
         simulations: int | None = None,
         seconds: float | None = None,
+        version: int = LATEST,
     ) -> None:
+        version = to_int(version, "version", 1, LATEST)
         if simulations is None and seconds is None:
-            simulations, self.max_work = 10**6, CHAMPION_WORK
-        super().__init__("pretrained", rules, simulations, seconds)
+            simulations, self.max_work = 10**6, _WORK_BY_VERSION[version]
+        super().__init__("pretrained", rules, simulations, seconds, version=version)

@@ -1,7 +1,7 @@
 """What each training option is worth under `classic`, at an equal number of decisions.
 
-Every variant plays `greedy`, and a plain run with another seed. The row `plain` shows how much of a
-difference is just the seed.
+Every variant plays a plain run with another seed. The row `plain` shows how much of a difference
+is just the seed.
 """
 
 import argparse
@@ -37,8 +37,8 @@ def train(folder: Path, settings: list[str]) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("variants", nargs="*", metavar="VARIANT", help=", ".join(VARIANTS))
-    parser.add_argument("--decisions", default="2e6")
-    parser.add_argument("--decks", type=int, default=4000)
+    parser.add_argument("--decisions", default="1e6")
+    parser.add_argument("--deals", type=int, default=8000)
     parser.add_argument("--out", type=Path, help="keeps the runs, and reuses those that it holds")
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
@@ -49,10 +49,10 @@ def main() -> None:
             started = time.process_time()
             train(out / name, [budget, "seed=1", *settings])
             line = f"{name:<11} {time.process_time() - started:4.0f} s of CPU"
-            for label, opponent in (("greedy", "greedy"), ("the reference", reference)):
-                margin = margin_against(load(out / name), load(opponent), Rules(), args.decks, SEED)
-                line += f"   {margin} against {label}"
-            print(line, flush=True)
+            margin = margin_against(
+                load(out / name), load(reference), Rules(), args.deals // 2, SEED
+            )
+            print(f"{line}   {margin} on {args.deals:,} deals", flush=True)
 
 
 if __name__ == "__main__":

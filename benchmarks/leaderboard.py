@@ -1,4 +1,4 @@
-"""Makes the tables of docs/champion.md with `casino evaluate`: about an hour of one core.
+"""Makes the tables of docs/champion.md with `casino evaluate`: about half an hour of one core.
 
 Rows that are already in --out are read, not played again.
 """
@@ -10,25 +10,23 @@ import sys
 from pathlib import Path
 
 SEED = 20261225  # for reporting only: nothing was trained or tuned on it
-MCTS_10K = "mcts:simulations=10000"
+MCTS_10K, FIRST = "mcts:simulations=10000", "pretrained:version=1"
 # name: bot, opponent, rules, unit, how many
 ROWS = {
-    "champion-mcts": ("champion", "mcts", "classic", "deals", 3000),
-    "champion-mcts10k": ("champion", MCTS_10K, "classic", "deals", 600),
-    "champion-pretrained": ("champion", "pretrained", "classic", "deals", 400),
-    "champion-greedy": ("champion", "greedy", "classic", "deals", 400),
+    "champion-mcts": ("champion", "mcts", "classic", "deals", 1200),
+    "champion-mcts10k": ("champion", MCTS_10K, "classic", "deals", 500),
+    "champion-first": ("champion", "champion:version=1", "classic", "deals", 1000),
+    "pretrained-first": ("pretrained", FIRST, "classic", "deals", 20000),
+    "pretrained-greedy": ("pretrained", "greedy", "classic", "deals", 20000),
     "pretrained-mcts": ("pretrained", "mcts", "classic", "deals", 3000),
-    "pretrained-greedy": ("pretrained", "greedy", "classic", "deals", 10000),
-    "champion-mcts-matches": ("champion", "mcts", "classic", "matches", 100),
     "pretrained-mcts-matches": ("pretrained", "mcts", "classic", "matches", 200),
-    "pretrained-greedy-matches": ("pretrained", "greedy", "classic", "matches", 1000),
-    "common": ("champion", "mcts", "common", "deals", 400),
-    "danish": ("champion", "mcts", "danish", "deals", 400),
-    "royal": ("champion", "mcts", "royal", "deals", 400),
-    "mzansi": ("champion", "mcts", "mzansi", "deals", 200),
-    "three": ("champion", "mcts", "classic:players=3", "deals", 480),
-    "pairs": ("champion", "mcts", "classic:players=4,partnerships=true", "deals", 600),
-    "mzansi-pairs": ("champion", "mcts", "mzansi:players=4", "deals", 400),
+    "common": ("pretrained", FIRST, "common", "deals", 4000),
+    "danish": ("pretrained", FIRST, "danish", "deals", 4000),
+    "royal": ("pretrained", FIRST, "royal", "deals", 4000),
+    "mzansi": ("pretrained", FIRST, "mzansi", "deals", 2000),
+    "mzansi-pairs": ("pretrained", FIRST, "mzansi:players=4", "deals", 4000),
+    "three": ("pretrained", FIRST, "classic:players=3", "deals", 6000),
+    "pairs": ("pretrained", FIRST, "classic:players=4,partnerships=true", "deals", 4000),
 }
 
 

@@ -18,7 +18,7 @@ def main() -> None:
     rules = Rules.load(args.rules)
     agent = load(f"mcts:simulations={args.simulations}", seed=0)
     margin = margin_against(agent, load("greedy"), rules, args.decks, SEED)
-    print(f"{margin} points a deal against greedy, on {args.decks:,} paired decks")
+    print(f"{margin} points a deal against greedy, on {2 * args.decks:,} deals")
 
 
 if __name__ == "__main__":

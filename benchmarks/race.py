@@ -1,4 +1,4 @@
-"""Times `train.py quick` and a tuned MaskablePPO until each beats `greedy` by 3.0 points a deal.
+"""Times our network on previews and a tuned MaskablePPO until each beats `greedy` by 3.0 a deal.
 
 Both may use two cores, and are judged on the same decks. Evaluation is never timed. Each time is
 given for training alone, and with the start-up of a new process whose kernels are cached.
@@ -38,6 +38,7 @@ def ours(seed: int) -> Finish:
     with tempfile.TemporaryDirectory() as scratch:
         command = [sys.executable, HERE.parent / "train.py", "quick", "--out", scratch, "--set"]
         command += [f"seed={seed}", "device=cpu", "snapshot_every=1", "evaluation.times=0"]
+        command += ["network.hidden=[128, 128]", "budget.seconds=40"]
         launched, snapshots = time.time(), []
         with subprocess.Popen(command, stdout=subprocess.DEVNULL) as process:
             while process.poll() is None and len(snapshots) < UPDATES:

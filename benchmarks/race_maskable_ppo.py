@@ -1,7 +1,13 @@
 """The other runner in race.py: MaskablePPO on `CasinoVecEnv`, against `greedy` itself.
 
-The defaults are the best settings found. It prints a line of JSON for each evaluation, during which
-its clock stands still.
+It prints a line of JSON for each evaluation, during which its clock stands still.
+
+The defaults are the best of 16 trials of 40 seconds, on other seeds and decks; the best few were
+within the noise of each other. The trials covered 256 to 1,024 games, 4 to 16 steps, minibatches of
+256 to 2,048, 1 to 3 epochs, level and falling learning rates of 0.002 to 0.01, lambdas of 0 to 0.6,
+entropy weights of 0.01 to 0.1, value weights of 0.5 and 1, one layer of 128 to 256 or two of 128,
+and scaled or standardised observations. In all of them there was no discount, rewards were
+normalised, constant features dropped, the layers shared, and torch's argument checks off.
 """
 
 import argparse

@@ -1,4 +1,4 @@
-"""Decisions a second of `train.py`, with each way of using a second core.
+"""Decisions a second of `train.py`, on all cores, on one, without bf16, and as two ranks.
 
 On a machine with a GPU, `--config gpu --seconds 60 default` measures that.
 """
@@ -17,8 +17,8 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 ROOT = Path(__file__).resolve().parent.parent
 CASES = {  # ranks, and settings
     "default": (1, []),
-    "stepping-thread": (1, ["stepping_threads=1"]),
-    "two-threads": (1, ["threads=2"]),
+    "one-thread": (1, ["threads=1"]),
+    "fp32": (1, ["precision=fp32"]),
     "two-ranks": (2, []),
 }
 

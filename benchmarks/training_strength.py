@@ -1,10 +1,13 @@
-"""Trains ready configs with `train.py`, and measures time, memory and the margin over `greedy`.
+"""Trains ready configs with `train.py`, and measures time, memory and the margin over an agent.
 
-With no arguments it runs every case, which takes about ten minutes.
+With no arguments it runs every case, which takes about ten minutes. To compare one core with two,
+give both the same `--set budget.decisions=N`, and `--cores`.
 """
 
 import argparse
 import contextlib
+import os
+import statistics
 import subprocess
 import sys
 import tempfile
@@ -12,9 +15,11 @@ import time
 from pathlib import Path
 
 import psutil
+from scipy.special import stdtrit
 
 from casino_agents import load
 from casino_agents.arena.paired import margin_against
+from casino_agents.network.model_file import load_model
 from casino_agents.network.players import ModelAgent
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -47,23 +52,41 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("cases", nargs="*", metavar="CASE", help=", ".join(CASES))
     parser.add_argument("--set", action="append", default=[], help="passed on to train.py")
-    parser.add_argument("--decks", type=int, default=5000)
+    parser.add_argument("--against", default="pretrained:version=1")
+    parser.add_argument("--deals", type=int, default=10_000, help="on paired decks")
+    parser.add_argument("--seeds", type=int, nargs="+", default=[0])
+    parser.add_argument("--cores", type=int, help="to train on; Linux only")
     parser.add_argument("--out", type=Path, help="keeps the runs")
     args = parser.parse_args()
     if unknown := set(args.cases) - set(CASES):
         parser.error(f"no case {', '.join(unknown)}; choose from {', '.join(CASES)}")
+    if args.cores:
+        os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[: args.cores])
     for case in args.cases or CASES:
         config, *settings = CASES[case]
-        with tempfile.TemporaryDirectory() as scratch:
-            folder = (args.out or Path(scratch)) / case
-            seconds, memory = train(config, settings + args.set, folder)
-            model = ModelAgent(folder)
-        margin = margin_against(model, load("greedy"), model.trained_on, args.decks, SEED)
-        print(
-            f"{case:<10} {seconds:4.0f} s  {memory:.2f} GB  {margin} against greedy "
-            f"({args.decks:,} paired decks)",
-            flush=True,
-        )
+        means = []
+        for seed in args.seeds:
+            with tempfile.TemporaryDirectory() as scratch:
+                folder = (args.out or Path(scratch)) / f"{case}-{seed}"
+                seconds, memory = train(config, [*settings, f"seed={seed}", *args.set], folder)
+                model = ModelAgent(folder)
+                done = load_model(model.path).training
+            rules = model.trained_on
+            margin = margin_against(
+                model, load(args.against), rules, args.deals // rules.sides, SEED + seed
+            )
+            means.append(margin.mean)
+            print(
+                f"{case:<10} seed {seed}: {done['decisions'] / 1e6:.1f}M decisions in "
+                f"{done['seconds']:.1f} s, {seconds:.0f} s in all, {memory:.2f} GB, {margin} "
+                f"against {args.against} on {args.deals:,} deals",
+                flush=True,
+            )
+        if len(means) > 1:
+            half = stdtrit(len(means) - 1, 0.975) * statistics.stdev(means) / len(means) ** 0.5
+            print(
+                f"{case:<10} mean: {statistics.mean(means):+.2f} ± {half:.2f} over seeds and decks"
+            )
 
 
 if __name__ == "__main__":

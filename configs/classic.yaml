@@ -1,6 +1,6 @@
 # US and UK Casino.
-# Keys that are left out have the values in quick.yaml, which explains them all.
-version: 1
+# Keys that are left out have their defaults, which docs/training.md lists.
+version: 2
 
 rules:
   preset: classic
@@ -12,14 +12,6 @@ budget:
 
 opponents:                # shares of the games; add others, such as greedy: 0.1
   self: 1
-
-network:
-  hidden: [128, 128]      # the trunk, on the observation
-  action_hidden: [64, 64] # the layers that score each legal action
-
-ppo:
-  learning_rate: 4e-3
-  entropy: 0.1
 
 evaluation:
   baselines: [random, greedy]

@@ -1,6 +1,6 @@
 # Classic Casino in which you may not trail while you can capture.
-# Keys that are left out have the values in quick.yaml, which explains them all.
-version: 1
+# Keys that are left out have their defaults, which docs/training.md lists.
+version: 2
 
 rules:
   preset: common
@@ -12,14 +12,6 @@ budget:
 
 opponents:                # shares of the games; add others, such as greedy: 0.1
   self: 1
-
-network:
-  hidden: [128, 128]      # the trunk, on the observation
-  action_hidden: [64, 64] # the layers that score each legal action
-
-ppo:
-  learning_rate: 4e-3
-  entropy: 0.1
 
 evaluation:
   baselines: [random, greedy]

@@ -1,6 +1,6 @@
 # US and UK Casino on a GPU, with about 16 cores to step the games.
 # Keys that are left out have their defaults, which docs/training.md lists.
-version: 1
+version: 2
 
 rules: classic
 device: cuda              # under torchrun, one GPU for each rank
@@ -9,17 +9,15 @@ budget:
   seconds: 600
 
 network:
-  hidden: [256, 256]
-  action_hidden: [128, 64]
+  widths: [384, 128, 64]
 
 ppo:
-  games: 65536            # of all ranks together: multiply it and minibatch by their number
-  steps: 16
-  minibatch: 32768
-  learning_rate: 3e-3
-  entropy: 0.2
+  games: 57344            # of all ranks together: multiply it and minibatch by their number
+  minibatch: 16384
+  matrix_rate: 3.5
+  weight_decay: 0.02
+  entropy: 0.15
   final_entropy: 0.03
-  gae_lambda: 0.65
 
 evaluation:
   baselines: [greedy]

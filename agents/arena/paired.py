@@ -1,5 +1,7 @@
 """One agent's margin over another, on decks that it plays from every seat."""
 
+from collections.abc import Callable
+from time import perf_counter
 from typing import NamedTuple
 
 import numpy as np
@@ -10,6 +12,8 @@ from casino_env.agent import BatchAgent
 from casino_env.envs.runner.batch import Batch
 
 _CHUNK = 2048  # decks at a time
+
+Watcher = Callable[[int], None]
 
 
 class Margin(NamedTuple):
@@ -22,25 +26,47 @@ class Margin(NamedTuple):
     def __str__(self) -> str:
         return f"{self.mean:+.2f} ± {self.half_width:.2f}"
 
+    def lower_bound(self, tries: int) -> float:
+        """The interval's lower end, widened by Bonferroni's rule for the best of several tries."""
+        widening = stdtrit(self.decks - 1, 1 - 0.025 / tries) / stdtrit(self.decks - 1, 0.975)
+        return self.mean - self.half_width * float(widening)
+
 
 def paired_margins(
-    agent: BatchAgent, opponent: BatchAgent, rules: Rules, decks: int, seed: int
+    agent: BatchAgent,
+    opponent: BatchAgent,
+    rules: Rules,
+    decks: int,
+    seed: int,
+    watch: Watcher | None = None,
 ) -> np.ndarray:
-    """Play `agent` as each side in turn, with `opponent` as the others: its mean on each deck."""
-    margins = np.zeros(decks)
-    for first in range(0, decks, _CHUNK):
-        count = min(_CHUNK, decks - first)
+    """Play `agent` as each side in turn, with `opponent` as the others: its mean on each deck.
+
+    `watch` is told about once a second how many decks are done.
+    """
+    margins, first, size = np.zeros(decks), 0, 1 if watch else _CHUNK
+    while first < decks:
+        count, started = min(size, decks - first), perf_counter()
         for side in range(rules.sides):
             lineup = [int(seat % rules.sides != side) for seat in range(rules.players)]
             batch = Batch(rules, count, agents=[agent.fresh(), opponent.fresh()], lineup=lineup)
             batch.reset((seed << 64) + first)
             margins[first : first + count] += batch.collect()[0][:, side] / rules.sides
+        first += count
+        if watch:
+            watch(first)
+            size = min(2 * size, _CHUNK) if perf_counter() - started < 0.5 else size
     return margins
 
 
 def margin_against(
-    agent: BatchAgent, opponent: BatchAgent, rules: Rules, decks: int, seed: int
+    agent: BatchAgent,
+    opponent: BatchAgent,
+    rules: Rules,
+    decks: int,
+    seed: int,
+    watch: Watcher | None = None,
 ) -> Margin:
-    margins = paired_margins(agent, opponent, rules, decks, seed)
+    margins = paired_margins(agent, opponent, rules, decks, seed, watch)
     half_width = stdtrit(decks - 1, 0.975) * margins.std(ddof=1) / decks**0.5
     return Margin(float(margins.mean()), float(half_width), decks)

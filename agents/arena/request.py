@@ -3,7 +3,7 @@
 import secrets
 import warnings
 from collections.abc import Mapping, Sequence
-from contextlib import nullcontext
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass
 from importlib import resources
 from pathlib import Path
@@ -18,6 +18,7 @@ from casino_env.specs import parse_spec
 from casino_env.support.text import exists, printable, quoted, to_bool, to_path
 from casino_env.support.yaml_files import Document, read_settings
 
+from ..shipped_versions import LATEST, pinned
 from ..support.settings import ONE_OR_MORE, Flag, RulesField, Settings, real, whole
 from .entrants import Entrant, enter
 from .plan import Plan, SequentialSettings, seatings
@@ -111,16 +112,21 @@ class Request:
     def from_settings(cls, settings: Mapping[str, Any]) -> "Request":
         return cls(TournamentSettings.parse(settings))
 
-    def plan(self, seed: int | None = None) -> Plan:
-        """Load each bot and fill in the defaults. `seed` is for settings that give none."""
-        settings = self.settings
+    def plan(self, earlier: Mapping[str, Any] | None = None) -> Plan:
+        """Load each bot and fill in the defaults.
+
+        A tournament that goes on takes its seed and shipped versions from its `earlier` settings.
+        """
+        settings, seed = self.settings, (earlier or {}).get("seed")
         unit = "matches" if settings.matches else "deals"
         asked = settings.matches or settings.deals
         asked = asked or (SEQUENTIAL_DEALS if settings.sequential else DEALS)
         plays = len(seatings(settings.rules))
         games = max(-(-asked // plays), 2) * plays
         with self.document.blame() if self.document else nullcontext():
-            entrants = self._entrants()
+            entrants = self._entrants(
+                {agent["agent"] for agent in earlier["agents"]} if earlier else set()
+            )
         if games != asked and (settings.deals or settings.matches):
             message = (
                 f"Playing {games:,} {unit}, not {asked:,}: each deck is played {plays} times, and "
@@ -142,7 +148,7 @@ class Request:
             records=settings.records,
         )
 
-    def _entrants(self) -> tuple[Entrant, ...]:
+    def _entrants(self, earlier: set[str]) -> tuple[Entrant, ...]:
         agents, entrants = self.settings.agents, []
         taken = {agent.name for agent in agents}
         index = 0
@@ -152,7 +158,9 @@ class Request:
             for index, agent in enumerate(agents):  # noqa: B007
                 name = agent.name or _unused_name(agent.agent.strip(), taken)
                 taken.add(name)
-                entrant = enter(name, agent.agent, self.settings.rules, self.settings.time_limit)
+                specs = [pinned(agent.agent, version) for version in range(LATEST, 0, -1)]
+                spec = next((spec for spec in specs if spec in earlier), specs[0])
+                entrant = enter(name, spec, self.settings.rules, self.settings.time_limit)
                 if agent.sha256 and agent.sha256.lower() != entrant.sha256:
                     raise CasinoError(
                         f"{quoted(agent.agent)} is not the file whose sha256 is recorded here. "
@@ -162,6 +170,13 @@ class Request:
         except CasinoError as error:
             raise SettingError(str(error), ("agents", index)) from None
         return tuple(entrants)
+
+
+def with_versions(stored: dict[str, Any]) -> dict[str, Any]:
+    """Stored settings, in which a shipped model that names no version is the first."""
+    with suppress(LookupError, TypeError, AttributeError):  # checking them says what is wrong
+        return stored | {"agents": [a | {"agent": pinned(a["agent"], 1)} for a in stored["agents"]]}
+    return stored
 
 
 def ready_tournaments() -> dict[str, Path]:
@@ -174,7 +189,7 @@ def _document(argument: str) -> Document | None:
     if exists(path / RESULTS):
         path /= RESULTS
     if path.suffix.lower() == ".json":
-        return Document(printable(path), read_results(path)["tournament"])
+        return Document(printable(path), with_versions(read_results(path)["tournament"]))
     if path.suffix.lower() in (".yaml", ".yml"):
         return read_settings(path)
     ready = ready_tournaments().get(argument.strip().lower())

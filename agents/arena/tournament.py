@@ -18,7 +18,7 @@ from .journal import Journal
 from .plan import Chunk, Plan
 from .reports.page import html_report
 from .reports.spreadsheet import csv_table
-from .request import Request
+from .request import Request, with_versions
 from .results import RESULTS, Results, read_results, release, settings_of, summarise
 from .tally import Tally
 from .workers.cluster import pool as cluster
@@ -107,10 +107,10 @@ class Tournament:
                 f"{quoted_path(folder / RESULTS)} is damaged. Play it again with another --out."
             ) from None
         if self.request:
-            earlier = results["tournament"]
+            earlier = with_versions(results["tournament"])
             # Options declared since the results were written have their defaults.
             earlier = earlier | {"rules": Rules.load(earlier["rules"]).to_dict()}
-            self._check_same(settings_of(self.request.plan(earlier.get("seed"))), earlier)
+            self._check_same(settings_of(self.request.plan(earlier)), earlier)
         return results
 
     def _agree_on_plan(self, journal: Journal, plan: Plan | None) -> Plan:
@@ -121,8 +121,9 @@ class Tournament:
             plan = plan or self.request.plan()
             journal.begin(plan, release())
             return plan
-        plan = (self.request or Request.from_settings(settings_of(stored))).plan(stored.seed)
-        self._check_same(settings_of(plan), settings_of(stored))
+        begun = with_versions(settings_of(stored))
+        plan = (self.request or Request.from_settings(begun)).plan(begun)
+        self._check_same(settings_of(plan), begun)
         return plan
 
     def _check_same(self, asked: dict[str, object], begun: dict[str, object]) -> None:

@@ -97,7 +97,7 @@ def print_result(run: Run) -> None:
     decks = config.evaluation.final_decks
     if run.learner.baselines:
         print(
-            f"\nPoints a deal on {decks:,} new decks, each from every seat (95% intervals):",
+            f"\nPoints a deal on {decks * config.rules.sides:,} new deals (95% intervals):",
             flush=True,
         )
         margins = evaluate(run.learner, decks, FINAL_SEED)

@@ -20,9 +20,8 @@ def environments() -> None:
     for threads in (1, 2):
         env = SelfPlayEnv(1024, strict=True, threads=threads)
         env.step(env.reset(seed=0)[1]["action_mask"].argmax(1))
-    for name in ("previews", "afterstates", "state"):
-        if hasattr(env, name):
-            getattr(env, name)()
+    for encode in (env.previews, env.afterstates, env.state):
+        encode()
     batch = env._batch
     forfeit_rows(batch.games, batch.episodes, batch.all_rows)  # as for a bot that fails
     with suppress(ImportError):
@@ -47,7 +46,8 @@ def games() -> None:
 
 
 def search() -> None:
-    agents = [load(spec, seed=0) for spec in ("pretrained:temperature=1", "champion:simulations=8")]
+    specs = "pretrained:temperature=1", "champion:simulations=8,version=1", "champion:simulations=8"
+    agents = [load(spec, seed=0) for spec in specs]
     game = Game(seed=0)
     while not game.deal_over:
         game.play([agent.choose(game) for agent in agents][-1])

@@ -3,7 +3,12 @@
 from itertools import pairwise
 from typing import Annotated, Any, Self
 
-from pydantic import field_validator, model_validator
+from pydantic import (
+    SerializerFunctionWrapHandler,
+    field_validator,
+    model_serializer,
+    model_validator,
+)
 
 from casino_env import CasinoError
 from casino_env.errors import SettingError
@@ -17,13 +22,39 @@ MAX_WEIGHTS = 50_000_000
 Widths = Annotated[tuple[Annotated[int, whole(1, 4096)], ...], ONE_OR_MORE]
 
 
+PREVIEW_KEYS = ("hidden", "action_hidden", "custom")
+
+
 class NetworkSettings(Settings):
-    hidden: Widths = (128, 128)
-    action_hidden: Widths = (64, 64)
+    """The afterstate network, unless one of `PREVIEW_KEYS` asks for a network on previews."""
+
+    widths: Widths = ()
+    hidden: Widths = ()
+    action_hidden: Widths = ()
     custom: str | None = None
     options: dict[str, Any] = {}  # noqa: RUF012
 
-    @field_validator("hidden", "action_hidden")
+    @model_validator(mode="before")
+    @classmethod
+    def _fill_in_defaults(cls, given: Any) -> Any:
+        given = {} if given is None else given
+        if not isinstance(given, dict):
+            return given
+        if all(given.get(key) is None for key in PREVIEW_KEYS):
+            return {"widths": (256, 128, 64)} | given
+        if "widths" in given:
+            message = (
+                f"widths is for the afterstate network. Remove it, or {', '.join(PREVIEW_KEYS)}."
+            )
+            raise SettingError(message, ("widths",))
+        return {"hidden": (128, 128), "action_hidden": (64, 64)} | given
+
+    @model_serializer(mode="wrap")
+    def _without_unused_widths(self, dump: SerializerFunctionWrapHandler) -> dict[str, Any]:
+        unused = ("hidden", "action_hidden") if self.widths else ("widths",)
+        return {key: value for key, value in dump(self).items() if key not in unused}
+
+    @field_validator("widths", "hidden", "action_hidden")
     @classmethod
     def _check_depth(cls, widths: tuple[int, ...]) -> tuple[int, ...]:
         if not 1 <= len(widths) <= MAX_LAYERS:
@@ -44,7 +75,10 @@ class NetworkSettings(Settings):
     def _check(self) -> Self:
         if self.options and not self.custom:
             raise SettingError("options are for a custom network. Name one.", ("options",))
-        if sum(a * b for a, b in pairwise(self.hidden + self.action_hidden)) > MAX_WEIGHTS:
+        if (
+            sum(a * b for a, b in pairwise(self.widths + self.hidden + self.action_hidden))
+            > MAX_WEIGHTS
+        ):
             raise CasinoError(f"The network has over {MAX_WEIGHTS:,} weights. Make it smaller.")
         return self
 

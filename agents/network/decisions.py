@@ -1,7 +1,6 @@
 """Decisions as tensors. They go to the device once, and are joined and shuffled there."""
 
-from collections.abc import Iterator, Sequence
-from itertools import pairwise
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -12,15 +11,21 @@ from torch import Tensor
 class Decisions(NamedTuple):
     """N decisions, with L legal actions in all."""
 
-    observations: Tensor  # (N, O), int8
+    observations: Tensor  # (N, O), int8: O is 0 where nothing reads them
     other_hands: Tensor  # (N, H), int8: only for a critic, and H is 0 without one
     sizes: Tensor  # (N,): how many legal actions each has
     actions: Tensor  # (L,)
-    features: Tensor  # (L, P), int8: the previews
+    features: Tensor  # (L, F), int8: the previews or the afterstates
     width: int  # no size is larger; known here, so that nobody waits to ask the device
 
     def first_rows(self) -> Tensor:
         return self.sizes.cumsum(0) - self.sizes
+
+    def games_and_slots(self) -> tuple[Tensor, Tensor]:
+        """Each legal action's decision, and its place among that decision's actions."""
+        games = torch.repeat_interleave(self.sizes, output_size=len(self.actions))
+        slots = torch.arange(len(games), device=games.device)
+        return games, slots - self.first_rows().index_select(0, games)
 
 
 def upload(array: np.ndarray, device: torch.device) -> Tensor:
@@ -39,19 +44,25 @@ def join(parts: Sequence[Decisions]) -> Decisions:
     return Decisions._make([*map(torch.cat, columns), max(widths)])
 
 
-def minibatches(decisions: Decisions, count: int) -> Iterator[tuple[Tensor, Decisions]]:
-    """Shuffle decisions into `count` parts, each with its indices. Waits for the device once."""
-    observations, hands, sizes, actions, features, width = decisions
-    order = torch.randperm(len(sizes), device=sizes.device)
-    sizes = sizes[order]
-    ends = sizes.cumsum(0)
-    shifts = decisions.first_rows()[order] - (ends - sizes)
-    all_rows = torch.arange(len(actions), device=sizes.device)
-    all_rows += shifts.repeat_interleave(sizes, output_size=len(actions))
-    cuts = [len(order) * part // count for part in range(count + 1)]
-    row_cuts = [0, *ends[[cut - 1 for cut in cuts[1:]]].tolist()]
-    for (start, first_row), (stop, last_row) in pairwise(zip(cuts, row_cuts, strict=True)):
-        chosen, rows = order[start:stop], all_rows[first_row:last_row]
+class Shuffled:
+    """Decisions in `count` random parts. Making it waits for the device once."""
+
+    def __init__(self, decisions: Decisions, count: int) -> None:
+        self._decisions, sizes, rows = decisions, decisions.sizes, len(decisions.actions)
+        self._order = torch.randperm(len(sizes), device=sizes.device)
+        self._sizes = sizes = sizes[self._order]
+        ends = sizes.cumsum(0)
+        shifts = decisions.first_rows()[self._order] - (ends - sizes)
+        self._rows = torch.arange(rows, device=sizes.device)
+        self._rows += shifts.repeat_interleave(sizes, output_size=rows)
+        self._cuts = [len(sizes) * part // count for part in range(count + 1)]
+        self._row_cuts = [0, *ends[[cut - 1 for cut in self._cuts[1:]]].tolist()]
+
+    def part(self, number: int) -> tuple[Tensor, Decisions]:
+        """The indices of one part's decisions, and those decisions."""
+        observations, hands, _, actions, features, width = self._decisions
+        own = slice(*self._cuts[number : number + 2])
+        chosen, rows = self._order[own], self._rows[slice(*self._row_cuts[number : number + 2])]
         seen = observations.index_select(0, chosen), hands.index_select(0, chosen)
         legal = actions.index_select(0, rows), features.index_select(0, rows)
-        yield chosen, Decisions(*seen, sizes[start:stop], *legal, width)
+        return chosen, Decisions(*seen, self._sizes[own], *legal, width)

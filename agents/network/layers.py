@@ -11,9 +11,10 @@ from numba.core import cgutils, types
 from numba.extending import intrinsic
 
 from casino_env.core.compiler.jit import inner
+from casino_env.core.rules.bits import lowest
 from casino_env.core.rules.layout import Array
 
-BLOCK = 32
+BLOCK = 64
 START, INPUTS, OUTPUTS = range(3)
 _CACHE_LINE = 64
 
@@ -57,15 +58,61 @@ def sum_rows(context: Any, block: Any, places: Any, amounts: Any, found: Any, ou
     return types.void(block, places, amounts, types.int64, out), generate
 
 
+def _block_at(target: Any, builder: Any, kind: Any, array: Any, at: Any) -> Any:
+    data = target.make_array(kind)(target, builder, array).data
+    vector = ir.VectorType(data.type.pointee, BLOCK)
+    return builder.load(builder.bitcast(builder.gep(data, [at]), vector.as_pointer()), align=1)
+
+
+@intrinsic
+def positive_places(context: Any, numbers: Any, at: Any) -> Any:
+    """The set of the places in `numbers[at : at + BLOCK]`, float32, that hold more than 0."""
+
+    def generate(target: Any, builder: Any, sig: Any, args: Any) -> Any:
+        block = _block_at(target, builder, numbers, args[0], args[1])
+        return builder.bitcast(
+            builder.fcmp_ordered(">", block, block.type(None)), ir.IntType(BLOCK)
+        )
+
+    return types.int64(numbers, types.int64), generate
+
+
+@intrinsic
+def differing_places(context: Any, one: Any, other: Any, at: Any) -> Any:
+    """The set of the places, from `at` on, in which BLOCK bytes of two int8 arrays differ."""
+
+    def generate(target: Any, builder: Any, sig: Any, args: Any) -> Any:
+        blocks = (_block_at(target, builder, sig.args[i], args[i], args[2]) for i in range(2))
+        return builder.bitcast(builder.icmp_signed("!=", *blocks), ir.IntType(BLOCK))
+
+    return types.int64(one, other, types.int64), generate
+
+
 @inner
-def list_positive(inputs: Array, places: Array, amounts: Array) -> int:
+def list_positive(inputs: Array, size: int, places: Array, amounts: Array) -> int:
     """List the inputs that a ReLU lets through, and a 1 for the bias. Returns how many in all."""
     found = 0
-    for i in range(len(inputs)):
-        places[np.uint64(found)], amounts[np.uint64(found)] = i, inputs[i]
-        found += inputs[i] > 0
-    places[found], amounts[found] = len(inputs), 1
+    for first in range(0, size, BLOCK):
+        positive = positive_places(inputs, first)
+        if size - first < BLOCK:
+            positive &= (1 << (size - first)) - 1
+        while positive:
+            place = np.uint64(first + lowest(positive))  # unsigned indices need no wrapping
+            positive &= positive - 1
+            places[np.uint64(found)], amounts[np.uint64(found)] = place, inputs[place]
+            found += 1
+    places[found], amounts[found] = size, 1
     return found + 1
+
+
+@inner
+def sum_listed(
+    numbers: Array, layer: Array, places: Array, amounts: Array, found: int, out: Array
+) -> None:
+    """Write the weighted sum of some of a layer's rows."""
+    for first in range(0, layer[OUTPUTS], BLOCK):
+        block = numbers[layer[START] + first * (layer[INPUTS] + 1) :]
+        sum_rows(block, places, amounts, found, out[first:])
 
 
 @inner
@@ -74,9 +121,19 @@ def apply_layer(
 ) -> None:
     """Apply a ReLU to the front of `inputs`, and then the layer. `out` may be `inputs`.
 
-    `places`, int64, and `amounts`, float32, are scratch. They and `out` need BLOCK spare places.
+    `places`, int64, and `amounts`, float32, are scratch. All four need BLOCK spare places.
     """
-    found = list_positive(inputs[: layer[INPUTS]], places, amounts)
-    for first in range(0, layer[OUTPUTS], BLOCK):
-        block = numbers[layer[START] + first * (layer[INPUTS] + 1) :]
-        sum_rows(block, places, amounts, found, out[first:])
+    found = list_positive(inputs, layer[INPUTS], places, amounts)
+    sum_listed(numbers, layer, places, amounts, found, out)
+
+
+@inner
+def softmax(logits: Array) -> None:
+    top, total = logits[0], 0.0
+    for i in range(len(logits)):
+        top = max(top, logits[i])
+    for i in range(len(logits)):
+        logits[i] = np.exp(logits[i] - top)
+        total += logits[i]
+    for i in range(len(logits)):
+        logits[i] /= total

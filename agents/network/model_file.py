@@ -1,14 +1,19 @@
 """Model files and checkpoints: safetensors whose metadata is enough to load them.
 
 Nothing here unpickles. The metadata is text: `format`, `format_version`, `encoding_version`,
-`casino_env_version`, and as JSON `rules`, `rules_mix`, `network` and `training`.
+`casino_env_version`, and as JSON `rules`, `rules_mix`, `network` and `training`. From version 2 it
+has `checksum`, the CRC-32 of the tensors' bytes, and where they apply `afterstates_version` and
+`code_from_here`, the way from the model's folder to a custom network's file.
 """
 
 import json
+import os
+import zlib
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from importlib import metadata as packages
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 from typing import Any
 
 import safetensors
@@ -16,16 +21,20 @@ import safetensors.torch
 import torch
 
 from casino_env import CasinoError, Rules
+from casino_env.core.encoding.afterstate_slices import AFTERSTATES_VERSION
 from casino_env.core.rules.layout import ENCODING_VERSION
 from casino_env.rules import RULES_VERSION, check_version
 from casino_env.support.text import exists, quoted_path, to_path
+from casino_env.support.torch_threads import one_torch_thread
 
 from ..support.storage import write_atomically
+from .afterstate_policy import AfterstatePolicy
 from .architecture import NetworkSettings
 from .policy import Policy
+from .preview_policy import PreviewPolicy
 
 FORMAT = "casino-env-model"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MODEL_NAME = "model.safetensors"
 MAX_BYTES = 2**31
 MAX_HEADER_BYTES = 2**20
@@ -41,6 +50,10 @@ class Model:
     other_rules: tuple[Rules, ...] = ()  # the rest of a mix
 
 
+def make_policy(settings: NetworkSettings) -> Policy:
+    return AfterstatePolicy(settings) if settings.widths else PreviewPolicy(settings)
+
+
 def save_model(path: Path, model: Model) -> None:
     metadata = {
         "format": FORMAT,
@@ -52,10 +65,22 @@ def save_model(path: Path, model: Model) -> None:
         "network": model.policy.settings.model_dump_json(),
         "training": json.dumps(model.training),
     }
+    if model.policy.reads_afterstates:
+        metadata["afterstates_version"] = str(AFTERSTATES_VERSION)
+    source = (model.policy.settings.custom or "").rpartition(":")[0]
+    if source.endswith(".py"):
+        with suppress(ValueError):  # on Windows, no way leads to another drive
+            metadata["code_from_here"] = Path(os.path.relpath(source, path.parent)).as_posix()
     tensors = model.policy.state_dict() | {EXTRA + key: t for key, t in model.extra.items()}
     # Cloned, because safetensors refuses the shared weights that a custom network may have.
     copies = {key: t.detach().cpu().clone().contiguous() for key, t in tensors.items()}
+    metadata["checksum"] = _checksum(safetensors.torch.save(copies))
     write_atomically(path, safetensors.torch.save(copies, metadata))
+
+
+def _checksum(data: bytes) -> str:
+    """Of all that follows the header of a safetensors file."""
+    return f"{zlib.crc32(memoryview(data)[8 + int.from_bytes(data[:8], 'little') :]):08x}"
 
 
 def find_model(source: str | Path) -> Path:
@@ -68,12 +93,20 @@ def find_model(source: str | Path) -> Path:
     return path / MODEL_NAME if path.is_dir() else path
 
 
-def load_model(path: Path, trust: bool = False, code: str | None = None) -> Model:
-    """Read a model. A custom network's code runs only with `trust`, or if `code` names it."""
+@one_torch_thread()
+def load_model(
+    path: Path, trust: bool = False, code: str | None = None, follow: bool = False
+) -> Model:
+    """Read a model. A custom network's code runs only with `trust`, or if `code` names it.
+
+    With `follow`, a `code` that names the stored place gives way to a copy that came with the file.
+    """
     try:
         metadata, tensors = _read(path)
         (rules, *mix), settings, training = _parse(metadata)
-        settings = settings.with_code(code)
+        named = settings.with_code(code)
+        stays = code and not (follow and named == settings)
+        settings = named if stays else _with_code_nearby(settings, path, metadata)
         if settings.custom and not (trust or code):
             raise CasinoError(
                 f"It needs the code in {quoted_path(settings.custom)}. If you trust that code, add "
@@ -87,9 +120,22 @@ def load_model(path: Path, trust: bool = False, code: str | None = None) -> Mode
         raise CasinoError(f"Cannot load the model {quoted_path(path)}. {error}") from None
 
 
+def _with_code_nearby(
+    settings: NetworkSettings, path: Path, metadata: Mapping[str, str]
+) -> NetworkSettings:
+    """Code that was moved or copied along with the model counts before that at its old place."""
+    nearby = Path(
+        os.path.normpath(path.absolute().parent / str(metadata.get("code_from_here", "")))
+    )
+    source, _, name = (settings.custom or "").rpartition(":")
+    if source.endswith(".py") and nearby.name == PureWindowsPath(source).name and exists(nearby):
+        return settings.with_code(f"{nearby}:{name}")
+    return settings
+
+
 def _read(path: Path) -> tuple[dict[str, str], dict[str, torch.Tensor]]:
     try:
-        if not path.is_file() or path.stat().st_size > MAX_BYTES:
+        if path.stat().st_size > MAX_BYTES or not path.is_file():
             raise CasinoError(f"A model is a file of at most {MAX_BYTES // 2**30} GB.")
         with path.open("rb") as file:
             start = file.read(9)
@@ -106,6 +152,9 @@ def _read(path: Path) -> tuple[dict[str, str], dict[str, torch.Tensor]]:
             raise CasinoError(f"It is not a Casino model. Name a run's {MODEL_NAME}.")
         check_version(metadata.get("format_version"), FORMAT_VERSION, "model")
         check_version(metadata.get("encoding_version"), ENCODING_VERSION, "encoding")
+        check_version(metadata.get("afterstates_version", 1), AFTERSTATES_VERSION, "encoding")
+        if metadata["format_version"] != "1" and metadata["checksum"] != _checksum(data):
+            raise ValueError
         return metadata, safetensors.torch.load(data)
     except CasinoError:
         raise
@@ -130,7 +179,7 @@ def _policy(settings: NetworkSettings, tensors: Mapping[str, torch.Tensor]) -> P
     if not all(torch.isfinite(tensor.float()).all() for tensor in tensors.values()):
         raise CasinoError("Some of its weights are not numbers. Use an earlier snapshot.")
     with torch.random.fork_rng(devices=[]):  # loading must not disturb the caller's random stream
-        policy = Policy(settings)
+        policy = make_policy(settings)
     try:
         policy.load_state_dict(tensors)
     except RuntimeError:

@@ -4,13 +4,11 @@ import warnings
 from pathlib import Path
 
 import numpy as np
-import torch
 
 from casino_env import CasinoWarning, Rules, Views
 from casino_env.agent import DecidingAgent
 from casino_env.support.text import quoted_path, to_bool, to_float
 
-from ..support.cores import one_torch_thread
 from .model_file import find_model, load_model
 from .policy import Policy, first_rows, sample_slots
 
@@ -27,10 +25,7 @@ class NetworkAgent(DecidingAgent):
         raise NotImplementedError
 
     def decide(self, views: Views) -> np.ndarray:
-        previews = views.previews()
-        with torch.inference_mode(), one_torch_thread():
-            judgement = self.policy_for(views.rules)(views.observe()[0], previews)
-        log_probs = judgement.log_probs.cpu().numpy()
+        previews, log_probs = self.policy_for(views.rules).play_log_probs(views._states)
         if self.temperature:
             slots = sample_slots(log_probs.astype(np.float64) / self.temperature, views.random())
         else:

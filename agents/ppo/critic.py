@@ -3,11 +3,12 @@
 import torch
 from torch import Tensor, nn
 
-from casino_env.core.encoding.observations import FULL_STATE
+from casino_env.core.encoding.observations import FULL_STATE, OBSERVATION
 from casino_env.core.rules.layout import SEATS
 
 from ..network.decisions import Decisions
-from ..network.policy import Policy, relu_layers, seat_values
+from ..network.policy import relu_layers
+from ..network.preview_policy import seat_values
 
 _WIDTHS = (FULL_STATE.slices["other_hands"].stop, 128, 64)
 
@@ -15,12 +16,15 @@ _WIDTHS = (FULL_STATE.slices["other_hands"].stop, 128, 64)
 class Critic(nn.Module):
     """Corrects the policy's own values by what the other hands hold."""
 
+    scale: Tensor
+
     def __init__(self) -> None:
         super().__init__()
         self.layers, self.correction = relu_layers(_WIDTHS), nn.Linear(_WIDTHS[-1], SEATS, False)
         nn.init.zeros_(self.correction.weight)
+        self.register_buffer("scale", torch.from_numpy(OBSERVATION.scales()), persistent=False)
 
-    def forward(self, policy: Policy, decisions: Decisions, values: Tensor) -> Tensor:
-        seen = [policy.scale_observations(decisions.observations), decisions.other_hands]
+    def forward(self, decisions: Decisions, values: Tensor) -> Tensor:
+        seen = [decisions.observations * self.scale, decisions.other_hands]
         correction = self.correction(self.layers(torch.cat(seen, 1)))
         return values.detach() + seat_values(correction, decisions.observations)

@@ -1,20 +1,37 @@
-"""Adam, with its state by the parameters' names, as checkpoints store it."""
+"""Adam, and whitened steps for matrices. State goes by the parameters' names, into checkpoints."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import torch
 from torch import Tensor
 from torch.optim.adam import adam
 
+from casino_env.support.threads import run_parts
 
-class Adam:
-    """Calls torch's function, because torch's class spends seconds importing the compiler."""
+from .whitener import Whitener
 
-    def __init__(self, parameters: Mapping[str, Tensor]) -> None:
+
+class Optimizer:
+    """Whitened steps for `matrices`, at `matrix_rate` times the rate, and Adam for the rest.
+
+    It calls torch's function for Adam, because torch's class spends seconds importing the compiler.
+    """
+
+    def __init__(
+        self,
+        parameters: Mapping[str, Tensor],
+        matrices: Sequence[Tensor] = (),
+        matrix_rate: float = 1.0,
+        decay: float = 0.0,
+    ) -> None:
         self._named = {name: p for name, p in parameters.items() if p.requires_grad}
         self.parameters = list(self._named.values())
-        self.learning_rate = 0.0
+        self.learning_rate, self._matrix_rate, self._decay = 0.0, matrix_rate, decay
         self.state: dict[str, Tensor] = {}
+        self.matrices, self._whiteners = list(matrices), []
+        for name in [name for name, p in self._named.items() if any(p is m for m in matrices)]:
+            self._whiteners.append(whitener := Whitener(self._named.pop(name)))
+            self.state |= {f"whitener.{key}.{name}": t for key, t in whitener.state.items()}
         for name, parameter in self._named.items():
             self.state[f"adam.step.{name}"] = torch.zeros((), device=parameter.device)
             self.state[f"adam.exp_avg.{name}"] = torch.zeros_like(parameter)
@@ -27,7 +44,7 @@ class Adam:
                 tensor.copy_(stored[key])
 
     @torch.no_grad()
-    def step(self) -> None:
+    def step(self, threads: int = 1) -> None:
         """Follow the gradients, and clear them."""
         gradients = {name: p.grad for name, p in self._named.items() if p.grad is not None}
         steps, means, squares = (
@@ -50,5 +67,7 @@ class Adam:
             eps=1e-5,
             maximize=False,
         )
+        rate, whiteners = self.learning_rate * self._matrix_rate, self._whiteners
+        run_parts(lambda i: whiteners[i].step(rate, self._decay), len(whiteners), threads)
         for parameter in self.parameters:
             parameter.grad = None

@@ -26,25 +26,26 @@ class Rollout:
     values: Tensor  # (T + 1, N, 4), counted from the mover
     seats: Tensor  # (T + 1, N): the mover
     players: Tensor  # (N,)
+    action_edges: Tensor | None  # (T, N): the value of the action taken less its position's
 
 
 @torch.inference_mode()
 def collect(
     policy: Policy, critic: Critic | None, tables: Tables, steps: int, threads: int = 0
 ) -> Rollout:
-    """Take `steps` decisions in every game, going on from where the games stand.
+    """Take `steps` decisions in every game, going on from where the games stand, with torch.
 
     With `threads`, they step one half of the games while this thread judges the other.
     """
     device, count = policy.device, len(tables.players)
-    turns, seen, all_values, taken = [], [], [], []
+    turns, seen, all_values, taken, edges = [], [], [], [], []
     with ThreadPoolExecutor(max(threads, 1)) as pool:
 
         def play(half: Sequence[Table], actions: np.ndarray | None) -> Iterator[Turn]:
             ends = np.cumsum([table.batch.count for table in half[:-1]], dtype=int)
             shares = [None] * len(half) if actions is None else np.split(actions, ends)
             return (pool.map if threads else map)(
-                lambda table, own: table.play(own, device, critic is not None), half, shares
+                lambda table, own: table.play(own, policy, critic is not None), half, shares
             )
 
         playing = [play(half, None) for half in tables.halves]
@@ -52,14 +53,16 @@ def collect(
             for number, half in enumerate(tables.halves):
                 played = list(playing[number])
                 decisions = join([turn.decisions for turn in played])
-                log_probs, values = policy.judge(decisions)
+                log_probs, values, action_values = policy.judge(decisions)
                 if step < steps:
                     slots = draw_slots(log_probs, decisions.sizes)
-                    actions = decisions.actions[decisions.first_rows() + slots]
-                    playing[number] = play(half, actions.cpu().numpy())
+                    rows = decisions.first_rows() + slots
+                    playing[number] = play(half, decisions.actions[rows].cpu().numpy())
+                    if action_values is not None:
+                        edges.append(action_values[rows, 0] - values[:, 0])
                     seen.append(decisions)
                     taken.append((slots, log_probs.gather(1, slots.unsqueeze(1))))
-                all_values.append(values if critic is None else critic(policy, decisions, values))
+                all_values.append(values if critic is None else critic(decisions, values))
                 turns += [(turn.rewards, turn.ended, turn.seats) for turn in played]
     slots, log_probs = (torch.cat(parts).view(steps, count) for parts in zip(*taken, strict=True))
     rewards, ended, seats = (
@@ -75,6 +78,7 @@ def collect(
         values=torch.cat(all_values).unflatten(0, (steps + 1, count)),
         seats=seats,
         players=upload(tables.players, device),
+        action_edges=torch.cat(edges).view(steps, count) if edges else None,
     )
 
 

@@ -6,7 +6,6 @@ from contextlib import AbstractContextManager, nullcontext
 from typing import NamedTuple
 
 import numpy as np
-import torch
 
 from casino_env import Rules
 from casino_env.agent import BatchAgent
@@ -14,20 +13,19 @@ from casino_env.core.encoding.observations import FULL_STATE
 from casino_env.core.rules.episodes import CALLER, TALLIES
 from casino_env.core.rules.layout import SEATS
 from casino_env.envs.runner.batch import Batch
-from casino_env.view import previews_of
+from casino_env.view import afterstates_of, previews_of
 
 from ..greedy import GreedyAgent
 from ..network.decisions import Decisions, upload
 from ..network.players import NetworkAgent
-from ..network.policy import VALUE_UNIT
+from ..network.policy import VALUE_UNIT, Policy
 from ..random_agent import RandomAgent
 from .saved_games import GameRecorder, SavedGames
 from .team import ALONE, Team
 
 Opponents = Mapping[BatchAgent | None, float]  # shares; against None, the learner plays all seats
 
-# Games are cut into tables by their number alone, so the number of threads changes no result.
-TABLE_SIZE = 2048
+TABLE_SIZE = 2048  # games at most
 _THREAD_SAFE = (GreedyAgent, RandomAgent, NetworkAgent)
 
 
@@ -52,37 +50,40 @@ class Table:
     def __init__(self, batch: Batch, lock: AbstractContextManager[object]) -> None:
         self.batch, self.recorder = batch, GameRecorder(batch)
         self._pays_wins = bool(batch.episodes["pay_wins"][0])
-        shareable = all(isinstance(agent, _THREAD_SAFE) for agent in batch.agents)
-        self._lock = nullcontext() if shareable else lock
+        self.thread_safe = all(isinstance(agent, _THREAD_SAFE) for agent in batch.agents)
+        self._lock = nullcontext() if self.thread_safe else lock
 
-    def play(self, actions: np.ndarray | None, device: torch.device, hands: bool) -> Turn:
+    def play(self, actions: np.ndarray | None, policy: Policy, hands: bool) -> Turn:
         """Take the actions, if any. `hands` adds what only a critic may see."""
         batch = self.batch
         rewards, ended = np.zeros((batch.count, SEATS), np.float32), np.zeros(batch.count, bool)
         if actions is not None:
-            with self._lock:
-                rewards[:, : batch.rules.players], ended = self._step(actions)
-        observations, previews = batch.observe()[0], previews_of(batch.games)
-        hidden = np.zeros((batch.count, 0), np.int8)
+            rewards, ended = self.step(actions)
+        rows = (afterstates_of if policy.reads_afterstates else previews_of)(batch.games)
+        observations = hidden = np.zeros((batch.count, 0), np.int8)
+        if hands or not policy.reads_afterstates:
+            observations = batch.observe()[0]
         if hands:
             hidden = batch.full_states()[:, FULL_STATE.slices["other_hands"]].copy()
         sizes = batch.games["legal_count"].astype(np.int64)
-        arrays = observations, hidden, sizes, previews.actions, previews.features
+        arrays, device = (observations, hidden, sizes, rows.actions, rows.features), policy.device
         decisions = Decisions._make([*(upload(a, device) for a in arrays), int(sizes.max())])
         return Turn(rewards, ended, batch.games["turn"].astype(np.int64), decisions)
 
-    def _step(self, actions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Returns rewards by seat, and which episodes ended; those start again."""
+    def step(self, actions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Returns rewards by seat, (n, 4), and which episodes ended; those start again."""
         batch = self.batch
-        batch.step(actions)
-        paid, terminated, truncated, over = batch.collect()
+        with self._lock:
+            batch.step(actions)
+            paid, terminated, truncated, over = batch.collect()
+            if over:
+                batch.begin(batch.finished())
         if self._pays_wins:  # made like margins: adding up to zero, and of the same size
             paid = VALUE_UNIT * (paid - paid.mean(1, keepdims=True))
-        if over:
-            batch.begin(batch.finished())
-        ended = terminated | truncated
+        rewards, ended = np.zeros((batch.count, SEATS), np.float32), terminated | truncated
+        rewards[:, : batch.rules.players] = paid
         self.recorder.note(actions, ended)
-        return paid, ended
+        return rewards, ended
 
 
 class Tables:
@@ -102,6 +103,9 @@ class Tables:
         episode: str = "deal",
         reward: str = "margin",
         team: Team = ALONE,
+        *,
+        ask_forced: bool = False,
+        least_tables: int = 1,
     ) -> None:
         counts = share_out(games, list(rules.values()), len(opponents))
         rules_of = np.repeat(range(len(rules)), counts)
@@ -124,25 +128,29 @@ class Tables:
                 episode=episode,
                 reward=reward,
                 strict=True,
+                ask_forced=ask_forced,
             )
             batch.reset([seed + number for number in numbers.tolist()])
             return Table(batch, lock)
 
         halves = np.array_split(self._numbers, 1 if len(self._numbers) < TABLE_SIZE // 2 else 2)
-        self.halves = [[table(part) for part in _cut(half, rules_of[half])] for half in halves]
-        self._all = [table for half in self.halves for table in half]
+        size = min(-(-len(self._numbers) // least_tables), TABLE_SIZE)
+        self.halves = [
+            [table(part) for part in _cut(half, rules_of[half], size)] for half in halves
+        ]
+        self.all = [table for half in self.halves for table in half]
 
     def style_of_play(self) -> dict[str, float]:
         """The share of the learner's moves of each kind, since this was last asked."""
         tally = np.zeros(len(TALLIES))
-        for table in self._all:
+        for table in self.all:
             tally += table.batch.episodes["tally"].sum(0)
             table.batch.episodes["tally"] = 0
         return dict(zip(TALLIES, (tally / max(tally[:3].sum(), 1)).tolist(), strict=True))
 
     def save(self, team: Team = ALONE) -> SavedGames:
         """The games of all ranks, in the order of their numbers."""
-        own = self._numbers, [table.recorder.save() for table in self._all]
+        own = self._numbers, [table.recorder.save() for table in self.all]
         numbers, by_rank = zip(*team.gather(own), strict=True)
         parts, order = (
             [part for rank in by_rank for part in rank],
@@ -152,19 +160,19 @@ class Tables:
 
     def restore(self, saved: SavedGames) -> bool:
         """Go on with this rank's share of the games. If that fails, these tables are spoilt."""
-        ends = np.cumsum([table.batch.count for table in self._all])
+        ends = np.cumsum([table.batch.count for table in self.all])
         if any(array.ndim == 0 or len(array) <= self._numbers[-1] for array in saved.values()):
             return False
         return all(
             table.recorder.restore({key: array[numbers] for key, array in saved.items()})
-            for table, numbers in zip(self._all, np.split(self._numbers, ends[:-1]), strict=True)
+            for table, numbers in zip(self.all, np.split(self._numbers, ends[:-1]), strict=True)
         )
 
 
-def _cut(numbers: np.ndarray, rules_of: np.ndarray) -> list[np.ndarray]:
-    """Runs of games under the same rules, none longer than a table."""
+def _cut(numbers: np.ndarray, rules_of: np.ndarray, size: int) -> list[np.ndarray]:
+    """Runs of games under the same rules, none longer than `size`."""
     runs = np.split(numbers, np.flatnonzero(np.diff(rules_of)) + 1)
-    return [part for run in runs for part in np.array_split(run, -(-len(run) // TABLE_SIZE))]
+    return [part for run in runs for part in np.array_split(run, -(-len(run) // size))]
 
 
 def _seat(

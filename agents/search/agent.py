@@ -16,11 +16,12 @@ from casino_env.notation.legality import legal_record
 from casino_env.specs import load
 from casino_env.support.text import quoted_path, to_bool, to_float, to_int
 
+from ..network.evaluator import Evaluator
 from ..network.players import NetworkAgent
+from ..shipped_versions import pinned
 from .beliefs import Beliefs
 from .candidates import likely_moves
 from .endgame import Solver, after_move, is_endgame, revealed
-from .judging import Judge
 from .race import Budget, race
 
 CANDIDATES = 6
@@ -28,9 +29,24 @@ NODES_A_SECOND = 1_000_000  # for the solver: about a third of a budget in secon
 
 
 class SearchAgent(BatchAgent):
-    """A model's best moves, played out in sampled worlds; two-player endgames are solved."""
+    """A model's best moves, played out in sampled worlds; two-player endgames are solved.
 
-    max_work = math.inf  # a further budget, in the units of `Judge.work`
+    With both budgets, the first to run out ends the search; with neither, 1,000 simulations.
+
+    Args:
+        model: `pretrained`, a model file or a run folder.
+        rules: If given, a model warns at once when they are not its own.
+        simulations: A budget for each move. A simulation is one move played out in one world.
+        seconds: The same, by the clock.
+        solver_nodes: The most positions that the solver may visit for a move.
+        infer: Whether to weight the worlds by the others' moves.
+        version: Of `pretrained`, where that is the model.
+
+    Raises:
+        CasinoError: If the model was not trained on the margins of deals.
+    """
+
+    max_work = math.inf  # a further budget, in the units of `Evaluator.work`
 
     def __init__(
         self,
@@ -40,11 +56,8 @@ class SearchAgent(BatchAgent):
         seconds: float | None = None,
         solver_nodes: int = 100_000,
         infer: bool = True,
+        version: int | None = None,
     ) -> None:
-        """With both budgets, the first to run out ends the search; with neither, 1,000 simulations.
-
-        A simulation is one move played out in one world. `infer` weights worlds by others' moves.
-        """
         if simulations is None:
             simulations = 1000 if seconds is None else 10**7
         self.simulations = to_int(simulations, "simulations", 1, 10**7)
@@ -54,6 +67,10 @@ class SearchAgent(BatchAgent):
             min(nodes, int(self.seconds * NODES_A_SECOND)) if self.seconds else nodes
         )
         self.infer = to_bool(infer, "infer")
+        if version is not None:
+            if (spec := pinned(str(model), version)) == str(model):
+                raise CasinoError("version is for model=pretrained. Leave it out.")
+            model = spec
         network = load(model, rules)
         if not isinstance(network, NetworkAgent) or not network.values_deal_margin:
             raise CasinoError(
@@ -66,13 +83,13 @@ class SearchAgent(BatchAgent):
     def act(self, views: Views) -> Records:
         moves = np.empty(len(views), MOVE)
         for row in range(len(views)):
-            judge = Judge(self.network.policy_for(views.rules))
             started, view = perf_counter(), views._states[row : row + 1]
+            evaluator = self._evaluator(views.rules, view)
             best = self.solver.best_move(revealed(view)) if is_endgame(view) else None
             if best is None:
-                best, priors = likely_moves(judge, view, CANDIDATES)
+                best, priors = likely_moves(evaluator, view, CANDIDATES)
                 if len(best) > 1:
-                    best = best[[self._race(judge, views[row], best, priors, started).argmax()]]
+                    best = best[[self._race(evaluator, views[row], best, priors, started).argmax()]]
             moves[row] = best[0]
         return moves
 
@@ -85,16 +102,19 @@ class SearchAgent(BatchAgent):
         values are exact. A move that is not legal raises `IllegalMove`.
         """
         started, views = perf_counter(), self._own_view(game)
-        judge, view = Judge(self.network.policy_for(views.rules)), views._states
+        evaluator, view = self._evaluator(views.rules, views._states), views._states
         if moves is None:
-            records = likely_moves(judge, view, CANDIDATES)[0]
+            records = likely_moves(evaluator, view, CANDIDATES)[0]
         else:
             records = np.array([legal_record(view, as_move(move))[0] for move in moves], MOVE)
         values = self._solved_values(view, records) if is_endgame(view) else None
         if values is None:
-            values = self._race(judge, views[0], records, None, started)
+            values = self._race(evaluator, views[0], records, None, started)
         order = np.argsort(-values, kind="stable")
         return {self._as_move(records[i], game): float(values[i]) for i in order}
+
+    def _evaluator(self, rules: Rules, view: Records) -> Evaluator:
+        return Evaluator(self.network.policy_for(rules))
 
     def _solved_values(self, view: Records, moves: Records) -> np.ndarray | None:
         state, values = revealed(view), []
@@ -106,9 +126,14 @@ class SearchAgent(BatchAgent):
         return np.array(values, float)
 
     def _race(
-        self, judge: Judge, view: View, moves: Records, priors: np.ndarray | None, started: float
+        self,
+        evaluator: Evaluator,
+        view: View,
+        moves: Records,
+        priors: np.ndarray | None,
+        started: float,
     ) -> np.ndarray:
         rng = np.random.default_rng(view.seed)
-        beliefs = Beliefs(judge, view._games, view._logs[0], rng, self.infer)
+        beliefs = Beliefs(evaluator, view._games, view._logs[0], rng, self.infer)
         budget = Budget(self.simulations, self.max_work, started + (self.seconds or math.inf))
         return race(beliefs, moves, priors, budget)

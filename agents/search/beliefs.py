@@ -6,8 +6,8 @@ from casino_env.core.rules.layout import STATE
 from casino_env.core.rules.worlds import SAMPLER, sample_worlds
 from casino_env.core.states import Records, copy_rows
 
+from ..network.evaluator import Evaluator
 from . import world_kernels
-from .judging import Judge
 
 _MOVES_READ = 5  # the latest of the others' moves in this hand; more would leave too few worlds
 _DOUBT = 0.05  # the share of moves that are taken to be random
@@ -18,9 +18,14 @@ class Beliefs:
     """Draws worlds for one view: `view` is a STATE array of one, and `log` its moves."""
 
     def __init__(
-        self, judge: Judge, view: Records, log: Records, rng: np.random.Generator, infer: bool
+        self,
+        evaluator: Evaluator,
+        view: Records,
+        log: Records,
+        rng: np.random.Generator,
+        infer: bool,
     ) -> None:
-        self.judge, self.view, self.log, self.rng = judge, view, log, rng
+        self.evaluator, self.view, self.log, self.rng = evaluator, view, log, rng
         self._sampler = np.empty(1, SAMPLER)
         g = view[0]
         moves, rules = int(g["moves"]), g["rules"]
@@ -46,8 +51,8 @@ class Beliefs:
         weights, states = np.ones(len(worlds)), np.empty(len(worlds), STATE)
         for index in self._telling:
             action = world_kernels.rewind(worlds, self.log, self._past, index, states)
-            answer = self.judge(states)
-            chosen = answer.tempered() * (answer.previews.actions == action)
-            chance = np.bincount(answer.previews.games, chosen)[answer.positions]
+            answer = self.evaluator(states)
+            chosen = answer.tempered() * (answer.rows.actions == action)
+            chance = np.bincount(answer.rows.games, chosen)[answer.positions]
             weights *= (1 - _DOUBT) * chance + _DOUBT / states["legal_count"]
         return weights

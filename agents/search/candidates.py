@@ -8,12 +8,12 @@ from casino_env.core.rules.hiding import decide_views
 from casino_env.core.rules.layout import COMPLETE, MOVE
 from casino_env.core.states import Records, copy_rows
 
-from .judging import Judge
+from ..network.evaluator import Evaluator
 
 _BEAM = 32
 
 
-def likely_moves(judge: Judge, view: Records, most: int) -> tuple[Records, np.ndarray]:
+def likely_moves(evaluator: Evaluator, view: Records, most: int) -> tuple[Records, np.ndarray]:
     """Up to `most` moves, likeliest first, and their probabilities.
 
     Moves that differ only in suits that do not score count as one.
@@ -21,11 +21,11 @@ def likely_moves(judge: Judge, view: Records, most: int) -> tuple[Records, np.nd
     found: dict[tuple[object, ...], tuple[Records, float]] = {}
     states, chances = view, np.ones(1)
     while len(states):
-        answer = judge(states, merge=False)
-        chances = chances[answer.previews.games] * answer.chances
+        answer = evaluator(states, merge=False)
+        chances = chances[answer.rows.games] * answer.chances
         kept = np.argsort(-chances, kind="stable")[:_BEAM]
-        states, chances = copy_rows(states, answer.previews.games[kept]), chances[kept]
-        decide_views(states, answer.previews.actions[kept])
+        states, chances = copy_rows(states, answer.rows.games[kept]), chances[kept]
+        decide_views(states, answer.rows.actions[kept])
         complete = states["phase"] == COMPLETE
         for move, chance in zip(states["move"][complete], chances[complete], strict=True):
             first, total = found.get(key := _essence(move), (move, 0.0))

@@ -5,13 +5,13 @@ import numpy as np
 from casino_env.core.rules.layout import STATE
 from casino_env.core.states import Records
 
+from ..network.evaluator import Evaluator
 from . import world_kernels
-from .judging import Judge
 
 _MAX_MOVES = 8
 
 
-def play_out(judge: Judge, worlds: Records, moves: Records) -> np.ndarray:
+def play_out(evaluator: Evaluator, worlds: Records, moves: Records) -> np.ndarray:
     """The mover's expected margin in the deal, (moves, worlds).
 
     Play stops at the end of the hand, or after eight moves, and the network values the rest. A
@@ -21,13 +21,15 @@ def play_out(judge: Judge, worlds: Records, moves: Records) -> np.ndarray:
     g = worlds[0]
     seat, in_hands = int(g["turn"]), int(g["hand_sizes"].sum())
     ahead = min(in_hands, _MAX_MOVES if g["stock_size"] else 2 * _MAX_MOVES)
+    if evaluator.policy.reads_afterstates and g["stock_size"] and ahead == in_hands > 1:
+        ahead -= 1  # the hand's last afterstate is valued without the luck of the next hand
     horizon = int(g["moves"]) + ahead
     count = len(moves) * len(worlds)
     states, ids, margins = np.empty(count, STATE), np.empty(count, np.int64), np.empty(count)
     count = world_kernels.branch(worlds, moves, horizon, states, ids, margins)
     while count:
-        answer = judge(states := states[:count])
-        rows, previews = np.empty(count, np.int64), answer.previews
+        answer = evaluator(states := states[:count], horizon=horizon)
+        rows, previews = np.empty(count, np.int64), answer.rows
         world_kernels.pick_actions(
             states, answer.positions, previews.games, answer.tempered(), seat, rows
         )

@@ -24,19 +24,19 @@ class Budget(NamedTuple):
     """The first to run out ends a race. Its first round is always finished."""
 
     simulations: int
-    work: float  # what `Judge.work` may reach
+    work: float  # what `Evaluator.work` may reach
     deadline: float  # by `perf_counter`
 
 
 def race(beliefs: Beliefs, moves: Records, priors: np.ndarray | None, budget: Budget) -> np.ndarray:
     """Each move's mean margin. With the network's `priors`, losers drop out, to -inf."""
-    judge, racing, margins = beliefs.judge, np.arange(len(moves)), np.empty((len(moves), 0))
+    evaluator, racing, margins = beliefs.evaluator, np.arange(len(moves)), np.empty((len(moves), 0))
     bonus = np.zeros(len(moves)) if priors is None else PRIOR_WEIGHT * np.log(priors + 1e-9)
     used, size = 0, max(min(FIRST_ROUND, budget.simulations), len(moves))
     fewest = 1 if priors is None else 2  # a lone move is worth valuing, but has won any race
     while fewest <= len(racing) <= size:
-        started, work = perf_counter(), judge.work
-        played = play_out(judge, beliefs.draw(size // len(racing)), moves[racing])
+        started, work = perf_counter(), evaluator.work
+        played = play_out(evaluator, beliefs.draw(size // len(racing)), moves[racing])
         margins, used = np.hstack([margins, played]), used + played.size
         if priors is not None and margins.shape[1] >= MIN_WORLDS:
             close = _still_close(margins + bonus[racing, None] / margins.shape[1])
@@ -44,7 +44,7 @@ def race(beliefs: Beliefs, moves: Records, priors: np.ndarray | None, budget: Bu
         now = perf_counter()
         rounds_left = min(
             (budget.deadline - now) / max(now - started, 1e-9),
-            (budget.work - judge.work) / max(judge.work - work, 1),
+            (budget.work - evaluator.work) / max(evaluator.work - work, 1),
         )
         wanted = max(min(used // 2, LARGEST_ROUND), FIRST_ROUND, len(racing))
         wanted = min(wanted, budget.simulations - used)

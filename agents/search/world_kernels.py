@@ -3,59 +3,19 @@
 import numpy as np
 
 from casino_env.core.compiler.jit import inner, kernel
-from casino_env.core.encoding.observations import OBSERVATION_SIZE, write_observation
-from casino_env.core.rules.bits import count, highest
+from casino_env.core.rules.bits import count
 from casino_env.core.rules.dealing import start_deal
 from casino_env.core.rules.layout import (
-    ACTION_WORDS,
-    BUILD,
-    CAPTURE,
-    FIRST_OPENING,
     LOG_SIZE,
     MOVE,
-    OPEN_HIGH,
-    OPEN_LOW,
-    OPEN_TRAIL,
-    OPENINGS,
     Array,
-    Record,
     State,
 )
 from casino_env.core.rules.limits import side_of
 from casino_env.core.rules.playing import play_and_record
-from casino_env.core.rules.rng import derive, random_fraction
+from casino_env.core.rules.rng import random_fraction
 from casino_env.core.rules.scoring import margin
-from casino_env.core.rules.spelling import decide, nth_legal, open_move
-
-
-@kernel
-def observe_distinct(
-    states: Array, merge: bool, observations: Array, firsts: Array, positions: Array
-) -> int:
-    """Number the states by what their movers observe and may do. Returns how many differ.
-
-    Each state's number goes to `positions`, and each number's first state to `firsts`, both int64
-    (N,). Its observation goes to `observations`, int8 with rows of whole 8-byte words.
-    """
-    slots = np.full(4 << highest(len(states)), -1)
-    keys, words, found = np.empty(len(states), np.int64), observations.view(np.int64), 0
-    for i in range(len(states)):
-        g = states[i]
-        observations[found, OBSERVATION_SIZE:] = 0
-        write_observation(g, g.turn, observations[found])
-        key = 0 if merge else derive(0, i)
-        for word in range(words.shape[1]):
-            key += derive(words[found, word], word)
-        for word in range(ACTION_WORDS):
-            key = derive(key ^ g.legal[word], word)
-        slot = key & len(slots) - 1
-        while slots[slot] >= 0 and keys[slots[slot]] != key:
-            slot = slot + 1 & len(slots) - 1
-        if slots[slot] < 0:
-            slots[slot], keys[found], firsts[found] = found, key, i
-            found += 1
-        positions[i] = slots[slot]
-    return found
+from casino_env.core.rules.spelling import decide, nth_legal, open_move, opening_action
 
 
 @kernel
@@ -81,17 +41,6 @@ def pick_actions(
             for row in range(first, end):
                 if mark >= 0:
                     rows[i], mark = row, mark - weights[row]
-
-
-@inner
-def opening_action(move: Record) -> int:
-    """The first action of a move."""
-    opening = OPEN_TRAIL
-    if move.verb == CAPTURE:
-        opening = OPEN_HIGH if move.value > 13 else OPEN_LOW
-    elif move.verb == BUILD:
-        opening = OPEN_HIGH + move.value
-    return FIRST_OPENING + (move.card >> 2) * OPENINGS + opening
 
 
 @kernel

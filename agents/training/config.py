@@ -12,14 +12,23 @@ from pydantic import BeforeValidator, field_validator, model_validator
 from casino_env import CasinoError, Rules
 from casino_env.errors import SettingError
 from casino_env.rules import ALIASES, check_version
-from casino_env.support.text import advice, exists, parse_options, quoted, quoted_path, to_path
+from casino_env.support.text import (
+    advice,
+    exists,
+    parse_options,
+    quoted,
+    quoted_path,
+    to_int,
+    to_path,
+)
 from casino_env.support.yaml_files import Document, parse_yaml, read_settings
 
-from ..network.architecture import NetworkSettings
+from ..network.architecture import PREVIEW_KEYS, NetworkSettings
 from ..ppo.hyperparameters import PPOSettings
+from ..shipped_versions import LATEST
 from ..support.settings import ONE_OR_MORE, RulesField, Settings, one_of, real, whole
 
-CONFIG_VERSION = 1
+CONFIG_VERSION = 2
 SELF, LEAGUE = "self", "league"
 
 
@@ -68,17 +77,33 @@ class Config(Settings):
     reward: Annotated[str, one_of("margin", "win")] = "margin"
     seed: Annotated[int, whole()] = 0
     device: str = "auto"
+    precision: Annotated[str, one_of("auto", "bf16", "fp32")] = "auto"
     threads: Annotated[int, whole(1, 1024)] | None = None
     stepping_threads: Annotated[int, whole(0, 1024)] | None = None
     budget: Budget = Budget(seconds=300)
     opponents: Shares = {SELF: 1.0}  # noqa: RUF012
     league: LeagueSettings = LeagueSettings()
     start_from: str | None = None
+    shipped_version: Annotated[int, whole(1, LATEST)] = LATEST
     network: NetworkSettings = NetworkSettings()
     ppo: PPOSettings = PPOSettings()
     evaluation: Evaluation = Evaluation()
     checkpoint_seconds: Annotated[float, real(0)] = 30.0
     snapshot_every: Annotated[int, whole(1)] | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _upgrade(cls, given: Any) -> Any:
+        """Version 1 had other defaults: the network on previews, and the first shipped models."""
+        if (
+            not isinstance(given, dict)
+            or to_int(given.get("version", CONFIG_VERSION), "version") > 1
+        ):
+            return given
+        network = given.get("network") or {}
+        if isinstance(network, dict) and "widths" not in network:
+            network = {"hidden": (128, 128)} | network
+        return {"shipped_version": 1} | given | {"version": CONFIG_VERSION, "network": network}
 
     @field_validator("rules_mix")
     @classmethod
@@ -106,9 +131,6 @@ class Config(Settings):
         for key, found in (("opponents", opponents), ("rules_mix", self.training_rules)):
             if not found:
                 raise SettingError(f"Give at least one of {key} a share above 0.", (key,))
-        if (least := len(opponents) * len(self.training_rules)) > self.ppo.games:
-            message = f"games must be at least {least}, for each opponent under each rules."
-            raise SettingError(message, ("ppo", "games"))
         if LEAGUE in opponents and not self.snapshot_every:
             message = "A league is made of snapshots. Set snapshot_every, for example to 1e6."
             raise SettingError(message, ("opponents", LEAGUE))
@@ -118,6 +140,10 @@ class Config(Settings):
     def training_rules(self) -> dict[Rules, float]:
         mix = {Rules.load(name): share for name, share in self.rules_mix.items() if share}
         return mix if self.rules_mix else {self.rules: 1.0}
+
+    @property
+    def least_games(self) -> int:
+        return sum(map(bool, self.opponents.values())) * len(self.training_rules)
 
     def to_yaml(self) -> str:
         """Every setting, defaults included, in a form that `load_config` reads back."""
@@ -146,14 +172,25 @@ def find_config(name: str) -> Path:
 def load_config(path: Path, overrides: Sequence[str] = ()) -> tuple[Config, Document]:
     """A config with `key=value` overrides, and the document that knows where each was written."""
     document = read_settings(path)
-    new_budget = False
-    for keys, text in map(_split_assignment, overrides):
+    assignments, new_budget = list(map(_split_assignment, overrides)), False
+    for keys, text in assignments:
         if len(keys) > 1 and keys[0] == "budget" and not new_budget:
             document.data["budget"], new_budget = {}, True  # it replaces the old, whatever its unit
         _assign(document, keys, text)
+    _choose_network(document.data.get("network"), [keys for keys, _ in assignments])
     with document.blame():
-        check_version(document.data.get("version", CONFIG_VERSION), CONFIG_VERSION, "config")
-        return Config.parse(document.data), document
+        check_version(document.data.get("version", 1), CONFIG_VERSION, "config")
+        return Config.parse({"version": 1} | document.data), document
+
+
+def _choose_network(network: Any, assigned: Sequence[tuple[str, ...]]) -> None:
+    """A setting for one kind of network replaces the file's settings for the other."""
+    if not isinstance(network, dict):
+        return
+    given = {key for key, value in network.items() if ("network", key) in assigned and value}
+    for own, others in ((("widths",), (*PREVIEW_KEYS, "options")), (PREVIEW_KEYS, ("widths",))):
+        for key in set(others) - given if given & set(own) else ():
+            network.pop(key, None)
 
 
 def _split_assignment(assignment: str) -> tuple[tuple[str, ...], str]:

@@ -1,10 +1,14 @@
 """Sets one rank up: its device, its threads and its memory."""
 
+from typing import NamedTuple
+
+import llvmlite.binding
 import numpy as np
 import torch
 
 from casino_env.errors import SettingError
 
+from ..network.policy import Policy
 from ..ppo.team import Team
 from ..support.cores import usable_cores
 from .config import Config
@@ -33,16 +37,37 @@ def reuse_memory() -> None:
     np.empty(30 * 2**20, np.uint8)
 
 
-def torch_threads(config: Config, team: Team) -> int:
-    """By default half of the rank's cores, up to four.
+class Threads(NamedTuple):
+    torch: int  # within each of torch's operations
+    update: int  # that share out a minibatch
+    stepping: int  # that play the games
 
-    Small networks gain little from more, and torch crawls when its threads must share a core.
+
+def plan_threads(config: Config, team: Team, policy: Policy) -> Threads:
+    """By default, the afterstate network on the CPU uses all of the rank's cores, up to eight.
+
+    Its threads each take whole games and decisions, so they seldom wait, even on a busy machine.
+    Torch's own threads crawl when they must share a core, so it gets half the cores, up to four.
+    Beside a GPU, all cores step the games but the one that drives it.
     """
-    return config.threads or min(max(usable_cores() // team.local_size // 2, 1), 4)
+    cores = max(usable_cores() // team.local_size, 1)
+    if policy.reads_afterstates and policy.device.type == "cpu":
+        threads = config.threads or min(cores, 8)
+        return Threads(
+            1, threads, threads if config.stepping_threads is None else config.stepping_threads
+        )
+    stepping = config.stepping_threads
+    if stepping is None:
+        stepping = max(cores - 1, 1) if policy.device.type == "cuda" else 0
+    return Threads(config.threads or min(max(cores // 2, 1), 4), 1, stepping)
 
 
-def stepping_threads(config: Config, team: Team, device: torch.device) -> int:
-    """By default, beside a GPU, all of the rank's cores but the one that drives it."""
-    if config.stepping_threads is not None:
-        return config.stepping_threads
-    return max(usable_cores() // team.local_size - 1, 1) if device.type == "cuda" else 0
+def precision(config: Config, device: torch.device) -> torch.dtype:
+    """By default bf16 where the hardware multiplies it; elsewhere torch emulates it, slowly."""
+    if config.precision != "auto":
+        return torch.bfloat16 if config.precision == "bf16" else torch.float32
+    if device.type == "cuda":
+        native = torch.cuda.is_bf16_supported(including_emulation=False)
+    else:
+        native = llvmlite.binding.get_host_cpu_features().get("avx512bf16", False)
+    return torch.bfloat16 if native else torch.float32

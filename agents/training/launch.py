@@ -7,10 +7,14 @@ from contextlib import contextmanager
 from ..ppo.team import ALONE, Team
 
 
+def in_team() -> bool:
+    return "RANK" in os.environ and os.environ.get("WORLD_SIZE", "1") != "1"
+
+
 @contextmanager
 def join_team() -> Iterator[Team]:
     """The ranks that `torchrun` started, if it did. Only then is torch imported."""
-    if "RANK" not in os.environ or os.environ.get("WORLD_SIZE", "1") == "1":
+    if not in_team():
         yield ALONE
         return
     from .ranks import join_ranks

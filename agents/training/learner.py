@@ -19,16 +19,19 @@ from casino_env.specs import load
 from casino_env.support.importing import summary
 from casino_env.support.text import quoted, to_float, to_int
 
-from ..network.model_file import Model
+from ..network.afterstate_policy import AfterstatePolicy
+from ..network.model_file import Model, make_policy
 from ..network.players import NetworkAgent
 from ..network.policy import Policy
+from ..ppo.compiled_rollout import collect_compiled
 from ..ppo.critic import Critic
-from ..ppo.optimizer import Adam
-from ..ppo.rollout import collect
+from ..ppo.optimizer import Optimizer
+from ..ppo.rollout import Rollout, collect
 from ..ppo.saved_games import GAMES_VERSION
 from ..ppo.tables import Opponents, Tables
 from ..ppo.team import ALONE, Team
 from ..ppo.update import Networks, update
+from ..shipped_versions import pinned
 from . import hardware
 from .config import LEAGUE, SELF, Config
 from .league import League
@@ -51,13 +54,8 @@ class Learner:
     """
 
     def __init__(self, config: Config, checkpoint: Model | None = None, team: Team = ALONE) -> None:
-        if config.ppo.games < team.size:
-            message = f"games must be at least {team.size}, one for each rank."
-            raise SettingError(message, ("ppo", "games"))
         self.team, device = team, hardware.claim_device(config, team)
         hardware.reuse_memory()
-        torch.set_num_threads(hardware.torch_threads(config, team))
-        self.stepping_threads = hardware.stepping_threads(config, team, device)
         self.baselines = {
             spec: _load(spec, config, "evaluation", "baselines", i)
             for i, spec in enumerate(config.evaluation.baselines)
@@ -65,14 +63,28 @@ class Learner:
         torch.manual_seed(config.seed)
         self.policy = (checkpoint.policy if checkpoint else _first_policy(config)).to(device)
         self.policy.eval()
-        self.config = config.model_copy(update={"network": self.policy.settings})
+        ppo, matrices = config.ppo, []
+        if isinstance(self.policy, AfterstatePolicy):
+            self.policy.precision = hardware.precision(config, device)
+            matrices = self.policy.network.matrices() if ppo.matrix_rate else []
+        else:
+            ppo = ppo.for_previews()
+        config = config.model_copy(update={"network": self.policy.settings, "ppo": ppo})
+        self.config = config
+        if ppo.games < (least := max(team.size, config.least_games)):
+            message = f"games must be at least {least}, for each rank, opponent and set of rules."
+            raise SettingError(message, ("ppo", "games"))
+        self.threads = hardware.plan_threads(config, team, self.policy)
+        torch.set_num_threads(self.threads.torch)
         self.networks = Networks(
             self.policy,
             Critic().to(device) if config.ppo.critic == "all_hands" else None,
             copy.deepcopy(self.policy) if config.ppo.magnet else None,
         )
+        on_cpu = self.policy.reads_afterstates and device.type == "cpu"
+        self._compiled = on_cpu and self.networks.critic is None  # whether the rollout is
         self._try_network()
-        self.optimizer = Adam(self._parameters())
+        self.optimizer = Optimizer(self._parameters(), matrices, ppo.matrix_rate, ppo.weight_decay)
         self.progress = Progress()
         if checkpoint:
             self._restore(checkpoint)
@@ -106,6 +118,7 @@ class Learner:
             )
         for network in filter(None, self.networks):
             self.team.copy_from_leader([*network.parameters(), *network.buffers()])
+        self.policy.eval()
 
     @property
     def spent(self) -> float:
@@ -116,23 +129,23 @@ class Learner:
 
     def learn(self) -> dict[str, float]:
         """Play one rollout and learn from it. Returns the scalars to log."""
-        ppo, spent = self.config.ppo, min(self.spent, 1.0)
-        learning_rate = ppo.learning_rate + spent * (ppo.final_learning_rate - ppo.learning_rate)
-        entropy = ppo.entropy + spent * (ppo.final_entropy - ppo.entropy)
+        ppo = self.config.ppo
+        learning_rate, entropy = ppo.rates(min(self.spent, 1.0))
         self.optimizer.learning_rate = learning_rate
         # Every update seeds its own draws, dropout included, so no generator has to be saved.
         torch.manual_seed(int(self._seeds(_DRAWS, self.team.rank).generate_state(1, np.uint64)[0]))
         if self.league:
             self.league.take_turns(self.progress.updates, self.config.seed)
         with self.team.together():
-            rollout = collect(
-                self.policy, self.networks.critic, self.tables, ppo.steps, self.stepping_threads
-            )
+            rollout = self._collect(self.tables, ppo.steps)
         self.policy.train()
-        scalars = update(self.networks, self.optimizer, rollout, ppo, entropy, self.team)
-        self.policy.eval()
+        scalars = update(
+            self.networks, self.optimizer, rollout, ppo, entropy, self.team, self.threads.update
+        )
         buffers = self._stored_buffers()
-        self.team.copy_from_leader(buffers)
+        # Unlike Adam's, whitened steps round differently on different processors.
+        self.team.copy_from_leader([*buffers, *self.optimizer.matrices])
+        self.policy.eval()
         if not math.isfinite(sum(scalars.values())) or not all(b.isfinite().all() for b in buffers):
             raise self.team.failure(
                 "The loss is no longer a number, so training stopped. The last checkpoint is "
@@ -160,6 +173,14 @@ class Learner:
         training = model.training | {"games_version": GAMES_VERSION, "seating": self._seating()}
         return dataclasses.replace(model, training=training, extra=extra)
 
+    def _collect(self, tables: Tables, steps: int) -> Rollout:
+        policy, critic, threads = self.policy, self.networks.critic, self.threads.stepping
+        if self._compiled:
+            return collect_compiled(
+                policy, tables, steps, self.config.ppo.least_chance, max(threads, 1)
+            )
+        return collect(policy, critic, tables, steps, threads)
+
     def _seeds(self, *key: int) -> np.random.SeedSequence:
         return np.random.SeedSequence(self.config.seed, spawn_key=(self.progress.updates, *key))
 
@@ -168,7 +189,17 @@ class Learner:
         config = self.config
         seed = 2**160 + int.from_bytes(np.random.default_rng(self._seeds(_DECKS)).bytes(16))
         rules, games = config.training_rules, config.ppo.games
-        return Tables(rules, opponents, games, seed, config.episode, config.reward, self.team)
+        return Tables(
+            rules,
+            opponents,
+            games,
+            seed,
+            config.episode,
+            config.reward,
+            self.team,
+            ask_forced=self.policy.reads_afterstates,
+            least_tables=max(self.threads.stepping, 1) if self._compiled else 1,
+        )
 
     def _seating(self) -> dict[str, Any]:
         """The settings that games in progress depend on, as JSON would give them back."""
@@ -221,7 +252,7 @@ class Learner:
         """Play a little, so that a custom network fails, and kernels compile, before the run."""
         tables = Tables({self.config.rules: 1}, {None: 1}, 8, 0)
         try:
-            collect(self.policy, self.networks.critic, tables, 1)
+            self._collect(tables, 1)
         except Exception as error:
             if not self.config.network.custom:
                 raise
@@ -233,7 +264,7 @@ class Learner:
 
 def _load(spec: str, config: Config, *keys: str | int) -> BatchAgent:
     try:
-        agent = load(spec, config.rules)
+        agent = load(pinned(spec, config.shipped_version), config.rules)
         # One move finds a broken bot, and compiles kernels, before the run starts.
         agent.fresh().choose(Game(config.rules, seed=0))
     except CasinoError as error:
@@ -253,6 +284,6 @@ def _first_policy(config: Config) -> Policy:
             raise SettingError("start_from must be a model file or a run folder.", ("start_from",))
         return copy.deepcopy(agent.policy_for(config.rules))
     try:
-        return Policy(config.network)
+        return make_policy(config.network)
     except CasinoError as error:
         raise SettingError(str(error), ("network", "custom")) from None

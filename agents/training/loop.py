@@ -3,13 +3,14 @@
 import errno
 import signal
 import threading
+import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from time import perf_counter
 
-from casino_env import CasinoError
+from casino_env import CasinoError, CasinoWarning
 from casino_env.errors import SettingError
 from casino_env.support.text import exists, quoted_path
 
@@ -17,7 +18,7 @@ from ..arena.paired import Margin, margin_against
 from ..network.model_file import load_model, save_model
 from ..network.players import PolicyAgent
 from ..ppo.team import ALONE, Team
-from .config import load_config
+from .config import CONFIG_VERSION, load_config
 from .learner import Learner
 from .logs import Logs
 from .run_folder import RunFolder
@@ -44,6 +45,13 @@ def new_run(
         config, document = load_config(config_path, overrides)
         with document.blame():
             learner = Learner(config, team=team)
+    if "version" not in document.data:
+        warnings.warn(
+            f"{quoted_path(config_path)} names no version, so it has version 1's defaults. For "
+            f"the stronger network and the newest shipped models, add `version: {CONFIG_VERSION}`.",
+            CasinoWarning,
+            stacklevel=2,
+        )
     learner.line_up()
     with ExitStack() as lock:
         folder = RunFolder(Path())
@@ -72,7 +80,8 @@ def resumed_run(folder: RunFolder, overrides: Sequence[str], team: Team = ALONE)
         with team.together():
             if team.leads:
                 folder.remove_partial_files()
-                if overrides:
+                # A custom network's code may have moved with the run.
+                if overrides or learner.config.network != load_config(folder.config)[0].network:
                     with _writing():
                         folder.write_config(learner.config.to_yaml())
                 _catch_up_model(folder, learner)
@@ -84,7 +93,8 @@ def _resumed_learner(folder: RunFolder, overrides: Sequence[str], team: Team) ->
     stored, checkpoint = load_config(folder.config)[0], None
     if exists(folder.checkpoint) or exists(folder.model):
         try:
-            checkpoint = load_model(folder.checkpoint, code=config.network.custom)
+            follow = not any(setting.strip().startswith("network") for setting in overrides)
+            checkpoint = load_model(folder.checkpoint, code=config.network.custom, follow=follow)
         except CasinoError as error:
             raise CasinoError(
                 f"{error} Or train on from the model: a new run with --set start_from=FOLDER."

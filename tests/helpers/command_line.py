@@ -10,14 +10,13 @@ TINY = (
     "budget.decisions=512",
     "ppo.games=32",
     "ppo.steps=8",
-    "network.hidden=[16]",
-    "network.action_hidden=[16]",
     "evaluation.times=1",
     "evaluation.decks=4",
     "evaluation.final_decks=4",
     "threads=1",
     "device=cpu",  # only there do runs repeat bit for bit
 )
+ON_PREVIEWS = ("network.hidden=[16]", "network.action_hidden=[16]")
 
 
 class Finished(NamedTuple):

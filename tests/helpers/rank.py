@@ -68,7 +68,7 @@ def main(team):
         return lambda patch, _: patch.setattr(module, name, lambda *_: raise_(error))
 
     def diverge(_, learner):
-        learner.policy.network.preview.weight.data.fill_(float("nan"))
+        learner.policy.network.head.weight.data.fill_(float("nan"))
 
     train("unbroken", *RICH)
     train("stopped", *RICH, event=lambda *_: signal.raise_signal(signal.SIGTERM))

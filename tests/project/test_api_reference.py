@@ -17,8 +17,6 @@ ENTRIES = {
     for name, settings in re.findall(r"^::: (\S+)\n((?: +.*\n)*)", PAGES, re.M)
 }
 
-UNEXPLAINED = ("SearchAgent", "Pretrained", "Champion")  # their docstrings lack some arguments
-
 
 @pytest.fixture(scope="module")
 def sources(tmp_path_factory):
@@ -63,6 +61,4 @@ def test_the_reference_has_every_exported_name():
 def test_a_name_in_the_reference_is_documented(name, sources):
     shown = sources[name]
     found = [gap for each in (shown, *members(shown, ENTRIES[name])) for gap in gaps(each)]
-    if found and shown.name in UNEXPLAINED and all("does not explain" in gap for gap in found):
-        pytest.xfail("; ".join(found))
     assert not found, "; ".join(found)

@@ -24,7 +24,9 @@ from tests.helpers.paths import RELEASE, ROOT
 
 SHORT = ("budget.decisions=512", "ppo.games=32", "ppo.steps=8", "threads=1")
 SHORT += ("evaluation.times=0", "evaluation.final_decks=2")
-SHIPPED = {}
+TOURNAMENT = ("pretrained", "champion:simulations=20", "search:simulations=20", "greedy")
+TOURNAMENT += ("--deals", 8, "--records")
+SHIPPED = {name: f"{name}:version=1" for name in ("pretrained", "champion")}
 
 
 def stored(name):
@@ -124,7 +126,12 @@ def test_its_exploit_folder_resumes(folder):
 
 @pytest.mark.slow
 @pytest.mark.parametrize(
-    "words", [("tournament/results.json", "--out", "stopped2"), ("--resume", "--out", "stopped")]
+    "words",
+    [
+        ("tournament/results.json", "--out", "again"),
+        ("--resume", "--out", "stopped"),
+        (*TOURNAMENT, "--resume", "--out", "stopped"),
+    ],
 )
 def test_its_results_play_again_and_its_journals_resume(words, folder):
     succeed("evaluate", *words, "--workers", 1)

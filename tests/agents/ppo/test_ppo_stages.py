@@ -4,13 +4,16 @@ import torch
 
 from casino_agents import load
 from casino_agents.network.architecture import NetworkSettings
-from casino_agents.network.decisions import minibatches
-from casino_agents.network.policy import Policy, sample_slots
+from casino_agents.network.decisions import Shuffled
+from casino_agents.network.model_file import make_policy
+from casino_agents.network.policy import sample_slots
 from casino_agents.ppo.advantages import seat_advantages, turn_seats
-from casino_agents.ppo.optimizer import Adam
+from casino_agents.ppo.optimizer import Optimizer
 from casino_agents.ppo.rollout import collect, draw_slots
 from casino_agents.ppo.tables import Tables, share_out
 from casino_env import Rules, SelfPlayEnv
+
+ON_PREVIEWS = NetworkSettings(hidden=(128, 128))
 
 
 def zero_sum(numbers):
@@ -47,7 +50,7 @@ def test_the_policy_covers_just_the_legal_actions_and_values_are_by_side(rules):
     env = SelfPlayEnv(16, rules=rules)
     observations, info = env.reset(seed=0)
     torch.manual_seed(0)
-    log_probs, values = Policy(NetworkSettings())(observations, env.previews())
+    log_probs, values = make_policy(ON_PREVIEWS)(observations, env.previews())
     assert (log_probs.exp() > 0).sum(1).tolist() == info["action_mask"].sum(1).tolist()
     assert (values != 0).sum(1).tolist() == [env.rules.players] * 16
     assert values.sum(1).abs().max() < 1e-5
@@ -80,16 +83,16 @@ def test_drawing_follows_the_probabilities_and_stays_legal_for_a_diverged_networ
 
 def test_a_rollout_under_mixed_rules_records_what_the_policy_did_and_survives_shuffling():
     torch.manual_seed(0)
-    policy = Policy(NetworkSettings())
+    policy = make_policy(ON_PREVIEWS)
     torch.nn.init.normal_(policy.network.logit.weight)
     tables = Tables({Rules(players=3): 1, Rules.preset("royal"): 1}, {None: 1}, 8, seed=0)
     rollout = collect(policy, None, tables, 70)
-    parts = list(minibatches(rollout.decisions, 3))
+    parts = list(map(Shuffled(rollout.decisions, 3).part, range(3)))
     order = torch.cat([chosen for chosen, _ in parts]).tolist()
     assert order != sorted(order) == list(range(70 * 8))
     for chosen, decisions in parts:
         with torch.no_grad():
-            log_probs, values = policy.judge(decisions)
+            log_probs, values, _ = policy.judge(decisions)
         taken = log_probs[range(len(chosen)), rollout.slots.ravel()[chosen]]
         np.testing.assert_allclose(taken, rollout.log_probs.ravel()[chosen], atol=1e-4)
         np.testing.assert_allclose(values, rollout.values.flatten(0, 1)[chosen], atol=1e-4)
@@ -102,13 +105,13 @@ def test_a_rollout_under_mixed_rules_records_what_the_policy_did_and_survives_sh
 
 def test_against_an_opponent_the_learner_plays_just_one_side():
     tables = Tables({Rules.preset("mzansi", players=4): 1}, {None: 1, load("greedy"): 3}, 8, seed=0)
-    seats = collect(Policy(NetworkSettings()), None, tables, 40).seats.numpy()
+    seats = collect(make_policy(ON_PREVIEWS), None, tables, 40).seats.numpy()
     assert [set(game) for game in seats.T] == [{0, 1, 2, 3}] * 3 + [{0, 2}] * 5
 
 
 def test_training_to_win_pays_only_at_the_end_of_the_match():
     tables = Tables({Rules(target=15): 1}, {None: 1}, 4, seed=0, episode="match", reward="win")
-    rollout = collect(Policy(NetworkSettings()), None, tables, 220)
+    rollout = collect(make_policy(ON_PREVIEWS), None, tables, 220)
     assert not rollout.ended[:55].any() and rollout.ended.any(0).all()
     assert not rollout.rewards[~rollout.ended].any()
     assert (np.sort(rollout.rewards[rollout.ended]) == [-4, 0, 0, 4]).all()
@@ -116,12 +119,12 @@ def test_training_to_win_pays_only_at_the_end_of_the_match():
 
 def test_a_rollout_sees_what_a_player_sees():
     torch.manual_seed(0)
-    policy, env = Policy(NetworkSettings()), SelfPlayEnv(8)
+    policy, env = make_policy(ON_PREVIEWS), SelfPlayEnv(8)
     torch.nn.init.normal_(policy.network.logit.weight)
     rollout = collect(policy, None, Tables({Rules(): 1}, {None: 1}, 8, seed=5), 1)
     with torch.no_grad():
         as_player = policy(env.reset(seed=5)[0], env.previews())
-        assert all(map(torch.equal, policy.judge(rollout.decisions), as_player))
+        assert all(map(torch.equal, policy.judge(rollout.decisions)[:2], as_player))
 
 
 @pytest.mark.slow
@@ -129,7 +132,7 @@ def test_the_optimizer_is_torchs_adam():
     torch.manual_seed(0)
     ours = torch.randn(5, requires_grad=True)
     theirs = ours.detach().clone().requires_grad_()
-    optimizer, reference = Adam({"weight": ours}), torch.optim.Adam([theirs], 0.1, eps=1e-5)
+    optimizer, reference = Optimizer({"weight": ours}), torch.optim.Adam([theirs], 0.1, eps=1e-5)
     optimizer.learning_rate = 0.1
     for _ in range(3):
         reference.zero_grad()

@@ -5,11 +5,11 @@ import numpy as np
 import pytest
 
 from casino_agents import load
+from casino_agents.network.evaluator import Evaluator
 from casino_agents.search import agent as search
 from casino_agents.search import race, world_kernels
 from casino_agents.search.beliefs import Beliefs
-from casino_agents.search.judging import Judge
-from casino_agents.shipped import CHAMPION_WORK, MODELS, model_for
+from casino_agents.shipped import MODELS, model_for
 from casino_env import CasinoError, Game, IllegalMove, Rules
 from casino_env.core.cards import card_names
 from casino_env.core.rules.layout import STATE
@@ -17,7 +17,7 @@ from casino_env.core.states import copy_rows
 from casino_env.view import observations_of
 from tests.helpers.command_line import train_tiny
 from tests.helpers.endgames import endgame, move_values
-from tests.helpers.games import random_options
+from tests.helpers.games import TABLES, random_options
 from tests.helpers.paths import DATA
 
 TINY_MODEL = DATA / "run-v1"
@@ -103,26 +103,26 @@ def test_a_player_who_leaves_the_big_casino_is_believed_to_have_no_ten():
     game = next(g for g in games if "TD" in g.table and player.choose(g).verb == "trail")
     trailer = game.turn
     game.play(player.choose(game))
-    view, judge = game.view(), Judge(player.policy_for(Rules()))
+    view, evaluator = game.view(), Evaluator(player.policy_for(Rules()))
     shares = []
     for infer in (False, True):
-        worlds = Beliefs(judge, view._games, view._logs[0], np.random.default_rng(0), infer).draw(
-            600
-        )
+        worlds = Beliefs(
+            evaluator, view._games, view._logs[0], np.random.default_rng(0), infer
+        ).draw(600)
         hands = map(card_names, worlds["hands"][:, trailer])
         shares.append(np.mean([any(card[0] == "T" for card in hand) for hand in hands]))
     assert shares[1] < 0.7 * shares[0]
 
 
 def test_inference_finds_the_true_hand_of_a_player_unlike_the_network():
-    judge, rng = Judge(load("pretrained").policy_for(Rules())), np.random.default_rng(0)
+    evaluator, rng = Evaluator(load("pretrained").policy_for(Rules())), np.random.default_rng(0)
     gains = []
     for seed in range(150):
         game = opened("classic", seed, 5, "mcts:simulations=300")
         view = game.view()
-        worlds = Beliefs(judge, view._games, view._logs[0], rng, False).draw(60)
+        worlds = Beliefs(evaluator, view._games, view._logs[0], rng, False).draw(60)
         worlds["hands"][0] = game._games["hands"][0]
-        weights = Beliefs(judge, view._games, view._logs[0], rng, True).likelihoods(worlds)
+        weights = Beliefs(evaluator, view._games, view._logs[0], rng, True).likelihoods(worlds)
         gains.append(np.log(weights[0] / weights.mean()))
     assert np.mean(gains) > 0
 
@@ -143,12 +143,12 @@ def test_in_play_outs_its_own_side_takes_the_likeliest_action_and_the_others_dra
 def test_the_race_drops_a_blunder_early_and_stops_between_equal_moves(monkeypatch):
     rng, played = np.random.default_rng(0), []
 
-    def play_out(judge, worlds, moves):
+    def play_out(evaluator, worlds, moves):
         played.extend(moves.tolist() * len(worlds))
         return moves[:, None] + rng.normal(0, 0.3, (len(moves), len(worlds)))
 
     monkeypatch.setattr(race, "play_out", play_out)
-    beliefs = SimpleNamespace(judge=SimpleNamespace(work=0), draw=range)
+    beliefs = SimpleNamespace(evaluator=SimpleNamespace(work=0), draw=range)
     means, budget = np.array([-1, 0.001, 0]), race.Budget(10**6, np.inf, np.inf)
     values = race.race(beliefs, means, np.array([0.98, 0.01, 0.01]), budget)
     assert values[0] == -np.inf
@@ -159,16 +159,17 @@ def test_the_race_drops_a_blunder_early_and_stops_between_equal_moves(monkeypatc
 def test_budgets_bound_the_work(monkeypatch):
     played, judges, play_out = [], [], race.play_out
 
-    def counting(judge, worlds, moves):
+    def counting(evaluator, worlds, moves):
         played.append(len(worlds) * len(moves))
-        judges.append(judge)
-        return play_out(judge, worlds, moves)
+        judges.append(evaluator)
+        return play_out(evaluator, worlds, moves)
 
     monkeypatch.setattr(race, "play_out", counting)
     load("champion:simulations=500").move_values(Game(seed=0))
     assert 490 < sum(played) <= 500
-    load("champion").move_values(Game(seed=0))
-    assert 0.6 < judges[-1].work / CHAMPION_WORK < 1.05
+    for champion in map(load, ("champion:version=1", "champion")):
+        champion.move_values(Game(seed=0))
+        assert 0.6 < judges[-1].work / champion.max_work < 1.05
     played.clear()
     for module in (search, race):
         monkeypatch.setattr(module, "perf_counter", lambda: sum(played) / 1000)
@@ -179,12 +180,12 @@ def test_budgets_bound_the_work(monkeypatch):
 def test_valuing_more_moves_than_a_round_holds_still_spends_the_budget(monkeypatch):
     played = []
 
-    def play_out(judge, worlds, moves):
+    def play_out(evaluator, worlds, moves):
         played.append(len(worlds) * len(moves))
         return np.zeros((len(moves), len(worlds)))
 
     monkeypatch.setattr(race, "play_out", play_out)
-    beliefs = SimpleNamespace(judge=SimpleNamespace(work=0), draw=range)
+    beliefs = SimpleNamespace(evaluator=SimpleNamespace(work=0), draw=range)
     race.race(beliefs, np.zeros(race.FIRST_ROUND + 1), None, race.Budget(2000, np.inf, np.inf))
     assert 1800 < sum(played) <= 2000
 
@@ -198,10 +199,13 @@ def test_it_refuses_what_cannot_guide_it(tmp_path):
 
 
 def test_the_shipped_models_are_small_and_cover_all_rules(recwarn):
-    assert sum(path.stat().st_size for path in MODELS.iterdir() if path.is_file()) < 15e6
-    assert model_for(Rules(target=11)).stem == "classic"
-    assert model_for(Rules(players=3)).stem == model_for(Rules(stealing=True)).stem == "general"
+    assert sum(path.stat().st_size for path in MODELS.rglob("*")) < 15e6
+    assert model_for(Rules(target=11, sweeps_cancel=True)).stem == "classic"
+    assert model_for(Rules(players=3), 1).stem == model_for(Rules(stealing=True)).stem == "general"
+    assert {model_for(Rules.load(rules)) for rules in TABLES} == set(
+        MODELS.glob("v2/*.safetensors")
+    )
     game = Game("royal:stealing=true,players=3", seed=0)
     policy = load("pretrained", game.rules).policy_for(game.rules)
-    assert Judge(policy)(game.view()._games).chances.sum() == pytest.approx(1)
+    assert Evaluator(policy)(game.view()._games).chances.sum() == pytest.approx(1)
     assert not recwarn

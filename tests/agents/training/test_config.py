@@ -3,8 +3,8 @@ from pathlib import Path
 import pytest
 
 from casino_agents.training.config import Config, find_config, load_config, ready_configs
-from casino_env import Rules
-from tests.helpers.command_line import casino
+from casino_env import CasinoError, Rules
+from tests.helpers.command_line import TINY, casino, sets
 
 CLEAN = """\
 rules:
@@ -77,7 +77,7 @@ def test_configs_as_people_save_them(content):
         ("opponents: {self: 0}", "share above 0"),
         ("evaluation:\n  baselines: [runs/none]", "line 2: There is no model file"),
         ("start_from: greedy", "start_from must be a model"),
-        ("version: 2\nfuture: 1", "Upgrade casino-env"),
+        ("version: 3\nfuture: 1", "Upgrade casino-env"),
         ("- 1", "not a set of settings"),
         ('"\\e[2J": 1', "'\\x1b[2J'"),
     ],
@@ -129,8 +129,42 @@ def test_the_resolved_config_reads_back_the_same():
 
 def test_quick_states_the_defaults():
     quick = load_config(ready_configs()["quick"])[0]
-    assert quick == Config(budget=quick.budget)
+    assert quick == Config(budget=quick.budget, evaluation=quick.evaluation)
 
 
 def test_ready_configs_by_any_of_their_names():
     assert find_config("Kasino") == ready_configs()["danish"]
+
+
+@pytest.mark.parametrize("start", ["version: 1\n", ""])
+def test_a_version_1_config_keeps_its_network_its_defaults_and_its_shipped_models(start):
+    Path("old.yaml").write_text(start + "ppo: {entropy: 0.3}\nnetwork: {action_hidden: [64, 64]}")
+    config = load_config(Path("old.yaml"))[0]
+    trained = casino("train", "old.yaml", *sets(*TINY))
+    assert trained.status == 0 and ("names no version" in trained.err) == (not start)
+    assert load_config(Path("old.yaml"), ["network.widths=[8]"])[0].network.widths == (8,)
+    ppo = config.ppo.for_previews()
+    assert (config.network.hidden, config.network.widths) == ((128, 128), ())
+    assert (ppo.games, ppo.learning_rate, ppo.entropy, config.shipped_version) == (
+        512,
+        4e-3,
+        0.3,
+        1,
+    )
+    Path("stored.yaml").write_text(config.model_copy(update={"ppo": ppo}).to_yaml())
+    assert load_config(Path("stored.yaml"))[0].model_dump() == config.model_dump() | {
+        "ppo": ppo.model_dump()
+    }
+
+
+@pytest.mark.parametrize("name", ready_configs())
+def test_ready_configs_use_afterstates_unless_a_setting_asks_for_previews(name):
+    usual = load_config(ready_configs()[name])[0].network
+    assert (
+        usual.widths
+        and usual == load_config(ready_configs()[name], ["network.custom=null"])[0].network
+    )
+    network = load_config(ready_configs()[name], ["network.action_hidden=[8]"])[0].network
+    assert (network.widths, network.hidden, network.action_hidden) == ((), (128, 128), (8,))
+    with pytest.raises(CasinoError, match="widths is for the afterstate network"):
+        load_config(ready_configs()[name], ["network.hidden=[8]", "network.widths=[8]"])

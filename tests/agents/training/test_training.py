@@ -1,4 +1,5 @@
 import re
+import shutil
 import signal
 import subprocess
 import sys
@@ -31,7 +32,7 @@ def in_empty_folder(tmp_path, monkeypatch):
 
 
 def test_a_short_run_improves_and_its_model_is_an_opponent_in_a_new_process():
-    settings = ["budget.decisions=6e4", "evaluation.times=0", "evaluation.final_decks=100"]
+    settings = ["budget.decisions=1.2e5", "evaluation.times=0", "evaluation.final_decks=100"]
     untrained = Learner(load_config(ready_configs()["quick"], settings)[0]).policy
     before = margin_against(PolicyAgent(untrained), load("greedy"), Rules(), 200, 0)
     finished = casino("train", "quick", *sets(*settings))
@@ -112,7 +113,7 @@ def test_resuming_goes_on_with_the_same_optimizer_and_one_curve():
     assert casino("train", "run", "--resume", "--set", "budget.decisions=1024").status == 0
     checkpoint = load_model(Path("run/checkpoint.safetensors"))
     assert checkpoint.training["decisions"] == 1024
-    assert checkpoint.extra["adam.step.network.logit.weight"] == 4
+    assert checkpoint.extra["adam.step.network.head.weight"] == 4
     assert [event.step for event in scalars("run")["loss/policy"]] == [256, 512, 768, 1024]
 
 
@@ -152,7 +153,7 @@ def test_a_running_process_keeps_its_folder_to_itself_and_ctrl_c_saves_and_stops
 def test_a_loss_that_is_no_number_stops_and_keeps_the_checkpoint(monkeypatch):
     train_tiny("run")
     before = weights("run")
-    monkeypatch.setattr(update, "VALUE_UNIT", float("nan"))
+    monkeypatch.setattr(update, "_OTHERS_WEIGHT", float("nan"))
     stopped = casino("train", "run", "--resume", "--set", "budget.decisions=1024")
     assert stopped.status == 2 and "no longer a number" in stopped.err
     assert same_weights(before, weights("run"))
@@ -268,6 +269,36 @@ def test_a_custom_networks_code_can_move():
     moved = sets("network.custom=b/net.py:MLP", "budget.decisions=768")
     assert casino("train", "b/run", "--resume", *moved).status == 0
     assert load("b/run:trust=true").policy.settings.custom.endswith("net.py:MLP")
+
+
+@pytest.mark.parametrize("move", [shutil.move, shutil.copytree])
+def test_a_custom_network_goes_along_with_its_project(move):
+    Path("a").mkdir()
+    shutil.copy(ROOT / "examples" / "custom_network.py", "a/net.py")
+    train_tiny("a/runs/one", "network.custom=a/net.py:MLP", "network.options.width=4")
+    move("a", "b")
+    code = f"{Path('b/net.py').absolute()}:MLP"
+    assert load("b/runs/one:trust=true").policy.settings.custom == code
+    for more in ((), sets("budget.decisions=768"), ()):
+        assert casino("train", "b/runs/one", "--resume", *more).status == 0
+        assert load_config(Path("b/runs/one/config.yaml"))[0].network.custom == code
+    if Path("a").exists():  # code that is named is the code that runs
+        named = load("b/runs/one:network=a/net.py:MLP").policy.settings.custom
+        assert named == f"{Path('a/net.py').absolute()}:MLP"
+    alone = shutil.copy("b/runs/one/model.safetensors", ".")
+    assert load(f"{alone}:trust=true").policy.settings.custom == code
+
+
+@pytest.mark.parametrize("name", ["checkpoint", "model"])
+def test_a_zeroed_block_is_noticed(name):
+    train_tiny("run")
+    path = Path(f"run/{name}.safetensors")
+    data = bytearray(path.read_bytes())
+    start = data.index(weights("run")["network.basic.weight"].numpy().tobytes())
+    data[start : start + 4096] = bytes(4096)
+    path.write_bytes(data)
+    with pytest.raises(CasinoError, match="damaged"):
+        load(path)
 
 
 def test_a_bot_that_raises_is_found_before_any_folder_is_made():

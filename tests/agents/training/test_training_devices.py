@@ -2,20 +2,21 @@
 
 import threading
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 import torch
 
 from casino_agents import load
 from casino_agents.network.architecture import NetworkSettings
-from casino_agents.network.policy import Policy
+from casino_agents.network.model_file import make_policy
 from casino_agents.ppo import tables
 from casino_agents.ppo.rollout import collect
 from casino_agents.ppo.team import Team
 from casino_agents.training import hardware
 from casino_agents.training.config import Config
 from casino_env import CasinoError, Game, Rules
-from tests.helpers.command_line import TINY, casino, sets, train_tiny
+from tests.helpers.command_line import ON_PREVIEWS, TINY, casino, sets, train_tiny
 from tests.helpers.runs import checkpoint, same_runs
 
 EVERYTHING = (
@@ -32,9 +33,10 @@ def small_tables_in_empty_folder(tmp_path, monkeypatch):
 
 
 @pytest.mark.slow
-def test_stepping_threads_change_no_result():
+@pytest.mark.parametrize("more", [(), ("ppo.critic=view", "opponents=[self, greedy, league]")])
+def test_stepping_threads_change_no_result(more):
     for threads in (0, 3):
-        train_tiny(f"threads-{threads}", *EVERYTHING, f"stepping_threads={threads}")
+        train_tiny(f"threads-{threads}", *EVERYTHING, *more, f"stepping_threads={threads}")
     assert same_runs("threads-0", "threads-3")
 
 
@@ -42,7 +44,7 @@ def test_one_half_is_stepped_while_the_other_is_judged(monkeypatch):
     """The first half's step and the second half's judgement wait for each other."""
     meeting, judged = threading.Barrier(2, timeout=60), []
     games = tables.Tables({Rules(): 1}, {None: 1}, 8, seed=0)
-    policy, batch = Policy(NetworkSettings()), games.halves[0][0].batch
+    policy, batch = make_policy(NetworkSettings()), games.halves[0][0].batch
     judge, step = policy.judge, batch.step
 
     def judge_and_meet(decisions):
@@ -61,7 +63,7 @@ def test_a_bots_error_in_a_thread_stops_the_run():
         "class Bot:\n def choose(self, view):\n"
         "  return next(view.legal_moves()) if len(view.hand) > 2 else 'nonsense'\n"
     )
-    settings = sets(*TINY, "opponents=bot.py:Bot", "stepping_threads=2")
+    settings = sets(*TINY, "opponents=bot.py:Bot", "stepping_threads=2", *ON_PREVIEWS)
     stopped = casino("train", "quick", "--out", "run", *settings)
     assert stopped.status == 2 and "nonsense" in stopped.err
     assert checkpoint("run").training["updates"] == 0
@@ -76,7 +78,9 @@ def test_ranks_share_out_a_machines_gpus_and_cores(monkeypatch):
     team.size, team.local_size, team.local_rank = 4, 2, 1
     device = hardware.claim_device(Config(), team)
     assert (device, chosen) == (torch.device("cuda:1"), [1])
-    assert hardware.stepping_threads(Config(), team, device) == 15
+    for where, expected in ((device, (4, 1, 15)), (torch.device("cpu"), (1, 8, 8))):
+        policy = SimpleNamespace(device=where, reads_afterstates=True)
+        assert hardware.plan_threads(Config(), team, policy) == expected
     with pytest.raises(CasinoError, match="its own GPU"):
         hardware.claim_device(Config(device="cuda:0"), team)
     team.local_rank = 2
@@ -94,3 +98,13 @@ def test_a_run_trains_on_a_gpu_and_resumes_on_either_device():
         assert checkpoint("run").training["updates"] == updates
     game = Game(seed=0)
     assert load("./run").choose(game) in game.legal_moves()
+
+
+def test_a_users_bot_stays_on_the_thread_that_made_it():
+    Path("bot.py").write_text(
+        "import threading\nclass Bot:\n def choose(self, view):\n"
+        "  assert threading.current_thread() is threading.main_thread()\n"
+        "  return next(view.legal_moves())\n"
+    )
+    train_tiny("run", "opponents=bot.py:Bot", "threads=3")
+    assert checkpoint("run").training["updates"] == 2

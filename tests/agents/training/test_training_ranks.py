@@ -53,7 +53,7 @@ def test_two_ranks_train_stop_and_fail_as_one(tmp_path, monkeypatch):
         "unbroken": (0, 5, "Trained for 680 decisions"),
         "stopped": (143, 3, "Stopped and saved"),
         "seconds": (0, 3, "Trained for 408 decisions"),
-        "exploit": (0, 5, "The best response scores"),
+        "exploit": (0, 5, "Points a deal against greedy"),
         "bot": (2, 2, "Rank 1 failed. Bad move."),
         "disk": (2, 3, "No space left"),
         "nan": (2, 2, "no longer a number"),

@@ -2,6 +2,7 @@
 
 import dataclasses
 import itertools
+import re
 import runpy
 import shutil
 import signal
@@ -15,8 +16,7 @@ import torch
 
 from casino_agents import load
 from casino_agents.network.architecture import NetworkSettings
-from casino_agents.network.model_file import save_model
-from casino_agents.network.policy import Policy
+from casino_agents.network.model_file import make_policy, save_model
 from casino_agents.ppo.rollout import collect
 from casino_agents.ppo.tables import Tables
 from casino_agents.training import loop
@@ -73,6 +73,14 @@ def before_updates(monkeypatch, numbers, event):
         ("episode=match", "opponents.greedy=3"),
         ("episode=match", "reward=win", "rules.target=5"),
         ("network.custom=net.py:Net",),
+        ("network.hidden=[8]",),
+        (
+            "threads=2",
+            "precision=bf16",
+            "ppo.games=64",
+            "ppo.minibatch=448",
+            "budget.decisions=4480",
+        ),
     ],
     ids=lambda settings: " ".join(settings)[:30],
 )
@@ -87,7 +95,9 @@ def test_a_run_that_sigterm_stops_resumes_to_the_unbroken_weights(settings, monk
 
     before_updates(monkeypatch, (1, 7), terminate_twice)
     first = casino("train", "quick", "--out", "run", *sets(*TINY, *settings))
-    assert first.status == 143 and "Stopped and saved after 112 decisions" in first.out
+    assert first.status == 143 and re.search(
+        "Stopped and saved after (112|448) decisions", first.out
+    )
     assert [casino("train", "run", "--resume").status for _ in range(2)] == [143, 0]
     assert same_runs("unbroken", "run")
 
@@ -112,13 +122,21 @@ def test_what_was_logged_after_the_checkpoint_leaves_the_curve(monkeypatch):
 @pytest.mark.parametrize(
     "rules", ["common", "danish:players=3", "royal:next_dealer=loser", "mzansi:players=4,target=30"]
 )
-def test_games_are_restored_at_any_decision_of_a_match(rules, monkeypatch):
+@pytest.mark.parametrize("forced", [False, True])
+def test_games_are_restored_at_any_decision_of_a_match(rules, forced, monkeypatch):
     monkeypatch.setattr("casino_agents.ppo.tables.TABLE_SIZE", 20)
     torch.manual_seed(0)
-    policy = Policy(NetworkSettings(hidden=(4,), action_hidden=(4,)))
+    policy = make_policy(NetworkSettings(hidden=(4,), action_hidden=(4,)))
 
     def tables(seed):
-        return Tables({Rules.load(rules): 1}, {None: 1, load("random"): 1}, 64, seed, "match")
+        return Tables(
+            {Rules.load(rules): 1},
+            {None: 1, load("random"): 1},
+            64,
+            seed,
+            "match",
+            ask_forced=forced,
+        )
 
     original, unfinished = tables(0), 0
     for _ in range(6):
@@ -219,7 +237,7 @@ def test_a_network_that_diverges_keeps_the_last_good_checkpoint(monkeypatch):
     settings = (*TEN_UPDATES, UNRATED, "checkpoint_seconds=0", "snapshot_every=112")
     train_tiny("unbroken", *settings)
     with loop.new_run(ROOT / "configs/quick.yaml", TINY + settings, "", Path("run")) as run:
-        weight = run.learner.policy.network.preview.weight
+        weight = run.learner.policy.network.head.weight
         before_updates(monkeypatch, [4], lambda: weight.data.fill_(np.inf))
         with pytest.raises(ValueError, match="no longer a number"):
             loop.train(run)

@@ -35,19 +35,20 @@ def test_the_first_legal_moves_come_at_once(game):
         game.copy().play(move)
 
 
-@pytest.mark.parametrize("spec", ["random", "greedy", "mcts:simulations=50"])
+@pytest.mark.parametrize("spec", ["random", "greedy", "mcts:simulations=50", "pretrained"])
 def test_agents_move_and_their_moves_can_be_spelled(game, spec):
     view, move = game.view(), load(spec, seed=0).choose(game)
     assert view.actions_to_move(view.move_to_actions(move)) == move
     game.play(move)
 
 
-def test_masks_and_previews_lead_to_the_end_of_the_deal(game):
+def test_masks_previews_and_afterstates_lead_to_the_end_of_the_deal(game):
     env = CasinoEnv(rules=game.rules, opponent="greedy", strict=True)
     _, info = env.reset(seed=0, options={"position": game.to_text()})
     rng, over = np.random.default_rng(0), False
     while not over:
         assert env.previews().actions.tolist() == np.flatnonzero(info["action_mask"]).tolist()
+        assert len(env.afterstates().actions) == info["action_mask"].sum()
         _, _, over, _, info = env.step(masked_actions(info["action_mask"], rng))
 
 

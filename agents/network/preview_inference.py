@@ -4,19 +4,16 @@ Search asks about a few hundred positions at a time, where torch's cost for each
 Most inputs of every layer are zero, too, and this pass skips them.
 """
 
-import functools
 from typing import NamedTuple
 
 import numpy as np
-import torch
-from torch import nn
 
 from casino_env.core.compiler.jit import inner, kernel
 from casino_env.core.encoding.observations import AT
 from casino_env.core.rules.layout import SEATS, Array
 
-from .layers import BLOCK, INPUTS, apply_layer, pack_layers
-from .policy import VALUE_UNIT, Policy, PreviewNetwork
+from .layers import BLOCK, INPUTS, apply_layer, softmax
+from .policy import VALUE_UNIT
 
 
 class Weights(NamedTuple):
@@ -26,45 +23,6 @@ class Weights(NamedTuple):
     layers: np.ndarray
     depth: int  # of the trunk
     embedding: np.ndarray
-
-
-@functools.lru_cache(maxsize=16)
-@torch.no_grad()
-def weights_of(policy: Policy) -> Weights | None:
-    """The weights of a policy that is no longer trained; None if its network is a custom one."""
-    network = policy.network
-    if type(network) is not PreviewNetwork:
-        return None
-
-    def rows(*layers: nn.Linear) -> torch.Tensor:
-        """Layers that share their input, side by side."""
-        weight = torch.cat([layer.weight for layer in layers]).T
-        biases = [layer.bias.data for layer in layers if layer.bias is not None]
-        return torch.vstack([weight, torch.cat(biases) if biases else 0 * weight[0]])
-
-    trunk, scorer = (
-        [rows(layer) for layer in stack if isinstance(layer, nn.Linear)]
-        for stack in (network.trunk, network.scorer)
-    )
-    preview = rows(network.preview)
-    trunk[0][:-1] *= policy.observation_scale[:, None]
-    preview[:-1] *= policy.preview_scale[:, None]
-    context, head = rows(network.context, network.value), rows(network.logit, network.action_value)
-    layers = [layer.cpu().numpy() for layer in (*trunk, context, preview, *scorer, head)]
-    embedding = network.embedding.weight.detach().cpu().numpy().copy()
-    return Weights(*pack_layers(layers), len(trunk), embedding)
-
-
-@inner
-def softmax(logits: Array) -> None:
-    top, total = logits[0], 0.0
-    for i in range(len(logits)):
-        top = max(top, logits[i])
-    for i in range(len(logits)):
-        logits[i] = np.exp(logits[i] - top)
-        total += logits[i]
-    for i in range(len(logits)):
-        logits[i] /= total
 
 
 @inner
@@ -103,14 +61,17 @@ def forward(
     out, context, sums = np.empty(room, np.float32), np.empty(room, np.float32), np.empty(SEATS)
     width, row = embedding.shape[1], 0
     for game in range(len(observations)):
-        apply_layer(numbers, layers[0], observations[game], places, amounts, context)
-        for k in range(1, depth + 1):
+        for j in range(observations.shape[1]):
+            context[j] = observations[game, j]
+        for k in range(depth + 1):
             apply_layer(numbers, layers[k], context, places, amounts, context)
         first, total = row, 0.0
         for seat in range(SEATS):
             sums[seat] = 0
         while row < len(games) and games[row] == game:
-            apply_layer(numbers, layers[depth + 1], features[row], places, amounts, out)
+            for j in range(features.shape[1]):
+                out[j] = features[row, j]
+            apply_layer(numbers, layers[depth + 1], out, places, amounts, out)
             embedded = embedding[actions[row]]
             for j in range(width):
                 out[j] += context[j] + embedded[j]

@@ -1,0 +1,23 @@
+# How classic-3-4.safetensors was trained, in a checkout: casino train agents/models/v2/classic-3-4.yaml
+version: 2
+rules: classic:players=3
+rules_mix:
+  classic:players=3: 2
+  classic:players=4: 1
+  classic:players=4,partnerships=true: 3
+start_from: agents/models/v2/general.safetensors
+seed: 16
+device: cpu
+threads: 1
+budget:
+  decisions: 9e6
+ppo:
+  games: 2048
+  learning_rate: 8e-4
+  matrix_rate: 3.5
+  entropy: 0.08
+  minibatch: 2048
+  weight_decay: 0.02
+  final_entropy: 0.03
+evaluation:
+  baselines: []

@@ -1,0 +1,19 @@
+# How common.safetensors was trained, in a checkout: casino train agents/models/v2/common.yaml
+version: 2
+rules: common
+start_from: agents/models/v2/general.safetensors
+seed: 12
+device: cpu
+threads: 1
+budget:
+  decisions: 4e6
+ppo:
+  games: 2048
+  learning_rate: 8e-4
+  matrix_rate: 3.5
+  entropy: 0.08
+  minibatch: 2048
+  weight_decay: 0.02
+  final_entropy: 0.03
+evaluation:
+  baselines: []

@@ -1,0 +1,84 @@
+"""Asks a network about many worlds, each from its mover's view alone, and counts the work."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from casino_env.core.compiler.jit import kernel
+from casino_env.core.encoding.observations import OBSERVATION_SIZE, write_observation
+from casino_env.core.rules.bits import highest
+from casino_env.core.rules.layout import ACTION_WORDS, LOG_SIZE, Array
+from casino_env.core.rules.rng import derive
+from casino_env.core.states import Records, copy_rows
+from casino_env.view import Previews
+
+from .policy import Policy
+
+# A trained network's probabilities are nearly all 0 or 1, and nobody plays just like it. These
+# values best predict the moves of `mcts`; at 1, inferring its hand is worse than not to.
+AFTERSTATE_TEMPERATURE, PREVIEW_TEMPERATURE = 3.0, 6.0
+_WORDS = -(-OBSERVATION_SIZE // 8)
+_WORK_A_CALL, _WORK_A_POSITION = 60, 3
+
+
+class Answer(NamedTuple):
+    """States that look the same to their movers are one position, and are evaluated once."""
+
+    positions: np.ndarray  # (N,): each state's
+    rows: Previews  # the legal actions, whose `games` are positions
+    chances: np.ndarray  # the policy's, for each of `rows`
+    values: np.ndarray  # (positions, 4), counted from the mover
+    temperature: float  # the evaluator's
+
+    def tempered(self) -> np.ndarray:
+        """How another player is taken to choose: by `chances`, made more even."""
+        weights, games = self.chances ** (1 / self.temperature), self.rows.games
+        return weights / np.bincount(games, weights)[games]
+
+
+class Evaluator:
+    """`work` is in units of about the time that one legal action takes."""
+
+    def __init__(self, policy: Policy, temperature: float | None = None) -> None:
+        self.policy, self.work = policy, 0
+        usual = AFTERSTATE_TEMPERATURE if policy.reads_afterstates else PREVIEW_TEMPERATURE
+        self.temperature = temperature or usual
+
+    def __call__(self, states: Records, merge: bool = True, horizon: int = LOG_SIZE) -> Answer:
+        """Every state must have a decision open. Without `merge`, each is its own position.
+
+        Of a state with `horizon` moves played, only the values are wanted.
+        """
+        firsts, positions = np.empty(len(states), np.int64), np.arange(len(states))
+        count = number_positions(states, firsts, positions) if merge else len(states)
+        distinct = states if count == len(states) else copy_rows(states, firsts[:count])
+        rows, chances, values, _ = self.policy.appraise(distinct)
+        self.work += _WORK_A_CALL + len(states) // 2 + _WORK_A_POSITION * count + len(chances)
+        return Answer(positions, rows, chances, values, self.temperature)
+
+
+@kernel
+def number_positions(states: Array, firsts: Array, positions: Array) -> int:
+    """Number the states by what their movers observe and may do. Returns how many differ.
+
+    Each state's number goes to `positions`, and each number's first state to `firsts`, both int64
+    (N,).
+    """
+    slots, keys = np.full(4 << highest(len(states)), -1), np.empty(len(states), np.int64)
+    observation = np.zeros(8 * _WORDS, np.int8)
+    words, found = observation.view(np.int64), 0
+    for i in range(len(states)):
+        g, key = states[i], 0
+        write_observation(g, g.turn, observation)
+        for word in range(_WORDS):
+            key += derive(words[word], word)
+        for word in range(ACTION_WORDS):
+            key = derive(key ^ g.legal[word], word)
+        slot = key & (len(slots) - 1)
+        while slots[slot] >= 0 and keys[slots[slot]] != key:
+            slot = (slot + 1) & (len(slots) - 1)
+        if slots[slot] < 0:
+            slots[slot], keys[found], firsts[found] = found, key, i
+            found += 1
+        positions[i] = slots[slot]
+    return found

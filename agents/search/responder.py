@@ -1,0 +1,63 @@
+"""Search against a known opponent: it plays out, and reads, their moves by their own network."""
+
+import numpy as np
+
+from casino_env import Rules
+from casino_env.agent import BatchAgent
+from casino_env.core.rules.layout import LOG_SIZE
+from casino_env.core.states import Records, copy_rows
+from casino_env.view import Previews
+
+from ..network.evaluator import Answer, Evaluator
+from ..network.players import NetworkAgent
+from ..network.policy import Policy
+from .agent import SearchAgent
+
+_LEAST_TEMPERATURE = 0.25  # stands for a player who always takes the likeliest action
+
+
+class Responder(SearchAgent):
+    """The champion's search, told whom it plays.
+
+    A target that has no network, such as `mcts`, is modelled as the champion models anybody.
+    """
+
+    def __init__(self, target: BatchAgent, simulations: int = 800) -> None:
+        super().__init__(simulations=simulations)
+        self.target = target
+
+    def _evaluator(self, rules: Rules, view: Records) -> Evaluator:
+        if isinstance(self.target, NetworkAgent):
+            temperature = max(self.target.temperature, _LEAST_TEMPERATURE)
+            theirs = Evaluator(self.target.policy_for(rules), temperature)
+        elif isinstance(self.target, SearchAgent):
+            theirs = Evaluator(self.target.network.policy_for(rules))
+        else:
+            return super()._evaluator(rules, view)
+        return TwoSided(self.network.policy_for(rules), theirs, int(view["turn"][0]), rules.sides)
+
+
+class TwoSided(Evaluator):
+    """Asks another evaluator how the other sides move. Values are always its own network's."""
+
+    def __init__(self, policy: Policy, theirs: Evaluator, seat: int, sides: int) -> None:
+        super().__init__(policy)
+        self._theirs, self._seat, self._sides = theirs, seat, sides
+
+    def __call__(self, states: Records, merge: bool = True, horizon: int = LOG_SIZE) -> Answer:
+        theirs = ((states["turn"] - self._seat) % self._sides != 0) & (states["moves"] < horizon)
+        if theirs.all() or not theirs.any():
+            return self._theirs(states, merge) if theirs[0] else super().__call__(states, merge)
+        first = super().__call__(copy_rows(states, ~theirs), merge)
+        second, shift = self._theirs(copy_rows(states, theirs), merge), len(first.values)
+        positions = np.empty(len(states), np.int64)
+        positions[~theirs], positions[theirs] = first.positions, second.positions + shift
+        games = np.concatenate([first.rows.games, second.rows.games + shift])
+        actions = np.concatenate([first.rows.actions, second.rows.actions])
+        return Answer(
+            positions,
+            Previews(games, actions, np.empty((len(games), 0), np.int8)),
+            np.concatenate([first.tempered(), second.tempered()]),
+            np.concatenate([first.values, second.values]),
+            temperature=1.0,
+        )

@@ -1,0 +1,35 @@
+import numpy as np
+import pytest
+
+from casino_agents import load
+from casino_agents.network.evaluator import Evaluator
+from casino_agents.search.responder import Responder, TwoSided
+from casino_env import Game, Rules
+from casino_env.core.states import copy_rows
+from casino_env.envs.runner.batch import Batch
+from tests.helpers.games import finish_deal
+
+
+@pytest.mark.parametrize("rules", [Rules(), Rules(players=4, partnerships=True)], ids=str)
+def test_each_side_moves_by_its_own_network_and_values_are_ours(rules):
+    ours, theirs = (load(f"pretrained:version={v}").policy_for(rules) for v in (2, 1))
+    batch = Batch(rules, 12)
+    batch.reset(0)
+    both = TwoSided(ours, Evaluator(theirs, 0.5), 1, rules.sides)
+    answer = both(batch.games)
+    assert len(set(batch.games["turn"] % 2)) == 2
+    for row, turn in enumerate(batch.games["turn"]):
+        alone = (Evaluator(ours) if turn % 2 else Evaluator(theirs, 0.5))(
+            copy_rows(batch.games, [row])
+        )
+        own = answer.rows.games == answer.positions[row]
+        assert answer.rows.actions[own].tolist() == alone.rows.actions.tolist()
+        assert answer.tempered()[own] == pytest.approx(alone.tempered())
+    assert np.array_equal(both(batch.games, horizon=0).values, Evaluator(ours)(batch.games).values)
+
+
+@pytest.mark.parametrize("target", ["pretrained:version=1", "champion", "greedy"])
+def test_it_plays_against_any_target(target):
+    game = Game("classic:players=3", seed=0)
+    finish_deal(game, Responder(load(target), simulations=20))
+    assert sum(game.deal_points) >= 7
