@@ -15,8 +15,8 @@ from casino_env.view import Previews
 from .policy import Policy
 
 # A trained network's probabilities are nearly all 0 or 1, and nobody plays just like it. These
-# values best predict the moves of `mcts`; at 1, inferring its hand is worse than not to.
-AFTERSTATE_TEMPERATURE, PREVIEW_TEMPERATURE = 3.0, 6.0
+# values best predict the hand of `mcts`; at 1, inferring it is worse than not to.
+AFTERSTATE_TEMPERATURE, PREVIEW_TEMPERATURE = 4.5, 6.0
 _WORDS = -(-OBSERVATION_SIZE // 8)
 _WORK_A_CALL, _WORK_A_POSITION = 60, 3
 

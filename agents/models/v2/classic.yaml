@@ -1,22 +1,23 @@
-# How classic.safetensors was trained, in a checkout: casino train agents/models/v2/classic.yaml
+# How classic.safetensors was trained, in a checkout, after classic-start.yaml:
+# casino train agents/models/v2/classic.yaml
 version: 2
 rules: classic
+start_from: runs/classic-start
 opponents:
   self: 0.95
-  greedy: 0.05            # so that it also punishes a player who always captures
-seed: 11
+  greedy: 0.05
+seed: 17
 device: cpu
 threads: 1
 budget:
-  decisions: 55e6
-network:
-  widths: [320, 128, 64]
+  decisions: 30e6
 ppo:
-  games: 2048
+  games: 4096
+  learning_rate: 1e-3
   matrix_rate: 3.5
-  entropy: 0.15
-  minibatch: 2048
+  entropy: 0.08
+  minibatch: 4096
   weight_decay: 0.02
-  final_entropy: 0.03
+  final_entropy: 0.02
 evaluation:
   baselines: []
