@@ -118,7 +118,7 @@ def test_inference_finds_the_true_hand_of_a_player_unlike_the_network():
     evaluator, rng = Evaluator(load("pretrained").policy_for(Rules())), np.random.default_rng(0)
     gains = []
     for seed in range(150):
-        game = opened("classic", seed, 5, "mcts:simulations=300")
+        game = opened("classic", seed, 5 + 8 * (seed % 5), "mcts:simulations=300")
         view = game.view()
         worlds = Beliefs(evaluator, view._games, view._logs[0], rng, False).draw(60)
         worlds["hands"][0] = game._games["hands"][0]
