@@ -57,13 +57,15 @@ def dealers_edge(agent: BatchAgent, rules: Rules, decks: int) -> str:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--agent", default="champion:simulations=160", help="for the edge")
+    parser.add_argument(
+        "--agent", default="champion:simulations=160,version=1", help="for the edge"
+    )
     parser.add_argument("--deals", type=int, default=1000)
     args = parser.parse_args()
     print("| rules | dealer's margin | building is worth | stealing is worth |\n|---|---|---|---|")
     for name in PRESETS:
         rules = Rules.preset(name)
-        agent, network = load(args.agent, rules), load("pretrained", rules)
+        agent, network = load(args.agent, rules), load("pretrained:version=1", rules)
         cells = [f"`{name}`", dealers_edge(agent, rules, args.deals // 2)]
         for habit in ("building", "stealing"):
             other, decks = Abstainer(network, habit), HABIT_DECKS

@@ -19,7 +19,6 @@ ROWS = {
     "pretrained-first": ("pretrained", FIRST, "classic", "deals", 20000),
     "pretrained-greedy": ("pretrained", "greedy", "classic", "deals", 20000),
     "pretrained-mcts": ("pretrained", "mcts", "classic", "deals", 3000),
-    "pretrained-mcts-matches": ("pretrained", "mcts", "classic", "matches", 200),
     "common": ("pretrained", FIRST, "common", "deals", 4000),
     "danish": ("pretrained", FIRST, "danish", "deals", 4000),
     "royal": ("pretrained", FIRST, "royal", "deals", 4000),

@@ -74,7 +74,11 @@ def main(team):
     train("stopped", *RICH, event=lambda *_: signal.raise_signal(signal.SIGTERM))
     run("resumed", "train", "stopped", "--resume")
     train("seconds", "budget.seconds=500", event=hurry)
-    train("bot", "checkpoint_seconds=0", event=fail(learner, "collect_compiled", CasinoError("Bad move.")))
+    train(
+        "bot",
+        "checkpoint_seconds=0",
+        event=fail(learner, "collect_compiled", CasinoError("Bad move.")),
+    )
     full = OSError(28, "No space left on device", "checkpoint")
     train("disk", "checkpoint_seconds=0", on_rank=0, event=fail(loop, "save_model", full))
     train("nan", "checkpoint_seconds=0", event=diverge)
