@@ -11,10 +11,12 @@ from .actions import actions_to_move, move_to_actions
 from .core.cards import card_names
 from .core.encoding.afterstate_slices import AFTERSTATE
 from .core.encoding.afterstates import write_afterstates
+from .core.encoding.histories import HISTORY_SHAPE, write_histories
 from .core.encoding.observations import OBSERVATION, observe
 from .core.encoding.previews import PREVIEW, write_previews
 from .core.rules.hiding import draw_fractions, make_views
 from .core.rules.layout import ACTIONS, LOG_SIZE, MOVE, STATE
+from .core.rules.open_views import make_open_views
 from .core.states import Records, copy_rows
 from .errors import CasinoError
 from .move import Move
@@ -72,6 +74,20 @@ def observations_of(games: Records, seats: NDArray[np.int64]) -> tuple[Int8s, In
     masks = np.empty((len(games), ACTIONS), np.int8)
     observe(games, seats, observations, masks)
     return observations, masks
+
+
+def histories_of(games: Records, logs: Records, seats: NDArray[np.int64]) -> Int8s:
+    """Histories, in a new array. A negative seat stands for the mover."""
+    histories = np.empty((len(games), *HISTORY_SHAPE), np.int8)
+    write_histories(games, logs, seats, histories)
+    return histories
+
+
+def open_views_of(rules: Rules, games: Records, logs: Records, seats: NDArray[np.int64]) -> "Views":
+    """Views that keep the actions taken in the open move. A negative seat stands for the mover."""
+    views = Views(rules, np.empty(len(games), STATE), np.zeros(logs.shape, MOVE))
+    make_open_views(games, logs, seats, views._states, views._logs)
+    return views
 
 
 class View(Table):
@@ -135,6 +151,15 @@ class View(Table):
         """
         self._check_turn()
         return actions_to_move(self._games, actions)
+
+    def observe(self) -> tuple[Int8s, Int8s]:
+        """The observation, int8 (433,), and the mask, int8 (305,): a row of `Views.observe`."""
+        observations, masks = observations_of(self._games, np.array([self.seat]))
+        return observations[0], masks[0]
+
+    def histories(self) -> Int8s:
+        """This deal's moves, int8 (52, 32): a row of `Views.histories`."""
+        return histories_of(self._games, self._logs, np.array([self.seat]))[0]
 
     def afterstates(self) -> Previews:
         """The position that each legal action leaves: `Views.afterstates`, for this view alone.
@@ -230,7 +255,16 @@ class Views(OwnsArrays):
 
     def observe(self) -> tuple[Int8s, Int8s]:
         """Observations, int8 (N, 433), and masks, int8 (N, 305), as environments give them."""
-        return observations_of(self._states, self._states["viewer"].astype(np.int64))
+        return observations_of(self._states, self._seats)
+
+    def histories(self) -> Int8s:
+        """This deal's moves so far, with seats counted clockwise from each viewer's.
+
+        Returns:
+            int8 (N, 52, 32): a row for each move, the first move first, and then rows of zeros.
+                `HISTORY_SLICES` names the columns.
+        """
+        return histories_of(self._states, self._logs, self._seats)
 
     def previews(self) -> Previews:
         """What each legal action of each view would lead to."""
@@ -252,6 +286,10 @@ class Views(OwnsArrays):
             float64 (N,). A selection of views draws from the same streams as the whole.
         """
         return self._draw(None)
+
+    @property
+    def _seats(self) -> NDArray[np.int64]:
+        return self._states["viewer"].astype(np.int64)
 
     def _draw(self, rows: NDArray[np.intp] | None) -> NDArray[np.float64]:
         """The next number of some views' streams; by default, of all."""

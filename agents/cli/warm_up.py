@@ -20,7 +20,7 @@ def environments() -> None:
     for threads in (1, 2):
         env = SelfPlayEnv(1024, strict=True, threads=threads)
         env.step(env.reset(seed=0)[1]["action_mask"].argmax(1))
-    for encode in (env.previews, env.afterstates, env.state):
+    for encode in (env.previews, env.afterstates, env.histories, env.views, env.state):
         encode()
     batch = env._batch
     forfeit_rows(batch.games, batch.episodes, batch.all_rows)  # as for a bot that fails

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from ...actions import actions_to_move, move_to_actions
 from ...game import Game
 from ...move import Move
-from ...view import Int8s, Previews, afterstates_of, previews_of
+from ...view import Int8s, Previews, Views, afterstates_of, histories_of, open_views_of, previews_of
 from .batch import Batch
 
 
@@ -28,6 +28,21 @@ class BatchedEnv:
         """The position that each legal action of each game leaves, as `Views.afterstates`."""
         self._batch.check_started()
         return afterstates_of(self._batch.games, self._batch.threads)
+
+    def histories(self) -> Int8s:
+        """Each game's moves in this deal, as `Views.histories`: int8 (N, 52, 32)."""
+        self._batch.check_started()
+        return histories_of(self._batch.games, self._batch.logs, self._batch.seats)
+
+    def views(self) -> Views:
+        """What the deciding seat of each game knows, as copies that later steps do not change.
+
+        They stand at the same decision as the environment, also in the middle of a move. Where an
+        episode is over, the view has no legal action.
+        """
+        batch = self._batch
+        batch.check_started()
+        return open_views_of(batch.rules, batch.games, batch.logs, batch.seats)
 
     def move_to_actions(self, move: Move | str, index: int = 0) -> list[int]:
         """The actions that play a move from here, one for each `step`.
