@@ -12,6 +12,7 @@ from .core.rules.layout import COMPLETE, MOVE
 from .core.states import Records, check_seed, copy_rows
 from .errors import CasinoError, IllegalMove
 from .game import Game
+from .models import ask
 from .move import Move, as_move, from_record
 from .notation.legality import legal_record
 from .support.text import quoted
@@ -152,11 +153,18 @@ class BatchedBot(_UsersBot, DecidingAgent):
         return self.bot.decide(views)
 
 
+class ModelBot(_UsersBot, DecidingAgent):
+    """Plays the likeliest action of an object with `evaluate(views)`."""
+
+    def decide(self, views: Views) -> Any:
+        return ask(self.bot, views)[0].argmax(1)
+
+
 def as_agent(bot: object, make: Callable[[], Any] | None = None) -> BatchAgent:
     """An agent from any bot.
 
     Args:
-        bot: An agent, or an object with `decide(views)` or `choose(view)`.
+        bot: An agent, or an object with `decide(views)`, `choose(view)` or `evaluate(views)`.
         make: Makes another bot like it, for a second seat.
 
     Raises:
@@ -170,7 +178,9 @@ def as_agent(bot: object, make: Callable[[], Any] | None = None) -> BatchAgent:
         return BatchedBot(bot, make)
     if callable(getattr(bot, "choose", None)):
         return PlainBot(bot, make)
+    if callable(getattr(bot, "evaluate", None)):
+        return ModelBot(bot, make)
     raise CasinoError(
         f"A {quoted(type(bot).__name__)} is not an agent. Give a spec such as 'greedy', or an "
-        "object with choose(view) or decide(views)."
+        "object with choose(view), decide(views) or evaluate(views)."
     )

@@ -61,7 +61,7 @@ def load(spec: AgentLike, rules: RulesLike | None = None, seed: int | None = Non
     Args:
         spec: A name with any settings, such as `"mcts:simulations=200"`; a model file or a run
             folder; `"bot.py:Class"` or `"module:Class"`, which run that code; or an object with
-            `choose(view)` or `decide(views)`.
+            `choose(view)`, `decide(views)` or `evaluate(views)`.
         rules: Every agent plays under any rules. Given these, a model warns at once if they are
             not its own.
         seed: Fixes what `choose` plays. It has no effect if `spec` is an object.

@@ -3,6 +3,7 @@
 import hashlib
 import importlib
 import importlib.util
+import inspect
 import os
 import sys
 from pathlib import Path
@@ -28,8 +29,8 @@ def require(module: str, extra: str) -> ModuleType:
         ) from None
 
 
-def import_object(source: str, name: str) -> Any:
-    """An attribute of a module, or of a `.py` file. This runs the module's code."""
+def import_object(source: str, name: str, kind: str = "class") -> Any:
+    """A class or a function of a module, or of a `.py` file. This runs the module's code."""
     try:
         module = _import_file(to_path(source)) if source.endswith(".py") else _import(source)
     except CasinoError:
@@ -37,9 +38,10 @@ def import_object(source: str, name: str) -> Any:
     except (Exception, SystemExit) as error:
         raise CasinoError(f"Importing {quoted_path(source)} failed: {summary(error)}") from error
     if not callable(getattr(module, name, None)):
-        known = [key for key, value in vars(module).items() if isinstance(value, type)]
+        fits = inspect.isclass if kind == "class" else inspect.isfunction
+        known = [key for key, value in vars(module).items() if fits(value)]
         raise CasinoError(
-            f"{quoted_path(source)} has no class {quoted(name)}. {advice(name, known)}"
+            f"{quoted_path(source)} has no {kind} {quoted(name)}. {advice(name, known)}"
         )
     return getattr(module, name)
 
