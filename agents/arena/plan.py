@@ -40,6 +40,7 @@ class Plan:
     sequential: SequentialSettings | None = None
     time_limit: float = 10.0
     records: bool = False
+    anchor: str | None = None  # the name of the entrant whose Elo is 0
 
     @cached_property
     def pairings(self) -> list[tuple[int, int]]:

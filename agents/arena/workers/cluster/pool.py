@@ -6,8 +6,9 @@ import queue
 import tempfile
 import warnings
 from collections import Counter, deque
-from collections.abc import Generator, Iterator
+from collections.abc import Callable, Generator, Iterator
 from contextlib import closing
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -35,7 +36,11 @@ class ClusterError(CasinoError):
 
 
 def play_chunks(
-    plan: Plan, chunks: Iterator[Chunk], workers: int | None, address: str
+    plan: Plan,
+    chunks: Iterator[Chunk],
+    workers: int | None,
+    address: str,
+    warn: Callable[[str], None] = partial(warnings.warn, category=CasinoWarning),  # noqa: B008
 ) -> Generator[Outcome, None, None]:
     """Outcomes as they come in, from at most `workers` of the cluster's CPUs."""
     if (first := next(chunks, None)) is None:
@@ -47,7 +52,7 @@ def play_chunks(
         except CasinoError as error:
             raise ClusterError(str(error)) from None
         with closing(_Connection(address, archive)) as connection:
-            pool = _Workers(plan, shipment, connection, itertools.chain([first], chunks))
+            pool = _Workers(plan, shipment, connection, itertools.chain([first], chunks), warn)
             yield from pool.play(workers or MAX_WORKERS)
 
 
@@ -104,10 +109,15 @@ class _Workers:
     """
 
     def __init__(
-        self, plan: Plan, shipment: bytes, connection: _Connection, chunks: Iterator[Chunk]
+        self,
+        plan: Plan,
+        shipment: bytes,
+        connection: _Connection,
+        chunks: Iterator[Chunk],
+        warn: Callable[[str], None],
     ) -> None:
         self._plan, self._shipment, self._connection = plan, shipment, connection
-        self._chunks = chunks
+        self._chunks, self._say = chunks, warn
         self._ours = installation()
         self._slots = 0
         self._hosts: dict[int, str] = {}
@@ -225,7 +235,7 @@ class _Workers:
     def _warn(self, message: str) -> None:
         if message not in self._said:
             self._said.add(message)
-            warnings.warn(message, CasinoWarning, stacklevel=2)
+            self._say(message)
 
 
 def _errors(outcome: Outcome) -> set[tuple[str, str]]:
