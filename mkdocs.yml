@@ -22,6 +22,7 @@ nav:
       - rules.md
       - environments.md
       - afterstates.md
+      - histories.md
       - agents.md
       - champion.md
       - tournaments.md

@@ -8,11 +8,13 @@ from .actions import action_name
 from .agent import Agent
 from .checker import check_agent
 from .core.encoding.afterstate_slices import AFTERSTATE, AFTERSTATES_VERSION
+from .core.encoding.histories import HISTORIES_VERSION, HISTORY
 from .core.encoding.observations import FULL_STATE, OBSERVATION
 from .core.encoding.previews import PREVIEW
 from .envs.selfplay import SelfPlayEnv
 from .errors import CasinoError, CasinoWarning, IllegalMove, NotationError
 from .game import Game
+from .models import Model
 from .move import Move
 from .rules import Rules
 from .view import View, Views
@@ -32,11 +34,18 @@ AFTERSTATE_SLICES = dict(AFTERSTATE.slices)
 """Where each named part lies in the features of an afterstate."""
 AFTERSTATE_SCALES = AFTERSTATE.scales()
 """Factors, float32, that bring each feature of an afterstate to about 1."""
+HISTORY_SLICES = dict(HISTORY.slices)
+"""Where each named part lies in the 32 features of a move in a history."""
+HISTORY_SCALES = HISTORY.scales()
+"""Factors, float32, that bring each feature of a move in a history to about 1."""
 
 __all__ = [
     "AFTERSTATES_VERSION",
     "AFTERSTATE_SCALES",
     "AFTERSTATE_SLICES",
+    "HISTORIES_VERSION",
+    "HISTORY_SCALES",
+    "HISTORY_SLICES",
     "OBSERVATION_SLICES",
     "PREVIEW_SLICES",
     "STATE_SLICES",
@@ -45,6 +54,7 @@ __all__ = [
     "CasinoWarning",
     "Game",
     "IllegalMove",
+    "Model",
     "Move",
     "NotationError",
     "Rules",
