@@ -3,7 +3,6 @@
 import os
 import sys
 from collections.abc import Callable
-from pathlib import Path
 
 import typer
 from rich.console import Console
@@ -13,21 +12,10 @@ from casino_env import Rules
 from casino_env.support.text import printable
 
 from ..arena.paired import Margin
+from ..support.shell import command
 from ..training.learner import Learner
-from ..training.loop import FINAL_SEED, Run, evaluate, train
+from ..training.loop import Run, finish, train
 from .closed_output import SIGPIPE, watching_output
-from .reporting import for_shell
-
-
-def command(program: str, *arguments: object) -> str:
-    """A command line that can be pasted, even if the virtual environment is not active."""
-    folder = Path(sys.executable).parent
-    if str(folder) not in os.environ.get("PATH", "").split(os.pathsep) and any(
-        folder.glob(f"{program}*")
-    ):
-        here = Path.cwd()
-        program = str((folder.relative_to(here) if here in folder.parents else folder) / program)
-    return printable(for_shell(program, *arguments))
 
 
 def model_spec(run: Run) -> str:
@@ -100,10 +88,10 @@ def print_result(run: Run) -> None:
             f"\nPoints a deal on {decks * config.rules.sides:,} new deals (95% intervals):",
             flush=True,
         )
-        margins = evaluate(run.learner, decks, FINAL_SEED)
-        width = max(map(len, margins))
-        for spec, margin in margins.items():
-            print(f"  against {printable(spec):<{width}}  {margin}")
+    margins = finish(run)["margins"]
+    for spec, margin in margins.items():
+        name = printable(spec).ljust(max(map(len, margins)))
+        print(f"  against {name}  {Margin(margin['margin'], margin['half_width'], decks)}")
     spec, rules = model_spec(run), str(run.learner.model().rules)
     own_rules = rules != str(Rules())
     print(f"\nThe model is {printable(run.folder.model)}. To use it:")

@@ -75,6 +75,17 @@ def typed(value: Any) -> Any:
     return value
 
 
+def flattened(settings: Mapping[str, Any]) -> dict[str, Any]:
+    """Sections of settings, under the dotted keys that `--set` takes."""
+    flat = {}
+    for key, value in settings.items():
+        if isinstance(value, Mapping):
+            flat |= {f"{key}.{name}": inner for name, inner in flattened(value).items()}
+        else:
+            flat[key] = value
+    return flat
+
+
 class Settings(BaseModel):
     """A section of settings. Unknown keys are refused, with the nearest valid one."""
 

@@ -2,19 +2,23 @@
 
 import hashlib
 import itertools
+import json
 import os
 import time
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import Any
 
-from casino_env.errors import CasinoWarning
+from casino_env.errors import CasinoError, CasinoWarning
+from casino_env.rules import check_version
 from casino_env.support.text import quoted_path
 
 PARTIAL = ".*.partial"  # the names of files that are being written, or whose writer was killed
 _IN_USE = (5, 32)  # Windows' errors for a file that is open: access denied, and sharing violation
 _WAITS = (0.01, 0.03, 0.1, 0.3, 0.6, 1.0, 0.0)  # seconds, after each try
+_MAX_JSON_BYTES = 2**24
 _spares: set[Path] = set()
 
 
@@ -67,6 +71,26 @@ def _replace(partial: Path, path: Path) -> None:
         CasinoWarning,
         stacklevel=3,
     )
+
+
+def write_json(path: Path, data: Mapping[str, Any]) -> None:
+    write_atomically(path, f"{json.dumps(data, indent=2)}\n".encode())
+
+
+def read_json(
+    path: Path, kind: str, newest: int, sections: Mapping[str, type], fix: str
+) -> dict[str, Any]:
+    """A file whose `format` is `kind`, with a `version` that we know and with these sections."""
+    with path.open("rb") as file:
+        text = file.read(_MAX_JSON_BYTES)
+    data = None
+    with suppress(ValueError, RecursionError):
+        data = json.loads(text)
+    if isinstance(data, dict) and data.get("format") == kind:
+        check_version(data.get("version"), newest, path.name)
+        if all(isinstance(data.get(key), wanted) for key, wanted in sections.items()):
+            return data
+    raise CasinoError(f"{quoted_path(path)} is damaged. {fix}")
 
 
 def claim_new_folder(base: Path) -> Path:

@@ -4,20 +4,28 @@ They are written at once. TensorBoard's own writer keeps them in a thread, which
 run is killed, and dies with a traceback when the disk is full.
 """
 
+import io
+import json
 import os
 import time
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 from google.protobuf.message import DecodeError
 from tensorboard.compat.proto.event_pb2 import Event, SessionLog
 from tensorboard.compat.proto.summary_pb2 import Summary
+from tensorboard.plugins.hparams.summary_v2 import hparams_pb  # `api` needs TensorFlow
 from tensorboard.summary.writer.record_writer import RecordWriter
 
-from ..support.storage import naming
+from ..support.settings import flattened
+from ..support.storage import naming, write_atomically
 
 _HEADER, _FOOTER = 12, 4  # of a record: its length in 8 bytes and a checksum; another checksum
+_CURVES = "events.out.tfevents.*.casino"
+_SETTINGS = "events.out.tfevents.0000000000.settings"
+_FILE_VERSION = "brain.Event:2"
 
 
 class Logs:
@@ -26,7 +34,7 @@ class Logs:
     def __init__(self, folder: Path, first_step: int) -> None:
         folder.mkdir(exist_ok=True)
         # Files are read in the order of their names, so this one sorts last whatever the time.
-        earlier = sorted(folder.glob("events.out.tfevents.*"))
+        earlier = sorted(folder.glob(_CURVES))
         stamps = [path.name.split(".")[3] for path in earlier]
         stamp = max([int(time.time()), *(int(s) + 1 for s in stamps if s.isdecimal())])
         self.path = folder / f"events.out.tfevents.{stamp:010}.casino"
@@ -34,7 +42,7 @@ class Logs:
         for path in reversed(earlier):
             limit = min(limit, _cut_at(path, limit))
         self._append(
-            Event(file_version="brain.Event:2"),
+            Event(file_version=_FILE_VERSION),
             Event(step=first_step, session_log=SessionLog(status=SessionLog.START)),
         )
 
@@ -49,9 +57,47 @@ class Logs:
 
     def _append(self, *events: Event) -> None:
         with naming(self.path), self.path.open("ab") as file:
-            for event in events:
-                event.wall_time = time.time()
-                RecordWriter(file).write(event.SerializeToString())
+            file.write(_records(*events))
+
+
+def write_settings(folder: Path, settings: Mapping[str, Any]) -> None:
+    """For the HParams tab. It shows the first that a run has, so their file is replaced."""
+    values = {
+        key: json.dumps(value) if isinstance(value, list) else value
+        for key, value in flattened(settings).items()
+        if value is not None
+    }
+    event = Event(summary=hparams_pb(values, trial_id=""))  # so the trial has the run's name
+    folder.mkdir(exist_ok=True)
+    write_atomically(folder / _SETTINGS, _records(Event(file_version=_FILE_VERSION), event))
+
+
+def read_scalars(folder: Path) -> dict[int, dict[str, float]]:
+    """By step, and then by tag."""
+    scalars: dict[int, dict[str, float]] = {}
+    for path in sorted(folder.glob(_CURVES)):
+        for _, event in _events(path):
+            if event.HasField("summary"):
+                scalars[event.step] = {v.tag: v.simple_value for v in event.summary.value}
+    return scalars
+
+
+def _records(*events: Event) -> bytes:
+    records = io.BytesIO()
+    for event in events:
+        event.wall_time = time.time()
+        RecordWriter(records).write(event.SerializeToString())
+    return records.getvalue()
+
+
+def _events(path: Path) -> Iterator[tuple[int, Event]]:
+    """Each with its place in the file."""
+    data, at = path.read_bytes(), 0
+    with suppress(DecodeError):  # readers stop at a damaged record too
+        while at < len(data):
+            end = at + _HEADER + int.from_bytes(data[at : at + 8], "little")
+            yield at, Event.FromString(data[at + _HEADER : end])
+            at = end + _FOOTER
 
 
 def _cut_at(path: Path, step: int) -> int:
@@ -60,16 +106,12 @@ def _cut_at(path: Path, step: int) -> int:
     Marking the restart is not enough. TensorBoard's default loader ignores the mark, and drops a
     tag's old points only when that tag gets a new one at an earlier step.
     """
-    data, at, started = path.read_bytes(), 0, step
-    with suppress(DecodeError):  # readers stop at a damaged record too
-        while at < len(data):
-            end = at + _HEADER + int.from_bytes(data[at : at + 8], "little")
-            event = Event.FromString(data[at + _HEADER : end])
-            if event.session_log.status == SessionLog.START:
-                started = event.step
-            if event.HasField("summary") and event.step >= step:
-                with suppress(PermissionError):  # on Windows a reader may forbid it
-                    os.truncate(path, at)
-                break
-            at = end + _FOOTER
+    started = step
+    for at, event in _events(path):
+        if event.session_log.status == SessionLog.START:
+            started = event.step
+        if event.HasField("summary") and event.step >= step:
+            with suppress(PermissionError):  # on Windows a reader may forbid it
+                os.truncate(path, at)
+            break
     return started

@@ -9,6 +9,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from time import perf_counter
+from typing import Any
 
 from casino_env import CasinoError, CasinoWarning
 from casino_env.errors import SettingError
@@ -20,7 +21,9 @@ from ..network.players import PolicyAgent
 from ..ppo.team import ALONE, Team
 from .config import CONFIG_VERSION, load_config
 from .learner import Learner
-from .logs import Logs
+from .logs import Logs, write_settings
+from .metrics import MEMBERS, SPEED, Metrics
+from .result import read_result, write_result
 from .run_folder import RunFolder
 
 # Decks for the curves, and other decks for the result. Training deals neither.
@@ -151,7 +154,7 @@ def train(run: Run, report: Reporter = lambda learner, margins: None) -> int | N
             # Evaluation and saving are not charged to the budget.
             took, unsaved = max(team.gather((perf_counter() - clock, perf_counter() - saved)))
             progress.seconds += took
-            scalars["speed/decisions_per_second"] = (progress.decisions - decisions) / took
+            scalars[SPEED] = (progress.decisions - decisions) / took
             every, times = learner.config.snapshot_every, learner.config.evaluation.times
             snapshot = every is not None and progress.decisions // every > decisions // every
             if snapshot and learner.league:
@@ -168,6 +171,18 @@ def train(run: Run, report: Reporter = lambda learner, margins: None) -> int | N
     return stop or None
 
 
+def finish(run: Run, margins: dict[str, Margin] | None = None) -> dict[str, Any]:
+    """The result of a run that has spent its budget, measured and written if it has none."""
+    if margins is not None or not exists(run.folder.result):
+        margins = margins or evaluate(
+            run.learner, run.learner.config.evaluation.final_decks, FINAL_SEED
+        )
+        with _writing():
+            _tabulate(run)
+            write_result(run.folder, run.learner, margins)
+    return read_result(run.folder) or {}
+
+
 class _Writer:
     """The leader's work between updates: evaluations, snapshots and logs."""
 
@@ -176,7 +191,9 @@ class _Writer:
         self.margins: dict[str, Margin] = {}
         done = run.learner.progress.decisions
         with _writing():  # What was logged after the checkpoint is dropped, to leave one curve.
+            run.folder.result.unlink(missing_ok=True)
             self.logs = Logs(run.folder.logs, done + 1 if done else 0)
+            self.metrics = _tabulate(run)
         if not done:  # so that the curves show where it started
             self.note({}, run.learner.config.evaluation.times > 0, False)
 
@@ -187,12 +204,20 @@ class _Writer:
             scalars |= {f"margin/{spec}": margin.mean for spec, margin in self.margins.items()}
         if snapshot and learner.league:
             ratings = learner.league.ratings()
-            scalars |= {f"league_members/{name:012}": elo for name, elo in ratings.items()}
+            scalars |= {f"{MEMBERS}{name:012}": elo for name, elo in ratings.items()}
             scalars |= {"league/newest": ratings[decisions], "league/best": max(ratings.values())}
         with _writing():
             if snapshot:
                 save_model(self.folder.snapshot(decisions), learner.model())
+            self.metrics.add(decisions, learner.progress.seconds, scalars)
             self.logs.add(scalars, decisions)
+
+
+def _tabulate(run: Run) -> Metrics:
+    """Bring the settings in TensorBoard, and `metrics.csv`, to where the learner stands."""
+    done = run.learner.progress.decisions
+    write_settings(run.folder.logs, run.learner.config.model_dump(mode="json"))
+    return Metrics(run.folder, done + 1 if done else 0)
 
 
 def _save(run: Run, writer: _Writer | None) -> None:

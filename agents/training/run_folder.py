@@ -30,6 +30,8 @@ class RunFolder:
         self.checkpoint = path / "checkpoint.safetensors"
         self.snapshots = path / "snapshots"
         self.logs = path / "logs"
+        self.metrics = path / "metrics.csv"
+        self.result = path / "result.json"
 
     @classmethod
     def create(cls, name: str, out: Path | None) -> "RunFolder":
@@ -62,15 +64,19 @@ class RunFolder:
 
     def remove_partial_files(self) -> None:
         """Those that a killed run was writing. Only for the holder of the lock."""
-        for path in (*self.path.glob(PARTIAL), *self.snapshots.glob(PARTIAL)):
-            path.unlink()
+        for folder in (self.path, self.snapshots, self.logs):
+            for path in folder.glob(PARTIAL):
+                path.unlink()
 
     def snapshot(self, decisions: int) -> Path:
         self.snapshots.mkdir(exist_ok=True)
         return self.snapshots / f"{decisions:012}.safetensors"
 
     def write_config(self, text: str) -> None:
-        write_atomically(self.config, text.encode())
+        """A result holds only for the settings that it was reached with."""
+        if not exists(self.config) or self.config.read_bytes() != text.encode():
+            self.result.unlink(missing_ok=True)
+            write_atomically(self.config, text.encode())
 
     def write_origin(self, name: str) -> None:
         write_atomically(self.path / _ORIGIN, os.fsencode(name))

@@ -6,6 +6,7 @@ import torch
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 from casino_agents.network.model_file import load_model
+from casino_agents.training.learner import Learner
 
 DROPOUT_NETWORK = """
 from torch import nn
@@ -23,6 +24,19 @@ class Net(nn.Module):
         hidden = self.trunk(observations)
         return self.logits(hidden)[games, actions], self.values(hidden)
 """
+
+
+def before_updates(monkeypatch, numbers, event):
+    """Have `event` happen as each of these updates first starts."""
+    learn, numbers = Learner.learn, set(numbers)
+
+    def interrupted(learner):
+        if learner.progress.updates + 1 in numbers:
+            numbers.remove(learner.progress.updates + 1)
+            event()
+        return learn(learner)
+
+    monkeypatch.setattr(Learner, "learn", interrupted)
 
 
 def scalars(folder):

@@ -27,6 +27,7 @@ from tests.helpers.command_line import TINY, casino, sets, train_tiny
 from tests.helpers.paths import DATA, ROOT
 from tests.helpers.runs import (
     DROPOUT_NETWORK,
+    before_updates,
     checkpoint,
     curves,
     files,
@@ -47,19 +48,6 @@ UNRATED = "evaluation.baselines=[]"
 @pytest.fixture(autouse=True)
 def in_empty_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-
-
-def before_updates(monkeypatch, numbers, event):
-    """Have `event` happen as each of these updates first starts."""
-    learn, numbers = Learner.learn, set(numbers)
-
-    def interrupted(learner):
-        if learner.progress.updates + 1 in numbers:
-            numbers.remove(learner.progress.updates + 1)
-            event()
-        return learn(learner)
-
-    monkeypatch.setattr(Learner, "learn", interrupted)
 
 
 @pytest.mark.parametrize(
