@@ -1,9 +1,12 @@
 """Plays a policy that Stable-Baselines3's `MaskablePPO` saved."""
 
+import pickle
+import re
 import warnings
 import zipfile
+from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,6 +16,7 @@ from casino_env.agent import DecidingAgent
 from casino_env.core.encoding.observations import OBSERVATION
 from casino_env.core.rules.layout import ACTIONS
 from casino_env.core.states import new_games
+from casino_env.envs.runner.one_seat import INCLUDABLE, Observer
 from casino_env.support.importing import require, summary
 from casino_env.support.text import exists, quoted_path, to_float, to_path
 
@@ -21,31 +25,58 @@ from .support.cores import one_torch_thread
 __all__ = ["SB3Agent"]
 
 
+class _Scale(NamedTuple):
+    """What a `VecNormalize` does. It cannot be kept itself: once loaded, it does not pickle."""
+
+    mean: NDArray[np.float64]
+    deviation: NDArray[np.float64]
+    clip: float
+
+    def apply(self, raw: NDArray[np.int8]) -> NDArray[np.float32]:
+        return np.clip((raw - self.mean) / self.deviation, -self.clip, self.clip).astype(np.float32)
+
+
 class SB3Agent(DecidingAgent):
     """A model saved by MaskablePPO. Such a file is code: load only those that you trust.
 
     Args:
         path: The file that `MaskablePPO.save` wrote, with or without its `.zip`.
         temperature: At 0 it plays its likeliest action, and at 1 it samples from its policy.
+        normalize: The file that `VecNormalize.save` wrote. By default, a model that was trained
+            under `VecNormalize` looks for it beside `path`.
         rules: Given these, it warns at once if it was trained on others.
 
     Raises:
-        CasinoError: The file is missing or damaged, or is of another algorithm or environment.
+        CasinoError: A file is missing or damaged, or is of another algorithm or environment.
         ImportError: The `sb3` extra is not installed.
     """
 
     def __init__(
-        self, path: str | Path, *, temperature: float = 0.0, rules: Rules | None = None
+        self,
+        path: str | Path,
+        *,
+        temperature: float = 0.0,
+        normalize: str | Path | None = None,
+        rules: Rules | None = None,
     ) -> None:
         self.temperature = to_float(temperature, "temperature", 0, 1000)
         self._path = _find_archive(to_path(path))
-        self._policy, last_observations = _load_policy(self._path)
+        self._policy, last, last_raw = _load_policy(self._path)
+        space = self._policy.observation_space
+        self._observer = _observer_for(space)
+        altered = last is not None and not all(map(_is_raw, _parts(last).values()))
+        if normalize is None and altered:
+            normalize = _find_statistics(self._path)
+        self._scales = {} if normalize is None else _load_scales(normalize, space)
+        if altered and normalize is None:
+            self._warn(
+                "was trained on altered observations, as by VecNormalize, and gets raw ones "
+                "without normalize=FILE"
+            )
         # The file does not name its rules, but the last observation of its training shows them.
-        self._trained_on: NDArray[np.int8] | None = None
-        if last_observations is not None and last_observations.dtype == np.int8:
-            self._trained_on = last_observations[0, OBSERVATION.slices["rules"]]
-        elif last_observations is not None:
-            self._warn("was trained on altered observations, as by VecNormalize, and gets raw ones")
+        self._trained_on: NDArray[Any] | None = None
+        if (raw := last_raw if altered else last) is not None:
+            self._trained_on = _parts(raw)["observation"][0, OBSERVATION.slices["rules"]]
         if rules is not None:
             self._check_rules(Rules.load(rules))
 
@@ -55,8 +86,11 @@ class SB3Agent(DecidingAgent):
 
         self._check_rules(views.rules)
         observations, masks = views.observe()
+        parts = _parts(self._observer.join(observations, masks, views.histories))
+        parts |= {name: scale.apply(parts[name]) for name, scale in self._scales.items()}
+        shown = parts if self._observer.include else parts["observation"]
         with torch.no_grad(), one_torch_thread():
-            distribution = self._policy.get_distribution(torch.from_numpy(observations))
+            distribution = self._policy.get_distribution(self._policy.obs_to_tensor(shown)[0])
         logits = np.where(masks, distribution.distribution.logits.double().numpy(), -np.inf)
         if not self.temperature:
             return logits.argmax(1)
@@ -99,8 +133,53 @@ def _find_archive(path: Path) -> Path:
     return path
 
 
-def _load_policy(path: Path) -> tuple[Any, NDArray[Any] | None]:
-    """The policy, and the last observations of its training.
+def _parts(whole: Any) -> dict[str, Any]:
+    """The named parts of observations, or of their space."""
+    return dict(whole) if isinstance(whole, Mapping) else {"observation": whole}
+
+
+def _shapes(space: Any) -> dict[str, Any]:
+    return {name: part.shape for name, part in _parts(space).items()}
+
+
+def _observer_for(space: Any) -> Observer:
+    return Observer([name for name in INCLUDABLE if name in _parts(space)])
+
+
+def _is_raw(values: NDArray[Any]) -> bool:
+    return bool(((values >= 0) & (values % 1 == 0)).all())
+
+
+def _find_statistics(model: Path) -> Path | None:
+    """The file beside a model that has a name which SB3's callback, docs or zoo would give it."""
+    own = re.sub(r"(_\d+_steps)?$", r"_vecnormalize\g<0>", model.stem, count=1)
+    files = (model.with_name(f"{stem}.pkl") for stem in (own, "vecnormalize", "vec_normalize"))
+    return next(filter(exists, files), None)
+
+
+def _load_scales(path: str | Path, space: Any) -> dict[str, _Scale]:
+    from stable_baselines3.common.vec_env import VecNormalize
+
+    name, fix = quoted_path(path), "Give the file that VecNormalize.save() wrote for this model."
+    try:
+        normalizer = pickle.loads(to_path(path).read_bytes())
+    except OSError as error:
+        raise CasinoError(f"Cannot read {name}: {error.strerror}. {fix}") from None
+    except Exception as error:
+        raise CasinoError(f"{name} is damaged, or is no pickle ({summary(error)}). {fix}") from None
+    if not isinstance(normalizer, VecNormalize):
+        raise CasinoError(f"{name} holds no VecNormalize. {fix}")
+    if _shapes(normalizer.observation_space) != _shapes(space):
+        raise CasinoError(f"{name} is for other observations. {fix}")
+    running = _parts(normalizer.obs_rms) if normalizer.norm_obs else {}
+    return {
+        name: _Scale(one.mean, np.sqrt(one.var + normalizer.epsilon), normalizer.clip_obs)
+        for name, one in running.items()
+    }
+
+
+def _load_policy(path: Path) -> tuple[Any, Any, Any]:
+    """The policy, the last observations of its training, and some from before `VecNormalize`.
 
     `MaskablePPO.load` would also allocate a rollout buffer and reseed the global generators.
     """
@@ -116,7 +195,8 @@ def _load_policy(path: Path) -> tuple[Any, NDArray[Any] | None]:
         observations, actions = data["observation_space"], data["action_space"]
         if not issubclass(data["policy_class"], MaskableActorCriticPolicy):
             raise CasinoError(f"{name} is not a MaskablePPO model. Train with that algorithm.")
-        if observations.shape != (OBSERVATION.size,) or getattr(actions, "n", 0) != ACTIONS:
+        ours = _observer_for(observations).space
+        if _shapes(observations) != _shapes(ours) or getattr(actions, "n", 0) != ACTIONS:
             raise CasinoError(
                 f"{name} was trained on another environment. Train on Casino-v0 or CasinoVecEnv, "
                 "without wrappers that reshape observations or actions."
@@ -136,4 +216,4 @@ def _load_policy(path: Path) -> tuple[Any, NDArray[Any] | None]:
     if not all(parameter.isfinite().all() for parameter in policy.parameters()):
         raise CasinoError(f"{name} has weights that are not finite. Use an earlier checkpoint.")
     policy.set_training_mode(False)
-    return policy, data.get("_last_obs")
+    return policy, data.get("_last_obs"), data.get("_last_original_obs")

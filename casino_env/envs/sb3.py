@@ -4,14 +4,15 @@ from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from gymnasium import spaces
 from gymnasium.vector import AutoresetMode
 from numpy.typing import NDArray
 
 from ..errors import CasinoError
 from ..support.importing import require
 from ..support.text import advice, quoted
-from ..view import Int8s
 from .runner.resets import position_option
+from .runner.seating import ChangingAgents
 from .vector import CasinoVectorEnv
 
 if TYPE_CHECKING:
@@ -26,12 +27,35 @@ _METHODS_OF_ALL = ("action_masks", "state", "render")  # each returns one item a
 _METHODS_OF_ONE = ("game", "move_to_actions", "actions_to_move")  # each takes an `index`
 
 
-class CasinoVecEnv(VecEnv):
+class FloatSpace(spaces.Box):
+    """An int8 space, declared as float32. Saved models name this class.
+
+    SB3 stores observations in their space's dtype, which would cut `VecNormalize`'s values to whole
+    numbers. It also loads a model only with an equal space, so this one equals the int8 one too.
+    """
+
+    def __eq__(self, other: object) -> bool:
+        return (
+            isinstance(other, spaces.Box)
+            and np.array_equal(self.low, other.low)
+            and np.array_equal(self.high, other.high)
+        )
+
+
+def _as_floats(space: Any) -> spaces.Space[Any]:
+    if isinstance(space, spaces.Dict):
+        return spaces.Dict({name: _as_floats(part) for name, part in space.items()})
+    return FloatSpace(space.low, space.high, dtype=np.float32)
+
+
+class CasinoVecEnv(ChangingAgents, VecEnv):
     """Plays the same games as a `DummyVecEnv` of `Casino-v0`.
+
+    Observations are int8, and their space is float32, so that wrappers may put fractions in it.
 
     Args:
         num_envs: N, the number of games.
-        **options: Those of `Casino-v0`, and `threads`.
+        **options: Those of `Casino-v0`, with `max_episode_steps` and `threads`.
 
     Raises:
         CasinoError: An option cannot be used.
@@ -41,11 +65,12 @@ class CasinoVecEnv(VecEnv):
         self._envs = envs = CasinoVectorEnv(
             num_envs, autoreset_mode=AutoresetMode.SAME_STEP, **options
         )
-        self.rules = envs.rules
-        super().__init__(envs.num_envs, envs.single_observation_space, envs.single_action_space)
+        self.rules, self._batch = envs.rules, envs._batch
+        observation_space = _as_floats(envs.single_observation_space)
+        super().__init__(envs.num_envs, observation_space, envs.single_action_space)
         self.metadata["render_fps"] = envs.metadata["render_fps"]
 
-    def reset(self) -> Int8s:
+    def reset(self) -> Any:
         """Start every episode, as `seed` and `set_options` said. Returns int8 (N, 433)."""
         positions = [position_option(options) for options in self._options]
         if None in positions and any(positions):
@@ -63,7 +88,7 @@ class CasinoVecEnv(VecEnv):
 
     def step_wait(
         self,
-    ) -> tuple[Int8s, NDArray[np.float32], NDArray[np.bool_], list[dict[str, Any]]]:
+    ) -> tuple[Any, NDArray[np.float32], NDArray[np.bool_], list[dict[str, Any]]]:
         """Take the actions. A finished game starts again at once.
 
         Returns:
@@ -82,11 +107,14 @@ class CasinoVecEnv(VecEnv):
             results = info["final_info"]
             infos[row] = {
                 "terminal_observation": info["final_obs"][row],
-                "TimeLimit.truncated": bool(truncated[row]),
-                "points": results["points"][row],
-                "outcome": results["outcome"][row],
-                "illegal_action": bool(results["illegal_action"][row]),
+                "TimeLimit.truncated": not terminated[row],
             }
+            if "points" in results and results["_points"][row]:  # not cut by the step limit
+                infos[row] |= {
+                    "points": results["points"][row],
+                    "outcome": results["outcome"][row],
+                    "illegal_action": bool(results["illegal_action"][row]),
+                }
         return observations, rewards.astype(np.float32), over, infos
 
     def close(self) -> None:
@@ -103,19 +131,21 @@ class CasinoVecEnv(VecEnv):
 
     def get_attr(self, attr_name: str, indices: Indices = None) -> list[Any]:
         """The attribute `attr_name` of each game in `indices`; by default, of all."""
-        rows = self._get_indices(indices)
-        if attr_name == "seat":
-            return self._envs.seats[list(rows)].tolist()
-        if attr_name in ("observation_space", "action_space"):
-            attr_name = f"single_{attr_name}"
-        return [getattr(self._envs, attr_name) for _ in rows]
+        values = self._envs.get_attr(attr_name)
+        return [values[row] for row in self._get_indices(indices)]
 
     def set_attr(self, attr_name: str, value: Any, indices: Indices = None) -> None:
-        """Always raises `CasinoError`: no `attr_name` can have its own `value` in `indices`."""
-        raise CasinoError(
-            f"The games are one batch, so {quoted(attr_name)} cannot be set. "
-            "Make a new CasinoVecEnv with the options that you want."
-        )
+        """Change some games' opponent or partner, from their next episode on.
+
+        Args:
+            attr_name: `"opponent"` or `"partner"`.
+            value: As that option takes it.
+            indices: Which games; by default, all.
+
+        Raises:
+            CasinoError: It is another attribute, or the agent cannot be used. Nothing has changed.
+        """
+        self._batch.assign(attr_name, dict.fromkeys(self._get_indices(indices), value))
 
     def env_method(
         self, method_name: str, *method_args: Any, indices: Indices = None, **method_kwargs: Any

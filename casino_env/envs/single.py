@@ -1,6 +1,6 @@
 """`Casino-v0`: one seat against agents."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any, ClassVar
 
 import gymnasium
@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..actions import action_name, action_number, actions_to_move, move_to_actions
-from ..core.encoding.observations import FULL_STATE, OBSERVATION
+from ..core.encoding.observations import FULL_STATE
 from ..core.rules.layout import ACTIONS
 from ..errors import CasinoError
 from ..game import Game
@@ -16,13 +16,15 @@ from ..move import Move
 from ..rules import RulesLike
 from ..specs import AgentLike
 from ..support.pickling import OwnsArrays
-from ..view import Int8s, Previews, View, afterstates_of, previews_of
+from ..view import Int8s, Previews, View, afterstates_of, histories_of, previews_of
 from .runner.batch import int8_space
-from .runner.one_seat import RENDER_MODES, Opponents, check_render_mode, render, seat_against
+from .runner.callers import flag_for_caller, warn_of_normalising
+from .runner.one_seat import RENDER_MODES, Observer, check_render_mode, render
 from .runner.resets import position_option
+from .runner.seating import ChangingAgents, OneSeatBatch, Opponents
 
 
-class CasinoEnv(OwnsArrays, gymnasium.Env[Int8s, int]):
+class CasinoEnv(ChangingAgents, OwnsArrays, gymnasium.Env[Any, int]):
     """`Casino-v0`. A step is one decision of the learner; the other seats move within it.
 
     Args:
@@ -34,6 +36,8 @@ class CasinoEnv(OwnsArrays, gymnasium.Env[Int8s, int]):
         reward: `"margin"`, in points, or `"win"`: 1, 0 or -1 at the end.
         strict: Whether an illegal action raises `IllegalMove`, in place of forfeiting.
         render_mode: `None`, `"ansi"` or `"rgb_array"`.
+        include: `"history"`, `"action_mask"`, or a list of both. An observation is then a dict of
+            those and `"observation"`.
 
     Raises:
         CasinoError: An option cannot be used.
@@ -52,13 +56,15 @@ class CasinoEnv(OwnsArrays, gymnasium.Env[Int8s, int]):
         reward: str = "margin",
         strict: bool = False,
         render_mode: str | None = None,
+        include: str | Sequence[str] = (),
     ) -> None:
         self.render_mode = check_render_mode(render_mode)
-        self._batch = seat_against(
+        self._observer = Observer(include)
+        self._batch: OneSeatBatch = OneSeatBatch(
             1, rules, opponent, partner, seat, episode=episode, reward=reward, strict=strict
         )
         self.rules = self._batch.rules
-        self.observation_space = int8_space(OBSERVATION.size)
+        self.observation_space = self._observer.space
         self.state_space = int8_space(FULL_STATE.size)
         self.action_space = gymnasium.spaces.Discrete(ACTIONS)  # type: ignore[assignment]
         self._over = False
@@ -66,7 +72,7 @@ class CasinoEnv(OwnsArrays, gymnasium.Env[Int8s, int]):
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
-    ) -> tuple[Int8s, dict[str, Any]]:
+    ) -> tuple[Any, dict[str, Any]]:
         """Start an episode.
 
         Args:
@@ -80,14 +86,16 @@ class CasinoEnv(OwnsArrays, gymnasium.Env[Int8s, int]):
             CasinoError: The position cannot be used.
         """
         super().reset(seed=seed)
-        if seed is None and not self._batch.started:
-            seed = int(self.np_random.integers(2**63))
+        if not self._batch.started:
+            warn_of_normalising()
+            seed = int(self.np_random.integers(2**63)) if seed is None else seed
         self._batch.reset(seed, position_option(options))
         self._over = False
         observations, masks = self._batch.observe()
-        return observations[0], {"action_mask": masks[0]}
+        observation = self._observer.join(observations[0], masks[0], self.histories)
+        return observation, {"action_mask": masks[0]}
 
-    def step(self, action: int) -> tuple[Int8s, float, bool, bool, dict[str, Any]]:
+    def step(self, action: int) -> tuple[Any, float, bool, bool, dict[str, Any]]:
         """Take an `action`, from 0 to 304, and let the other seats answer.
 
         Returns:
@@ -103,12 +111,13 @@ class CasinoEnv(OwnsArrays, gymnasium.Env[Int8s, int]):
             raise CasinoError("The episode is over. Call reset().")
         report, self._action[0] = self._report, action_number(action)
         self._over = self._batch.step_into(report, self._action) > 0
-        observation, reward = report.observations[0].copy(), report.own_rewards.item()
-        info: dict[str, Any] = {"action_mask": report.masks[0].copy()}
+        mask, reward = report.masks[0].copy(), report.own_rewards.item()
+        observation = self._observer.join(report.observations[0].copy(), mask, self.histories)
+        info: dict[str, Any] = {"action_mask": mask}
         if not self._over:
             return observation, reward, False, False, info
         info |= {name: values[0].copy() for name, values in report.endings().items()}
-        info["illegal_action"] = bool(info["illegal_action"])
+        info["illegal_action"] = flag_for_caller(info["illegal_action"])
         return observation, reward, report.terminated.item(), report.truncated.item(), info
 
     def render(self) -> Any:
@@ -159,6 +168,11 @@ class CasinoEnv(OwnsArrays, gymnasium.Env[Int8s, int]):
     def afterstates(self) -> Previews:
         """The position that each legal action leaves, as `Views.afterstates`."""
         return afterstates_of(self._batch.deciding_game(0))
+
+    def histories(self) -> Int8s:
+        """This deal's moves so far, as `View.histories`: int8 (52, 32)."""
+        self._batch.check_started()
+        return histories_of(self._batch.games, self._batch.logs, self._batch.seats)[0]
 
     def view(self) -> View:
         """What the learner knows, in readable form, as at the start of its move."""

@@ -1,5 +1,6 @@
 """`Casino-v0` through `gymnasium.make_vec`: many games in one call, with batched opponents."""
 
+from collections.abc import Sequence
 from typing import Any, ClassVar
 
 import numpy as np
@@ -9,23 +10,29 @@ from gymnasium.vector.utils import batch_space
 from numpy.typing import NDArray
 
 from ..actions import action_array
-from ..core.encoding.observations import OBSERVATION
+from ..core.rules.episodes import DECIDING, OVER
 from ..core.rules.layout import ACTIONS
 from ..core.stepping import RESTART_AT_ONCE, RESTART_NEXT, Report
 from ..errors import CasinoError
 from ..rules import RulesLike
 from ..specs import AgentLike
-from ..support.text import quoted
+from ..support.pickling import OwnsArrays
+from ..support.text import quoted, to_int
 from ..view import Int8s
-from .runner.batch import int8_space
 from .runner.batched import BatchedEnv
-from .runner.one_seat import RENDER_MODES, Opponents, check_render_mode, render, seat_against
-from .runner.resets import Seeds, position_option
+from .runner.one_seat import RENDER_MODES, Observer, check_render_mode, render, row_of
+from .runner.resets import Seeds, masked_rows, position_option
+from .runner.seating import ROLES, ChangingAgents, OneSeatBatch, Opponents
 
-_MODES = (AutoresetMode.NEXT_STEP, AutoresetMode.SAME_STEP)
+_RESTARTS = {
+    AutoresetMode.NEXT_STEP: RESTART_NEXT,
+    AutoresetMode.SAME_STEP: RESTART_AT_ONCE,
+    AutoresetMode.DISABLED: 0,
+}
+Flags = NDArray[np.bool_]
 
 
-class CasinoVectorEnv(BatchedEnv, VectorEnv):
+class CasinoVectorEnv(ChangingAgents, BatchedEnv, OwnsArrays, VectorEnv):
     """Plays the same games as `num_envs` single environments with seeds `seed + i`.
 
     Args:
@@ -38,7 +45,10 @@ class CasinoVectorEnv(BatchedEnv, VectorEnv):
         reward: `"margin"`, in points, or `"win"`: 1, 0 or -1 at the end.
         strict: Whether an illegal action raises `IllegalMove`, in place of forfeiting.
         render_mode: `None`, `"ansi"` or `"rgb_array"`.
-        autoreset_mode: `"NextStep"` or `"SameStep"`: when a finished game starts again.
+        include: `"history"`, `"action_mask"`, or a list of both. An observation is then a dict of
+            those and `"observation"`.
+        autoreset_mode: `"NextStep"`, `"SameStep"` or `"Disabled"`: when a game starts again.
+        max_episode_steps: Truncates an episode after so many steps, as `TimeLimit` does.
         threads: How many threads share the games. It changes no result.
 
     Raises:
@@ -63,17 +73,22 @@ class CasinoVectorEnv(BatchedEnv, VectorEnv):
         reward: str = "margin",
         strict: bool = False,
         render_mode: str | None = None,
+        include: str | Sequence[str] = (),
         autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
+        max_episode_steps: int | None = None,
         threads: int = 1,
     ) -> None:
-        mode = next((m for m in _MODES if autoreset_mode in (m, m.value)), None)
+        mode = next((m for m in _RESTARTS if autoreset_mode in (m, m.value)), None)
         if mode is None:
             raise CasinoError(
-                f"autoreset_mode must be 'NextStep' or 'SameStep', not {quoted(autoreset_mode)}."
+                "autoreset_mode must be 'NextStep', 'SameStep' or 'Disabled', "
+                f"not {quoted(autoreset_mode)}."
             )
+        self.autoreset_mode = mode
         self.metadata = self.metadata | {"autoreset_mode": mode}  # type: ignore[misc]
         self.render_mode = check_render_mode(render_mode)
-        self._batch = seat_against(
+        self._observer = Observer(include)
+        self._batch: OneSeatBatch = OneSeatBatch(
             num_envs,
             rules,
             opponent,
@@ -85,10 +100,14 @@ class CasinoVectorEnv(BatchedEnv, VectorEnv):
             threads=threads,
         )
         self.rules, self.num_envs = self._batch.rules, self._batch.count
-        self.single_observation_space = int8_space(OBSERVATION.size)
+        self.single_observation_space = self._observer.space
         self.single_action_space = spaces.Discrete(ACTIONS)
         self.observation_space = batch_space(self.single_observation_space, self.num_envs)
         self.action_space = batch_space(self.single_action_space, self.num_envs)
+        self._step_limit = 0
+        if max_episode_steps not in (None, -1):  # `gymnasium.make` takes -1 for no limit
+            self._step_limit = to_int(max_episode_steps, "max_episode_steps", 1, 2**62)
+        self._steps = np.zeros(self.num_envs, np.int64)
 
     @property
     def seats(self) -> NDArray[np.int64]:
@@ -97,13 +116,14 @@ class CasinoVectorEnv(BatchedEnv, VectorEnv):
 
     def reset(
         self, *, seed: Seeds = None, options: dict[str, Any] | None = None
-    ) -> tuple[Int8s, dict[str, Any]]:
+    ) -> tuple[Any, dict[str, Any]]:
         """Start every episode.
 
         Args:
             seed: A number `s`, which gives game `i` the seed `s + i`; or a seed for each game.
                 Without one, a game goes on with its stream of decks.
             options: `{"position": text}` to start from a position, or from a list of them.
+                `{"reset_mask": mask}`, bool (N,), starts only the games that it marks.
 
         Returns:
             Observations, int8 (N, 433), and `info` with `action_mask`, int8 (N, 305).
@@ -111,12 +131,14 @@ class CasinoVectorEnv(BatchedEnv, VectorEnv):
         Raises:
             CasinoError: A seed or a position cannot be used.
         """
-        self._batch.reset(seed, position_option(options))
+        position, rows = position_option(options, "reset_mask"), masked_rows(options, self.num_envs)
+        self._batch.reset(seed, position, rows)
+        self._steps[slice(None) if rows is None else rows] = 0
         super().reset(seed=seed if isinstance(seed, int) else None)
         observations, masks = self._batch.observe()
-        return observations, self._mask_info(masks)
+        return self._observer.join(observations, masks, self.histories), self._mask_info(masks)
 
-    def step(self, actions: Any) -> tuple[Int8s, Any, Any, Any, dict[str, Any]]:
+    def step(self, actions: Any) -> tuple[Any, Any, Any, Any, dict[str, Any]]:
         """Take `actions`, integers (N,), and let the other seats answer.
 
         Returns:
@@ -125,20 +147,59 @@ class CasinoVectorEnv(BatchedEnv, VectorEnv):
 
         Raises:
             IllegalMove: With `strict`, an action is illegal. Nothing has changed.
-            CasinoError: The actions have another shape, or `reset` is due: at first, and after
-                an error or Ctrl-C has cut a step short.
+            CasinoError: The actions have another shape, or `reset` is due: at first, after an
+                episode with autoreset disabled, and after an error or Ctrl-C has cut a step short.
         """
-        at_once = self.metadata["autoreset_mode"] == AutoresetMode.SAME_STEP
-        actions, report = action_array(actions, self.num_envs), self._batch.new_report(at_once)
-        info: dict[str, Any] = {}
-        if self._batch.step_into(report, actions, RESTART_AT_ONCE if at_once else RESTART_NEXT):
-            over = report.terminated | report.truncated
-            for name, values in report.endings().items():
-                info[name], info[f"_{name}"] = values, over.copy()
-            if at_once:
-                info = self._final_info(report, info, over)
+        batch, restart = self._batch, _RESTARTS[self.autoreset_mode]
+        at_once = restart == RESTART_AT_ONCE
+        actions, report = action_array(actions, self.num_envs), batch.new_report(at_once)
+        if not restart and batch.started and len(finished := batch.finished()):
+            raise CasinoError(
+                f"The episode of game {finished[0]} is over, and autoreset is disabled. "
+                'Call reset(options={"reset_mask": terminated | truncated}).'
+            )
+        cut, histories = None, None
+        if self._step_limit or batch.swapping or self._observer.include:
+            # These need the games as they stand between the last move and the next episode.
+            playing = batch.episodes["status"] == DECIDING
+            batch.step(actions)
+            at_limit, cut = self._count_step(playing)
+            if at_once and "history" in self._observer.include and len(batch.finished()):
+                histories = self.histories()
+            ended = batch.finish_step(report, restart)
+            report.truncated[at_limit] = True
+        else:
+            ended = batch.step_into(report, actions, restart)
+        info = self._endings(report, cut, histories) if ended else {}
         info |= self._mask_info(report.masks)
-        return report.observations, report.own_rewards, report.terminated, report.truncated, info
+        observations = self._observer.join(report.observations, report.masks, self.histories)
+        return observations, report.own_rewards, report.terminated, report.truncated, info
+
+    def get_attr(self, name: str) -> tuple[Any, ...]:
+        """The attribute `name` of each game, as a `SyncVectorEnv` gives it."""
+        if name in ROLES:
+            return tuple(self._batch.given[name])
+        if name == "seat":
+            return tuple(self.seats.tolist())
+        if name in ("observation_space", "action_space"):
+            name = f"single_{name}"
+        return (getattr(self, name),) * self.num_envs
+
+    def set_attr(self, name: str, values: Any) -> None:
+        """Change each game's opponent or partner, from its next episode on.
+
+        Args:
+            name: `"opponent"` or `"partner"`.
+            values: An agent or its spec; or, as in Gymnasium, a list with a value for each game.
+
+        Raises:
+            CasinoError: It is another attribute, or an agent cannot be used. Nothing has changed.
+        """
+        if not isinstance(values, list | tuple):
+            values = [values] * self.num_envs
+        if len(values) != self.num_envs:
+            raise CasinoError(f"Give one value, or a list of {self.num_envs}: one for each game.")
+        self._batch.assign(name, dict(enumerate(values)))
 
     def render(self) -> Any:
         """A text or a picture for each game, as the learner sees it; `None` without a mode."""
@@ -146,15 +207,37 @@ class CasinoVectorEnv(BatchedEnv, VectorEnv):
             return None
         return tuple(render(self._batch, row, self.render_mode) for row in range(self.num_envs))
 
+    def _count_step(self, playing: Flags) -> tuple[Flags, Flags]:
+        """Returns which episodes reached the step limit, and which of those it had to end."""
+        episodes = self._batch.episodes
+        self._steps += playing
+        at_limit = playing & (self._steps == self._step_limit)
+        cut = at_limit & (episodes["status"] != OVER)
+        episodes["status"][cut], episodes["truncated"][cut] = OVER, True
+        self._steps[episodes["status"] == OVER] = 0
+        return at_limit, cut
+
     def _mask_info(self, masks: Int8s) -> dict[str, Any]:
         return {"action_mask": masks, "_action_mask": np.ones(self.num_envs, bool)}
 
-    def _final_info(
-        self, report: Report, results: dict[str, Any], over: NDArray[np.bool_]
+    def _endings(
+        self, report: Report, cut: Flags | None, histories: Int8s | None
     ) -> dict[str, Any]:
+        """The `info` of the episodes that ended. Those that the step limit `cut` have no result."""
+        over = report.terminated | report.truncated
+        scored = over if cut is None else over & ~cut
+        results: dict[str, Any] = {}
+        if scored.any():
+            for name, values in report.endings().items():
+                if cut is not None:
+                    values[cut] = 0
+                results[name], results[f"_{name}"] = values, scored.copy()
+        if self.autoreset_mode != AutoresetMode.SAME_STEP:
+            return results
+        last = self._observer.join(report.final_observations, report.final_masks, lambda: histories)
         final = np.full(self.num_envs, None, object)
         for row in np.flatnonzero(over).tolist():
-            final[row] = report.final_observations[row].copy()
+            final[row] = row_of(last, row)
         return {
             "final_obs": final,
             "_final_obs": over.copy(),

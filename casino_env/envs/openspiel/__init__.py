@@ -9,11 +9,8 @@ import re
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
-
 from ...actions import action_name
 from ...core.cards import NAMES
-from ...core.encoding.observations import OBSERVATION
 from ...core.rules.layout import ACTIONS
 from ...core.rules.scoring import most_points
 from ...core.states import new_games
@@ -23,8 +20,8 @@ from ...move import Move
 from ...rules import Rules
 from ...support.importing import require
 from ...support.text import to_int
-from ...view import observations_of
 from .deal import CHANCE, TERMINAL, Deal
+from .observer import Observer
 from .resampling import replay_resampled
 
 if TYPE_CHECKING:
@@ -45,7 +42,7 @@ _GAME_TYPE = pyspiel.GameType(
     max_num_players=4,
     min_num_players=2,
     provides_information_state_string=True,
-    provides_information_state_tensor=False,
+    provides_information_state_tensor=True,
     provides_observation_string=True,
     provides_observation_tensor=True,
     parameter_specification={"rules": "classic"},
@@ -100,27 +97,27 @@ class CasinoGame(pyspiel.Game):
         """The state before the deal: a chance node that draws the dealer."""
         return CasinoState(self, self._undealt.__deepcopy__())
 
-    def make_py_observer(self, iig_obs_type: Any = None, params: Any = None) -> "_Observer":
+    def make_py_observer(self, iig_obs_type: Any = None, params: Any = None) -> Observer | None:
         """An observer of the public cards and one player's hand.
 
         Args:
-            iig_obs_type: With perfect recall the observer gives only a string. Without, which is
-                the default, it also gives the environments' observation, float32 (433,).
+            iig_obs_type: With perfect recall it gives the information state. Without, which is the
+                default, it gives the environments' observation, float32 (433,).
             params: Must be empty.
 
+        Returns:
+            None for a type that shows other cards, as OpenSpiel asks of one that is not offered.
+
         Raises:
-            CasinoError: Another type of observation is asked for, or there are parameters.
+            CasinoError: There are parameters.
         """
         if isinstance(iig_obs_type, dict):  # OpenSpiel leaves out a missing type
             iig_obs_type, params = None, iig_obs_type
         kind = iig_obs_type or pyspiel.IIGObservationType(perfect_recall=False)
         one_player = kind.private_info == pyspiel.PrivateInfoType.SINGLE_PLAYER
-        if params or not (kind.public_info and one_player):
-            raise CasinoError(
-                "Casino's observers show the public cards with one player's hand, and have no "
-                "parameters. Use the default observation type, with or without perfect_recall."
-            )
-        return _Observer(kind.perfect_recall)
+        if params:
+            raise CasinoError("Casino's observers have no parameters. Leave them out.")
+        return Observer(kind.perfect_recall) if kind.public_info and one_player else None
 
 
 class CasinoState(pyspiel.State):
@@ -208,29 +205,6 @@ class CasinoState(pyspiel.State):
 
     def __str__(self) -> str:
         return self._deal.describe()
-
-
-class _Observer:
-    """With perfect recall, only a string. Without, the environments' observation too."""
-
-    def __init__(self, perfect_recall: bool) -> None:
-        self._perfect_recall = perfect_recall
-        self.tensor = np.zeros(0 if perfect_recall else OBSERVATION.size, np.float32)
-        slices = {} if perfect_recall else OBSERVATION.slices
-        self.dict = {name: self.tensor[part] for name, part in slices.items()}
-
-    def set_from(self, state: CasinoState, player: int) -> None:
-        deal = state._deal
-        if self._perfect_recall:
-            return
-        seats = np.array([player], np.int64)
-        self.tensor[:] = observations_of(deal.games, seats)[0][0] if deal.events else 0
-
-    def string_from(self, state: CasinoState, player: int) -> str:
-        deal = state._deal
-        if self._perfect_recall or not deal.events:
-            return deal.recall(player)
-        return str(deal.game().view(player)) + deal.unfinished_move() * (player == deal.player)
 
 
 pyspiel.register_game(_GAME_TYPE, CasinoGame)

@@ -89,23 +89,32 @@ class Batch(OwnsArrays):
         self._no_report = stepping.new_report(0, rules.players, rules.sides)
         self._stepping_threads = min(self.threads, self.count // (4 * shared_step.PART))
 
-    def reset(self, seed: Seeds = None, position: str | Sequence[str] | None = None) -> None:
-        """Start every episode. A single seed `s` gives game `i` the seed `s + i`."""
+    def reset(
+        self,
+        seed: Seeds = None,
+        position: str | Sequence[str] | None = None,
+        rows: Rows | None = None,
+    ) -> None:
+        """Start every episode, or those of `rows`. One seed `s` gives game `i` the seed `s + i`."""
+        if rows is None or len(rows) == self.count:
+            rows = self.all_rows
+        else:
+            self._check_whole()
         seeds = read_seeds(seed, self.count)
         starts = None if position is None else read_positions(position, self.rules, self.count)
         saved = [copy_rows(a, slice(None)) for a in self._arrays] if starts is not None else []
         if not self.started:
             seed_games(self.games, seeds)
         elif seed is not None:  # a game whose seed is None goes on with its stream
-            rows = [row for row, one in enumerate(seeds) if one is not None]
-            seed_games(self.games, [seeds[row] for row in rows], rows)
+            seeded = [row for row in rows.tolist() if seeds[row] is not None]
+            seed_games(self.games, [seeds[row] for row in seeded], seeded)
         if starts is not None:
             for name in ("deck_key", "noise_key", "match"):
                 starts[name] = self.games[name]
             starts["match"] += 1
-            self.games[:] = starts
-        self.begin(self.all_rows, shuffle=starts is None)
-        if starts is not None and len(self.finished()):
+            self.games[rows] = starts[rows]
+        self.begin(rows, shuffle=starts is None)
+        if starts is not None and (self.episodes["status"][rows] == OVER).any():
             for array, before in zip(self._arrays, saved, strict=True):
                 array[:] = before
             raise CasinoError("The episode ends before your seat moves. Give it a card to play.")

@@ -1,59 +1,52 @@
-"""Seats the caller against agents: the part that the single and the vector environment share."""
+"""What the learner is shown: the part that the single and the vector environment share."""
 
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Any
 
 import numpy as np
+from gymnasium import spaces
 
-from ...agent import BatchAgent
-from ...core.rules.episodes import CALLER
-from ...errors import CasinoError
-from ...rules import Rules, RulesLike
-from ...specs import AgentLike, load
+from ...core.encoding.histories import HISTORY_SHAPE
+from ...core.encoding.observations import OBSERVATION
+from ...core.rules.layout import ACTIONS
 from ...support.text import to_choice
-from .batch import Batch
+from ...view import Int8s
+from .batch import Batch, int8_space
 
-Opponents = AgentLike | Sequence[AgentLike]
 RENDER_MODES = ["ansi", "rgb_array"]
+INCLUDABLE = {"action_mask": (1, (ACTIONS,)), "history": (127, HISTORY_SHAPE)}  # highest, shape
 
 
-def seat_against(
-    count: int,
-    rules: RulesLike,
-    opponent: Opponents,
-    partner: AgentLike | None,
-    seat: int | str,
-    **options: Any,
-) -> Batch:
-    """A batch in which the caller plays one seat of every game."""
-    rules = Rules.load(rules)
-    others = rules.players - 1
-    if partner is not None and not rules.partnerships:
-        raise CasinoError("There is a partner only with partnerships. Change the rules.")
-    specs = list(opponent) if isinstance(opponent, list | tuple) else [opponent] * others
-    if partner is not None:
-        if isinstance(opponent, list | tuple):
-            specs.insert(1, partner)
-        else:
-            specs[1] = partner
-    if len(specs) != others:
-        needed = others - (partner is not None)
-        raise CasinoError(
-            f"Give one opponent for all seats, or a list of {needed}, clockwise from your left."
-        )
-    loaded: dict[object, BatchAgent] = {}
-    seated = []
-    for spec in specs:
-        key = spec if isinstance(spec, str | Path) else id(spec)
-        if key in loaded:  # a bot with a memory must not carry one seat's hand to another
-            seated.append(loaded[key].fresh())
-        else:
-            seated.append(loaded.setdefault(key, load(spec, rules)))  # type: ignore[arg-type]
-    agents = list(dict.fromkeys(seated))
-    lineup = [CALLER, *map(agents.index, seated)]
-    seat = "random" if seat is None else seat
-    return Batch(rules, count, agents=agents, lineup=lineup, seat=seat, **options)
+class Observer:
+    """Puts an observation together: an array, or a dict of it and what `include` names."""
+
+    def __init__(self, include: str | Sequence[str]) -> None:
+        self.include = read_include(include, list(INCLUDABLE))
+        self.space = int8_space(OBSERVATION.size)
+        if self.include:
+            parts = {name: spaces.Box(0, *INCLUDABLE[name], np.int8) for name in self.include}
+            self.space = spaces.Dict(parts | {"observation": self.space})
+
+    def join(self, observations: Int8s, masks: Int8s, histories: Any) -> Any:
+        """Of one game or of many. `histories` is a function, called only if they are included."""
+        if not self.include:
+            return observations
+        makers = {"action_mask": masks.copy, "history": histories}
+        return {name: makers[name]() for name in self.include} | {"observation": observations}
+
+
+def read_include(include: object, offered: Sequence[str]) -> list[str]:
+    """The names in an `include` option, which is one name or several, in the order offered."""
+    names = include if isinstance(include, list | tuple | set | frozenset) else [include]
+    chosen = {to_choice(name, "include", offered) for name in names if name is not None}
+    return [name for name in offered if name in chosen]
+
+
+def row_of(observations: Any, row: int) -> Any:
+    """A copy of one game's part of a batch of observations."""
+    if isinstance(observations, dict):
+        return {name: values[row].copy() for name, values in observations.items()}
+    return observations[row].copy()
 
 
 def check_render_mode(mode: str | None) -> str | None:

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ...core.states import Records, check_seed, new_games
 from ...errors import CasinoError
@@ -14,14 +15,25 @@ from ...support.text import advice, quoted
 Seeds = int | Sequence[int | None] | None
 
 
-def position_option(options: dict[str, Any] | None) -> Any:
-    """The `position` of a reset's options."""
+def position_option(options: dict[str, Any] | None, *others: str) -> Any:
+    """The `position` of a reset's options, which may also hold the `others`."""
+    known = ["position", *others]
     if not isinstance(options, Mapping | None):
         raise CasinoError('Reset options are a dict. Write options={"position": text}.')
     for key in options or {}:
-        if key != "position":
-            raise CasinoError(f"Unknown reset option {quoted(key)}. {advice(key, ['position'])}")
+        if key not in known:
+            raise CasinoError(f"Unknown reset option {quoted(key)}. {advice(key, known)}")
     return (options or {}).get("position")
+
+
+def masked_rows(options: dict[str, Any] | None, count: int) -> NDArray[np.int64] | None:
+    """The games that a reset's `reset_mask` marks, if it has one."""
+    if "reset_mask" not in (options := options or {}):
+        return None
+    mask = options["reset_mask"]
+    if not isinstance(mask, np.ndarray) or mask.shape != (count,) or mask.dtype != np.bool_:
+        raise CasinoError(f"reset_mask must be a NumPy array of bool, of shape ({count},).")
+    return np.flatnonzero(mask)
 
 
 def read_seeds(seed: Seeds, count: int) -> Sequence[int | None]:

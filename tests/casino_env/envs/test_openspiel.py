@@ -11,7 +11,8 @@ from tests.helpers.games import finish_deal, game_at, lively_move, margins, rand
 from tests.helpers.tables import EVERY_TABLE
 
 pyspiel = pytest.importorskip("pyspiel")
-from open_spiel.python.algorithms import ismcts, mcts  # noqa: E402
+from open_spiel.python import rl_environment  # noqa: E402
+from open_spiel.python.algorithms import generate_playthrough, ismcts, mcts  # noqa: E402
 from open_spiel.python.observation import make_observation  # noqa: E402
 
 import casino_env.envs.openspiel  # noqa: E402, F401
@@ -102,6 +103,7 @@ def test_a_resampled_state_looks_the_same_and_has_a_true_history(rules):
         other = state.resample_from_infostate(seat, rng.random)
         assert other.current_player() == state.current_player()
         assert other.information_state_string(seat) == state.information_state_string(seat)
+        assert other.information_state_tensor(seat) == state.information_state_tensor(seat)
         assert other.observation_string(seat) == state.observation_string(seat)
         assert other.observation_tensor(seat) == state.observation_tensor(seat)
         assert state.is_chance_node() or other.legal_actions(seat) == state.legal_actions(seat)
@@ -141,6 +143,48 @@ def test_a_player_recalls_their_own_decisions_and_only_the_moves_of_others():
             recalled[seat] = state.information_state_string(seat)
 
 
+def test_the_information_state_tensor_recalls_what_an_observation_leaves_out():
+    def after(cards, *moves):
+        state = dealt("classic:hand_size=3", cards)
+        for move in moves:
+            play(state, move)
+        return state
+
+    cards, moves = "QH KS 4S 2H 2D 7S KC KD QC QD", ["QH trails", "2H trails", "KS trails"]
+    state = after(cards, *moves)
+    for other in (
+        after(cards, *moves[::-1]),  # the order of the moves
+        after(cards, moves[0], "2D trails", moves[2]),  # a played suit
+        after(cards.replace("KC", "KH"), *moves),  # a suit on the table
+    ):
+        assert other.observation_tensor(0) == state.observation_tensor(0)
+        assert other.information_state_tensor(0) != state.information_state_tensor(0)
+    assert state.information_state_tensor(0)[:433] == state.observation_tensor(0)
+
+
+@pytest.mark.slow
+def test_a_playthrough_can_be_written():
+    text = generate_playthrough.playthrough("python_casino", None, seed=0)
+    assert "InformationStateTensor(1).history" in text and "IsTerminal() = True" in text
+
+
+@pytest.mark.slow
+def test_nfsp_trains():
+    pytest.importorskip("tree")
+    from open_spiel.python.pytorch.nfsp import NFSP
+
+    env = rl_environment.Environment("python_casino")
+    env.seed(0)
+    (size,) = env.observation_spec()["info_state"]
+    small = {"batch_size": 8, "min_buffer_size_to_learn": 8, "replay_buffer_capacity": 100}
+    agents = [NFSP(seat, size, 305, [16], 100, 1.0, learn_every=8, **small) for seat in range(2)]
+    step = env.reset()
+    while not step.last():
+        step = env.step([agents[step.current_player()].step(step).action])
+    assert size == env.game.information_state_tensor_size() > 433
+    assert all(np.isfinite(float(loss)) for agent in agents for loss in agent.loss)
+
+
 def test_a_clone_is_independent():
     for state in walk("classic", 3):
         before = str(state), state.information_state_string(0)
@@ -165,8 +209,9 @@ def test_bad_input_is_refused():
     public = pyspiel.IIGObservationType(
         perfect_recall=False, private_info=pyspiel.PrivateInfoType.NONE
     )
-    with pytest.raises(CasinoError, match="one player's hand"):
-        make_observation(state.get_game(), public)
+    assert make_observation(state.get_game(), public) is None
+    with pytest.raises(CasinoError, match="no parameters"):
+        make_observation(state.get_game(), params={"suits": True})
 
 
 def test_the_stock_ismcts_bot_plays_a_deal():

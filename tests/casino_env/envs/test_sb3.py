@@ -1,3 +1,5 @@
+import copy
+import pickle
 import random
 import warnings
 import zipfile
@@ -19,16 +21,19 @@ from sb3_contrib.common.envs import InvalidActionEnvDiscrete
 from sb3_contrib.common.maskable.evaluation import evaluate_policy
 from sb3_contrib.common.maskable.utils import get_action_masks
 from stable_baselines3 import PPO
+from stable_baselines3.common.callbacks import CheckpointCallback
 from stable_baselines3.common.vec_env import DummyVecEnv, VecMonitor, VecNormalize
 
 from casino_env.envs.sb3 import CasinoVecEnv
 
 pytestmark = pytest.mark.slow
 
+BRIEFLY = {"n_steps": 8, "batch_size": 32, "n_epochs": 1}
 
-def new_model(env, **settings):
+
+def new_model(env, policy="MlpPolicy", **settings):
     torch.set_num_threads(1)
-    return MaskablePPO("MlpPolicy", env, gamma=1.0, seed=0, device="cpu", **settings)
+    return MaskablePPO(policy, env, gamma=1.0, seed=0, device="cpu", **settings)
 
 
 @pytest.fixture(scope="module")
@@ -134,11 +139,83 @@ def test_under_other_rules_it_plays_with_one_warning(trained):
     assert len(caught) == 1
 
 
-def test_a_model_of_normalised_observations_gets_a_warning(tmp_path):
-    model = new_model(VecNormalize(CasinoVecEnv(4)), n_steps=2, batch_size=8, n_epochs=1)
-    model.learn(8).save(tmp_path / "m")
-    with pytest.warns(CasinoWarning, match="VecNormalize"):
+def test_set_attr_swaps_the_opponent_through_wrappers():
+    envs = VecMonitor(CasinoVecEnv(3))
+    envs.set_attr("opponent", "greedy", indices=[0, 2])
+    assert envs.get_attr("opponent") == ["greedy", "random", "greedy"]
+    singles = DummyVecEnv([lambda: gymnasium.make("casino_env:Casino-v0")] * 3)
+    singles.env_method("set_wrapper_attr", "opponent", "greedy", indices=[0, 2])
+    for one in (envs, singles):
+        one.seed(0), one.reset()
+    for _ in range(30):
+        actions = get_action_masks(envs).argmax(1)
+        assert np.array_equal(envs.step(actions)[0], singles.step(actions)[0])
+
+
+def test_a_step_limit_is_reported_as_sb3_expects():
+    envs = CasinoVecEnv(2, max_episode_steps=1)
+    envs.reset()
+    *_, over, infos = envs.step(envs.action_masks().argmax(1))
+    assert over.all() and infos[0].keys() == {"terminal_observation", "TimeLimit.truncated"}
+    assert infos[0]["TimeLimit.truncated"] is True
+
+
+def test_a_model_moves_between_the_single_and_the_batched_environment(tmp_path):
+    envs = [CasinoVecEnv(1), gymnasium.make("casino_env:Casino-v0")]
+    for first, second in (envs, envs[::-1]):
+        new_model(first, **BRIEFLY | {"batch_size": 8}).save(tmp_path / "m")
+        assert MaskablePPO.load(tmp_path / "m", second).learn(8).num_timesteps == 8
+
+
+@pytest.mark.filterwarnings("error::casino_env.CasinoWarning")
+@pytest.mark.parametrize("include", [(), "history"])
+def test_normalised_observations_reach_the_buffer_and_the_agent(include, tmp_path):
+    envs = VecNormalize(CasinoVecEnv(8, include=include))
+    model = new_model(envs, "MultiInputPolicy" if include else "MlpPolicy", **BRIEFLY)
+    model.learn(64, CheckpointCallback(8, tmp_path, save_vecnormalize=True))
+    stored = model.rollout_buffer.observations
+    assert np.any((stored["history"] if include else stored) % 1)
+
+    model.save(tmp_path / "m"), envs.save(tmp_path / "stats")
+    agent = load(f"sb3:{tmp_path / 'm'}:normalize={tmp_path / 'stats'}", "classic")
+    agent, envs.training = pickle.loads(pickle.dumps(copy.deepcopy(agent))), False
+    observations = envs.reset()
+    for _ in range(10):
+        actions, _ = model.predict(
+            observations, action_masks=envs.action_masks(), deterministic=True
+        )
+        assert np.array_equal(agent.decide(envs.unwrapped._envs.views()), actions)
+        observations = envs.step(actions)[0]
+
+    load(f"sb3:{tmp_path / 'rl_model_64_steps.zip'}")  # finds the callback's file
+    with pytest.warns(CasinoWarning, match="normalize=FILE"):
         load(f"sb3:{tmp_path / 'm'}")
+    (tmp_path / "stats").rename(tmp_path / "vec_normalize.pkl")
+    with pytest.warns(CasinoWarning, match="other rules than danish"):
+        load(f"sb3:{tmp_path / 'm'}", "danish")
+
+
+@pytest.mark.filterwarnings("error::casino_env.CasinoWarning")
+def test_normalising_the_single_environment_gets_a_warning_whose_advice_works():
+    def normalised(wrap=lambda env: env, **settings):
+        singles = DummyVecEnv([lambda: wrap(gymnasium.make("casino_env:Casino-v0"))] * 4)
+        return new_model(VecNormalize(singles, **settings), **BRIEFLY).learn(32)
+
+    with pytest.warns(CasinoWarning, match="whole numbers.*DtypeObservation"):
+        normalised()
+    normalised(norm_obs=False)
+    model = normalised(lambda env: gymnasium.wrappers.DtypeObservation(env, np.float32))
+    assert np.any(model.rollout_buffer.observations % 1)
+
+
+def test_bad_statistics_are_refused_by_cause(trained, tmp_path):
+    (tmp_path / "list").write_bytes(pickle.dumps([]))
+    (tmp_path / "text").write_text("mean,var")
+    VecNormalize(CasinoVecEnv(include="history")).save(tmp_path / "other")
+    causes = {"missing": "Cannot read", "list": "no VecNormalize", "text": "is damaged"}
+    for name, cause in (causes | {"other": "other observations"}).items():
+        with pytest.raises(CasinoError, match=cause):
+            load(f"sb3:{trained[1]}:normalize={tmp_path / name}")
 
 
 def test_bad_files_are_refused_by_cause(trained, tmp_path):

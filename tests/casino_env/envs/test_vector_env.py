@@ -6,7 +6,7 @@ import pickle
 import gymnasium
 import numpy as np
 import pytest
-from gymnasium.utils.env_checker import data_equivalence
+from gymnasium.utils.env_checker import check_env, data_equivalence
 from gymnasium.vector import AutoresetMode, SyncVectorEnv
 from gymnasium.wrappers import vector as wrappers
 
@@ -15,6 +15,7 @@ from casino_env.envs.single import CasinoEnv
 from casino_env.envs.vector import CasinoVectorEnv
 from tests.helpers.games import margins, masked_actions, position
 
+ID = "casino_env:Casino-v0"
 MODES = [AutoresetMode.NEXT_STEP, AutoresetMode.SAME_STEP]
 
 
@@ -27,6 +28,11 @@ def run(envs, steps, seed=0):
     return results
 
 
+def assert_same(results, expected):
+    for step, (found, wanted) in enumerate(zip(results, expected, strict=True)):
+        assert data_equivalence(found, wanted, exact=True), step
+
+
 @pytest.mark.parametrize("mode", MODES)
 @pytest.mark.parametrize(
     "options",
@@ -35,19 +41,67 @@ def run(envs, steps, seed=0):
         {"opponent": "greedy", "seat": 1, "reward": "win"},
         {"rules": "danish:players=3,target=5", "episode": "match", "seat": "random"},
         {"rules": "mzansi:players=4", "partner": "mcts:simulations=5", "seat": "random"},
+        {"rules": "royal:players=3", "seat": "random", "include": ["history", "action_mask"]},
     ],
     ids=str,
 )
 def test_it_equals_single_environments_across_episode_ends(options, mode):
-    native = gymnasium.make_vec("casino_env:Casino-v0", 3, autoreset_mode=mode, **options)
+    native = gymnasium.make_vec(ID, 3, autoreset_mode=mode, **options)
     singles = SyncVectorEnv([lambda: CasinoEnv(**options)] * 3, autoreset_mode=mode)
     assert isinstance(native, CasinoVectorEnv) and native.metadata["autoreset_mode"] == mode
+    assert native.unwrapped.autoreset_mode == mode
     assert native.observation_space == singles.observation_space
     assert native.action_space == singles.action_space
-    results, expected = run(native, 110, seed=5), run(singles, 110, seed=5)
-    for step, (found, wanted) in enumerate(zip(results, expected, strict=True)):
-        assert data_equivalence(found, wanted, exact=True), step
+    results = run(native, 110, seed=5)
+    assert_same(results, run(singles, 110, seed=5))
     assert sum(result[2] for result in results[1:]).min() >= 2
+
+
+@pytest.mark.parametrize("mode", MODES)
+@pytest.mark.parametrize("options", [{}, {"include": "history", "opponent": "mcts:simulations=2"}])
+def test_a_step_limit_is_gymnasiums_time_limit(options, mode):
+    options = options | {"max_episode_steps": 12, "rules": "classic:players=4", "seat": "random"}
+    results = run(gymnasium.make_vec(ID, 4, autoreset_mode=mode, **options), 80)
+    singles = SyncVectorEnv([lambda: gymnasium.make(ID, **options)] * 4, autoreset_mode=mode)
+    assert_same(results, run(singles, 80))
+    endings = {pair for result in results[1:] for pair in zip(*result[2:4], strict=True)}
+    assert len(endings) == 4  # at the limit, before it, cut by it, and going on
+
+
+def test_with_autoreset_disabled_a_mask_says_which_games_start_again():
+    def observations(envs):
+        seen = [envs.reset(seed=0)[0]]
+        for step in range(70):
+            found, _, terminated, truncated, _ = envs.step(seen[-1]["action_mask"].argmax(1))
+            seen.append(found)
+            if (over := terminated | truncated | (np.arange(3) == step - 9)).any():
+                seed = step if step % 2 else None
+                seen.append(envs.reset(seed=seed, options={"reset_mask": over})[0])
+        return seen
+
+    options = {"include": "action_mask", "max_episode_steps": 25}
+    native = gymnasium.make_vec(ID, 3, autoreset_mode="Disabled", **options)
+    singles = SyncVectorEnv([lambda: gymnasium.make(ID, **options)] * 3, autoreset_mode="Disabled")
+    assert_same(observations(native), observations(singles))
+
+    before, start = native.game(0).to_text(), position("8S/KC")
+    native.reset(options={"reset_mask": np.arange(3) == 1, "position": start})
+    assert [native.game(index).to_text() for index in range(2)] == [before, start]
+    native.step(native.action_masks().argmax(1))
+    with pytest.raises(CasinoError, match=r"game 1 is over.*reset_mask"):
+        native.step(native.action_masks().argmax(1))
+
+
+@pytest.mark.filterwarnings("ignore:An illegal action")
+def test_what_is_included_stands_beside_the_same_observation():
+    plain, envs = CasinoVectorEnv(2), CasinoVectorEnv(2, include=["history", "action_mask"])
+    run(plain, 9)
+    observation, *_, info = run(envs, 9)[-1]
+    assert observation in envs.observation_space and observation["history"].any()
+    assert np.array_equal(observation["observation"], plain.views().observe()[0])
+    assert np.array_equal(observation["history"], plain.views().histories())
+    assert np.array_equal(observation["action_mask"], info["action_mask"])
+    check_env(CasinoEnv(include="history"), skip_render_check=True)
 
 
 @pytest.mark.parametrize("mode", MODES)
@@ -117,7 +171,11 @@ def test_a_seed_of_none_in_a_list_goes_on_with_that_games_stream():
         (lambda envs: envs.reset(options={"position": ["a"] * 3}), "one for each game"),
         (lambda envs: envs.game(2), "at most 1"),
         (lambda envs: CasinoVectorEnv(0), "num_envs"),
-        (lambda envs: CasinoVectorEnv(autoreset_mode=AutoresetMode.DISABLED), "SameStep"),
+        (lambda envs: CasinoVectorEnv(autoreset_mode="never"), "SameStep"),
+        (lambda envs: CasinoVectorEnv(max_episode_steps=0), "at least 1"),
+        (lambda envs: CasinoVectorEnv(include="histories"), "Did you mean 'history'"),
+        (lambda envs: envs.reset(options={"reset_mask": [0, 1]}), "array of bool"),
+        (lambda _: CasinoVectorEnv(2).reset(options={"reset_mask": np.arange(2) > 0}), "no game"),
     ],
 )
 def test_bad_input(call, words):
