@@ -20,9 +20,13 @@ from .core.rules.open_views import make_open_views
 from .core.states import Records, copy_rows
 from .errors import CasinoError
 from .move import Move
+from .notation.position import write_position
+from .notation.replaying import History
 from .notation.table import Table
+from .notation.typed import read_typed
+from .notation.view_text import read_view
 from .rendering.plain_text import describe
-from .rules import Rules
+from .rules import Rules, RulesLike
 from .support.pickling import OwnsArrays
 from .support.text import quoted
 from .support.threads import run_parts, share_out
@@ -95,6 +99,40 @@ class View(Table):
 
     Agents are given views, and `Game.view` makes one. Later moves do not change it.
     """
+
+    @classmethod
+    def from_text(
+        cls,
+        text: str,
+        rules: RulesLike = "classic",
+        history: History | None = None,
+        *,
+        seed: int | None = None,
+    ) -> "View":
+        """Read a view, as `to_text` writes it or as people type it.
+
+        Args:
+            text: Such as `"hand=3H 8S 10♦ KC table=5D 9C AS 2H"`. Fields come in any order, and
+                all but the hand have defaults. Every captured card must be named.
+            rules: The rules to play under, which the text does not name.
+            history: This deal's moves, or its latest ones, as `(seat, move)` pairs or just moves;
+                each is a `Move` or its text. With all of them, the view observes the same as the
+                one that was written. Without, it knows of other hands only what the builds prove.
+            seed: Fixes the view's own `seed`.
+
+        Raises:
+            NotationError: The text is no position, is impossible under these rules, or does not
+                follow from the history.
+        """
+        rules = Rules.load(rules)
+        return cls(rules, *read_view(read_typed(text, rules), rules, history, seed))
+
+    def to_text(self) -> str:
+        """The position, with `?` for the stock and for each card of another hand.
+
+        It names no unseen card. It leaves out the history, and any part of a move already spelled.
+        """
+        return write_position(self._games[0], self.rules, self.seat)
 
     @property
     def seat(self) -> int:

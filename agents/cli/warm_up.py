@@ -7,7 +7,7 @@ product. `casino compile` runs each job as `python -m` this module, in an empty 
 import sys
 from contextlib import suppress
 
-from casino_env import Game, SelfPlayEnv
+from casino_env import Game, SelfPlayEnv, View
 from casino_env.core.rules.episodes import forfeit_rows
 from casino_env.specs import load
 
@@ -38,7 +38,7 @@ def games() -> None:
     game = Game.from_text(Game(seed=0).to_text())
     while not game.deal_over:
         view = game.view()
-        Game.from_view(view)
+        Game.from_view(View.from_text(view.to_text(), history=view.history))
         for move in (*view.legal_moves(), *(agent.choose(view) for agent in agents)):
             view.actions_to_move(view.move_to_actions(move))
         game.play(move)

@@ -2,7 +2,8 @@
 
 import re
 from collections import Counter
-from typing import Any
+from collections.abc import Callable, Iterable
+from typing import Any, NamedTuple
 
 from ..core.cards import NAMES, card_names, card_set, members, parse_card
 from ..core.rules.layout import NOBODY
@@ -20,6 +21,21 @@ _MAX_SWEEPS, _MAX_SCORE = 52, 1_000_000
 Build = tuple[int, int, list[int]]  # value, owner, cards
 
 
+class Position(NamedTuple):
+    """The fields of a position, with cards as numbers. Piles and the stock start at the top."""
+
+    hands: list[list[int]]
+    table: list[int]
+    builds: list[Build]
+    piles: list[list[int]]
+    stock: list[int]
+    turn: int
+    dealer: int
+    last: int
+    sweeps: list[int]
+    score: list[int]
+
+
 def pile_cards(g: Any, seat: int) -> tuple[str, ...]:
     """A seat's pile, top card first."""
     cards, card, under = [], int(g["pile_top"][seat]), g["under"].tolist()
@@ -31,73 +47,94 @@ def pile_cards(g: Any, seat: int) -> tuple[str, ...]:
 
 def build_owners(g: Any) -> dict[int, int]:
     """The owner of each build, by ascending value."""
-    owners = {value: seat for seat, values in enumerate(g["owned"]) for value in members(values)}
+    owned = g["owned"].tolist()
+    owners = {value: seat for seat, values in enumerate(owned) for value in members(values)}
     return dict(sorted(owners.items()))
 
 
-def write_position(g: Any, rules: Rules) -> str:
+def write_position(g: Any, rules: Rules, viewer: int | None = None) -> str:
+    """A STATE record as text. For a `viewer`, `?` stands for what that seat cannot see."""
     seats = range(rules.players)
+    hands = (
+        card_names(g["hands"][seat]) if viewer in (None, seat) else "?" * int(g["hand_sizes"][seat])
+        for seat in seats
+    )
     builds = (
         f"{value}@{owner}:{_listed(card_names(g['builds'][value]))}"
         for value, owner in build_owners(g).items()
     )
+    stock = [NAMES[c] for c in g["stock"][: g["stock_size"]][::-1]] if viewer is None else "?"
     values = (
-        "/".join(_listed(card_names(g["hands"][seat])) for seat in seats),
+        "/".join(map(_listed, hands)),
         _listed(card_names(g["table"])),
         ";".join(builds) or "-",
         "/".join(_listed(pile_cards(g, seat)) for seat in seats),
-        _listed(tuple(NAMES[card] for card in g["stock"][: g["stock_size"]][::-1])),
-        g["turn"],
-        g["dealer"],
-        "-" if g["last"] == NOBODY else g["last"],
-        "/".join(map(str, g["sweeps"][: rules.players])),
-        "/".join(map(str, g["score"][: rules.sides])),
+        _listed(stock),
+        int(g["turn"]),
+        int(g["dealer"]),
+        "-" if g["last"] == NOBODY else int(g["last"]),
+        "/".join(map(str, g["sweeps"].tolist()[: rules.players])),
+        "/".join(map(str, g["score"].tolist()[: rules.sides])),
     )
-    return " ".join(f"{name}={value}" for name, value in zip(FIELDS, values, strict=True))
+    text = " ".join(f"{name}={value}" for name, value in zip(FIELDS, values, strict=True))
+    hand_tells = viewer is None or g["hand_sizes"][viewer]
+    return text if hand_tells else f"{text} seat={viewer}"
 
 
 def read_position(text: str, rules: Rules) -> Records:
     """The STATE array, of one game, that a position describes. It has no seed yet."""
     fields = _split_fields(text)
     last_seat = rules.players - 1
-    hands = [_cards(part) for part in _parts(fields, "hands", rules.players)]
-    piles = [_cards(part) for part in _parts(fields, "piles", rules.players)]
+    hands = [_cards(part) for part in read_parts(fields, "hands", rules.players)]
+    piles = [_cards(part) for part in read_parts(fields, "piles", rules.players)]
     table, stock = _cards(fields["table"]), _cards(fields["stock"])
-    builds = _builds(fields["builds"], last_seat)
-    turn, dealer = (_number(fields[name], name, last_seat) for name in ("turn", "dealer"))
-    _check_deck([*hands, *piles, table, stock, *(cards for _, _, cards in builds)], rules)
-    _check_sizes([len(hand) for hand in hands], len(stock), turn, dealer, rules)
-    _check_builds(builds, rules)
+    listed = [] if fields["builds"] == "-" else fields["builds"].split(";")
+    builds = [read_build(part, last_seat, _cards) for part in listed]
+    turn, dealer = (read_number(fields[name], name, last_seat) for name in ("turn", "dealer"))
+    check_deck([*hands, *piles, table, stock, *(cards for _, _, cards in builds)], rules)
+    check_sizes([len(hand) for hand in hands], len(stock), turn, dealer, rules)
+    check_builds(builds, rules)
+    last = NOBODY if fields["last"] == "-" else read_number(fields["last"], "last", last_seat)
+    sweeps, score = read_sweeps(fields, rules), read_score(fields, rules)
 
+    games = lay_out(
+        Position(hands, table, builds, piles, stock, turn, dealer, last, sweeps, score), rules
+    )
+    settle(games)
+    return games
+
+
+def lay_out(position: Position, rules: Rules) -> Records:
+    """The STATE array, of one game, with every card in its place. `settle` finishes it."""
     games, _ = new_games(rules, 1)
-    g = games[0]
-    for seat, (hand, pile) in enumerate(zip(hands, piles, strict=True)):
+    g, stock = games[0], position.stock
+    for seat, (hand, pile) in enumerate(zip(position.hands, position.piles, strict=True)):
         g["hands"][seat], g["hand_sizes"][seat] = card_set(hand), len(hand)
         g["piles"][seat], g["pile_top"][seat] = card_set(pile), pile[0] if pile else NOBODY
         g["under"][pile] = [*pile[1:], NOBODY][: len(pile)]
-    for value, owner, cards in builds:
+    for value, owner, cards in position.builds:
         g["builds"][value] = card_set(cards)
         g["owned"][owner] |= 1 << value
         g["standing"] |= 1 << value
         g["multiple"] |= (sum(card // 4 + 1 for card in cards) != value) << value
-    g["table"], g["face_down"] = card_set(table), sum(map(card_set, [*hands, stock]))
+    g["table"] = card_set(position.table)
+    g["face_down"] = sum(map(card_set, [*position.hands, stock]))
     g["stock"][: len(stock)], g["stock_size"] = stock[::-1], len(stock)
-    g["turn"], g["dealer"] = turn, dealer
-    g["last"] = NOBODY if fields["last"] == "-" else _number(fields["last"], "last", last_seat)
-    for name, count, most in (
-        ("sweeps", rules.players, _MAX_SWEEPS),
-        ("score", rules.sides, _MAX_SCORE),
-    ):
-        g[name][:count] = [_number(part, name, most) for part in _parts(fields, name, count)]
+    g["turn"], g["dealer"], g["last"] = position.turn, position.dealer, position.last
+    g["sweeps"][: rules.players], g["score"][: rules.sides] = position.sweeps, position.score
+    return games
+
+
+def settle(games: Records) -> None:
+    """Note what the builds prove of their owners' hands, and score a finished deal."""
     if (seat := settle_position(games)) >= 0:
         raise NotationError(
             f"Seat {seat} does not hold a separate card to take each build that it owns. "
             "Change its hand, or the owner."
         )
-    return games
 
 
-def _listed(cards: tuple[str, ...]) -> str:
+def _listed(cards: Iterable[str]) -> str:
     return ",".join(cards) or "-"
 
 
@@ -116,7 +153,7 @@ def _split_fields(text: str) -> dict[str, str]:
     return {name: value for name, (_, _, value) in zip(FIELDS, pairs, strict=True)}
 
 
-def _parts(fields: dict[str, str], name: str, count: int) -> list[str]:
+def read_parts(fields: dict[str, str], name: str, count: int) -> list[str]:
     parts = fields[name].split("/")
     if len(parts) != count:
         raise NotationError(
@@ -129,24 +166,31 @@ def _cards(text: str) -> list[int]:
     return [] if text == "-" else [parse_card(word) for word in text.split(",")]
 
 
-def _number(text: str, name: str, most: int) -> int:
-    if not re.fullmatch("[0-9]{1,9}", text) or int(text) > most:
+def read_number(text: str, name: str, most: int) -> int:
+    if not re.fullmatch(" *[0-9]{1,9} *", text) or int(text) > most:
         raise NotationError(f"{name} must be a number from 0 to {most:,}, not {quoted(text)}.")
     return int(text)
 
 
-def _builds(text: str, last_seat: int) -> list[Build]:
-    builds = []
-    for part in [] if text == "-" else text.split(";"):
-        match = re.fullmatch("([^@]*)@([^:]*):(.*)", part)
-        if not match:
-            raise NotationError(f"{quoted(part)} is not a build. Write it like 8@0:2C,6H.")
-        value = _number(match[1], "A build's value", 16)
-        builds.append((value, _number(match[2], "A build's owner", last_seat), _cards(match[3])))
-    return builds
+def read_sweeps(fields: dict[str, str], rules: Rules) -> list[int]:
+    parts = read_parts(fields, "sweeps", rules.players)
+    return [read_number(part, "sweeps", _MAX_SWEEPS) for part in parts]
 
 
-def _check_deck(places: list[list[int]], rules: Rules) -> None:
+def read_score(fields: dict[str, str], rules: Rules) -> list[int]:
+    parts = read_parts(fields, "score", rules.sides)
+    return [read_number(part, "score", _MAX_SCORE) for part in parts]
+
+
+def read_build(text: str, last_seat: int, read_cards: Callable[[str], list[int]]) -> Build:
+    match = re.fullmatch("([^@]*)@([^:]*):(.*)", text)
+    if not match:
+        raise NotationError(f"{quoted(text)} is not a build. Write it like 8@0:2C,6H.")
+    value = read_number(match[1], "A build's value", 16)
+    return value, read_number(match[2], "A build's owner", last_seat), read_cards(match[3])
+
+
+def check_deck(places: list[list[int]], rules: Rules) -> None:
     seen = Counter(card for place in places for card in place)
     for wrong, problem in (
         ([c for c in seen if c >= rules.deck], f"has cards outside a deck of {rules.deck}"),
@@ -158,7 +202,7 @@ def _check_deck(places: list[list[int]], rules: Rules) -> None:
             raise NotationError(f"The position {problem}: {names}. Name each card exactly once.")
 
 
-def _check_sizes(sizes: list[int], stock: int, turn: int, dealer: int, rules: Rules) -> None:
+def check_sizes(sizes: list[int], stock: int, turn: int, dealer: int, rules: Rules) -> None:
     order = [(dealer + 1 + i) % rules.players for i in range(rules.players)]
     moved = order[: order.index(turn)]
     expected = [sizes[turn] - (seat in moved) for seat in range(rules.players)]
@@ -179,7 +223,7 @@ def _check_sizes(sizes: list[int], stock: int, turn: int, dealer: int, rules: Ru
         raise NotationError("The hands are empty and the stock is not. Deal the next hands.")
 
 
-def _check_builds(builds: list[Build], rules: Rules) -> None:
+def check_builds(builds: list[Build], rules: Rules) -> None:
     if builds and not rules.building:
         raise NotationError("The position has a build, and building is off in these rules.")
     if len({value for value, _, _ in builds}) < len(builds):
