@@ -1,5 +1,6 @@
 """Game records: JSON Lines, one whole game a line, in the notation."""
 
+import functools
 import json
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -78,7 +79,7 @@ class GameRecord:
         if not isinstance(fields, dict) or fields.get("format") != FORMAT:
             raise CasinoError("This is not a game record. Give a games.jsonl.")
         check_version(fields.get("version"), VERSION, "game record")
-        rules = Rules.load(_field(fields, "rules", dict))
+        rules = _read_rules(json.dumps(_field(fields, "rules", dict)))
         deals = tuple(
             DealRecord(_field(deal, "position", str), _items(deal, "moves", str))
             for deal in _items(fields, "deals", dict)
@@ -131,6 +132,12 @@ def read_records(path: str | Path) -> Iterator[GameRecord]:
                 raise CasinoError(f"{printable(path)}, line {number}: {error}") from None
 
 
+@functools.lru_cache(maxsize=16)
+def _read_rules(text: str) -> Rules:
+    """Every line repeats them, and they take longer to check than its game takes to play."""
+    return Rules.load(json.loads(text))
+
+
 def _field(fields: dict[str, Any], key: str, kind: type) -> Any:
     if type(fields.get(key)) is not kind:
         raise CasinoError(f"The record's {quoted(key)} is missing or damaged.")
@@ -138,4 +145,7 @@ def _field(fields: dict[str, Any], key: str, kind: type) -> Any:
 
 
 def _items(fields: dict[str, Any], key: str, kind: type) -> tuple[Any, ...]:
-    return tuple(_field({key: item}, key, kind) for item in _field(fields, key, list))
+    items = _field(fields, key, list)
+    if set(map(type, items)) - {kind}:
+        raise CasinoError(f"The record's {quoted(key)} is missing or damaged.")
+    return tuple(items)
