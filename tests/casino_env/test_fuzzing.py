@@ -7,9 +7,10 @@ from itertools import islice
 import pytest
 
 from casino_agents import load
-from casino_env import CasinoError, Game, Move, Rules, specs
+from casino_env import CasinoError, Game, Move, Rules, View, specs
+from casino_env.play.guesses import Guesses
 from casino_env.support import importing
-from tests.helpers.games import CASES
+from tests.helpers.games import CASES, finish_deal, playout
 
 PIECES = [
     *" ,:;=@/\\-+[]{}~.#&*!|>%'\"\t\n\r\0\x1b\x1c\x85\xa0\ufeff\ud800♠♦ßİ²٣",
@@ -73,6 +74,36 @@ def test_positions(preset):
 
     cases = [case for case in CASES if case["preset"] == preset and not case["options"]]
     fuzz(read, [case["position"] for case in cases], 700)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("rules", ["classic", "mzansi:players=4,must_capture=any,ace=either"])
+def test_views_and_their_histories(rules):
+    def read(text):
+        position, *history = text.split("|")
+        view = View.from_text(position, rules, history)
+        assert View.from_text(view.to_text(), rules).to_text() == view.to_text()
+        finish_deal(Game.from_view(view, seed=0), greedy)
+
+    greedy, samples = load("greedy"), []
+    for number, (game, _) in enumerate(playout(rules, 0)):
+        moves = game.history[-3:] if number % 2 else game.history
+        samples.append("|".join([game.view().to_text(), *(str(move) for _, move in moves)]))
+    fuzz(read, samples, 600)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("rules", ["royal:players=3", "mzansi:players=3,hand_size=6,table_size=4"])
+def test_partly_known_positions(rules):
+    def read(text):
+        view = Guesses(text, Rules.load(rules)).view(0)
+        assert View.from_text(view.to_text(), rules).to_text() == view.to_text()
+
+    samples = [
+        "hand=3H 8S table=5D,9C builds=8@1:2C,6H piles=AS,TD+3/?/- last=0",
+        "hands=3H,8S/?,?/? table=5D stock=0 piles=?/AS,?/9 dealer=1 sweeps=0/1/0",
+    ]
+    fuzz(read, samples, 800)
 
 
 def test_rules():

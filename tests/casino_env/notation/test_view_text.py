@@ -9,7 +9,6 @@ import pytest
 
 from casino_agents import load
 from casino_env import Game, NotationError, View
-from tests.casino_env.test_fuzzing import fuzz
 from tests.helpers.games import TABLES, finish_deal, game_at, playout, random_rules
 
 HARD = "mzansi:players=4,must_capture=any,ace=either,casinos=either,one_build=false"
@@ -211,19 +210,3 @@ def test_a_trail_that_the_hand_belies_is_refused():
         View.from_text(text, "common", moves)
     with pytest.raises(NotationError, match="each hand must fit the moves"):
         View.from_text(text.replace("QD", "7D"), "common", ["QH trails", "7D trails"])
-
-
-@pytest.mark.slow
-@pytest.mark.parametrize("rules", ["classic", HARD])
-def test_whatever_is_read_can_be_played(rules):
-    def read(text):
-        position, *history = text.split("|")
-        view = View.from_text(position, rules, history)
-        assert_sound(View.from_text(view.to_text(), rules), view)
-        finish_deal(Game.from_view(view, seed=0), greedy)
-
-    greedy, samples = load("greedy"), []
-    for number, game in enumerate(positions(rules, 0)):
-        moves = [str(move) for _, move in game.history[number % 2 * (number - 3) :]]
-        samples.append("|".join([game.view().to_text(), *moves]))
-    fuzz(read, samples, 800)

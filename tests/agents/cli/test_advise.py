@@ -1,0 +1,76 @@
+"""`casino advise`."""
+
+import json
+
+import pytest
+
+from casino_agents import load
+from tests.helpers.command_line import casino
+from tests.helpers.games import game_at
+
+pytestmark = pytest.mark.slow
+
+
+def advise(*arguments):
+    finished = casino("advise", *arguments, "--samples", 3, "--json")
+    assert finished.status == 0, finished.err
+    return json.loads(finished.out)
+
+
+def test_a_known_endgame_gets_its_exact_margins():
+    game = game_at("3H,8S/5S,9H", "5D,TD", last=1)
+    report = advise(game.view().to_text())
+    exact = load("champion").move_values(game, list(game.legal_moves()))
+    assert {row["move"]: row["margin"] for row in report["moves"]} == {
+        str(move): margin for move, margin in exact.items()
+    }
+    best = report["moves"][0]["margin"]
+    assert all(row["behind"] == best - row["margin"] for row in report["moves"])
+    assert not report["assumed"] and not any(row["error"] for row in report["moves"])
+
+
+def test_it_takes_the_obvious_capture_and_says_what_it_assumed():
+    words = ("Table:", "A♠ 9♥", "hand=10♦ k♣", "piles=AH/?", "stock=16")
+    report = advise(*words)
+    assert report == advise(*words) != advise(*words, "--seed", 1)
+    assert report["moves"][0]["move"] == "TD takes AS 9H"
+    assert list(report["assumed"]) == ["dealer", "piles", "last", "sweeps", "score"]
+
+    out = casino("advise", *words, "--samples", 3).out
+    assert all(part in out for part in (report["position"], *report["assumed"].values()))
+    assert f"TD takes AS 9H  {report['moves'][0]['margin']:+6.2f}\n" in out
+
+
+def test_points_in_the_piles_count():
+    def margin(piles):
+        return advise(f"hand=3H,KC table=9H piles={piles} stock=16")["moves"][0]["margin"]
+
+    assert margin("AS,AH,AD,AC,TD/?") > 3 and margin("?/AS,AH,AD,AC,TD") < -3
+
+
+def test_it_steals_only_a_card_that_was_named():
+    def moves(piles):
+        report = advise(f"hand=AH,7S,8S,8H builds=8@0:3H,5H piles={piles}", "--rules", "mzansi")
+        return [row["move"] for row in report["moves"]], report["assumed"]["piles"]
+
+    unnamed, said = moves("?/?")
+    assert "no move here steals it" in said and all(move.endswith("[8]") for move in unnamed)
+    named, said = moves("?/AS")
+    assert "steals" not in said and "7S builds 8 with [8] AS" in named
+
+
+@pytest.mark.parametrize(
+    ("arguments", "words"),
+    [
+        (["hand=3H,3H"], "repeats: 3H"),
+        (["3H", "8S"], "is in no field"),
+        (["hand=3H \x1b[2J"], "'\\x1b[2J' is not a card"),
+        (["hand=3H", "--agent", "greedy"], "does not value moves"),
+        (["hand=3H", "--samples", "1"], "--samples must be at least 2"),
+        (["hand=KH", "--rules", "mzansi"], "outside a deck of 40"),
+    ],
+)
+def test_bad_input_gets_one_line(arguments, words):
+    finished = casino("advise", *arguments)
+    assert (finished.status, finished.out, finished.err.count("\n")) == (2, "", 1)
+    assert words in finished.err
