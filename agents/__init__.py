@@ -1,5 +1,6 @@
 """Agents for Casino, and the tools that train and rate them."""
 
+from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if __name__ != "casino_agents":
@@ -9,17 +10,19 @@ if __name__ != "casino_agents":
 if TYPE_CHECKING:
     from casino_env.specs import load
 
-__all__ = ["load"]
+    from .data.decisions import read_decisions
+
+__all__ = ["load", "read_decisions"]
+
+# Imported on first use, so that `casino --help` does not wait for the engine.
+_HOMES = {
+    "__version__": "casino_env",
+    "load": "casino_env.specs",
+    "read_decisions": ".data.decisions",
+}
 
 
 def __getattr__(name: str) -> Any:
-    # Imported on first use, so that `casino --help` does not wait for the engine.
-    if name == "load":
-        from casino_env.specs import load
-
-        return load
-    if name == "__version__":
-        from casino_env import __version__
-
-        return __version__
-    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(_HOMES[name], __name__), name)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import typer
 
-from . import catalog, compiling, evaluate, exploit, play, replay, train
+from . import advise, catalog, compiling, evaluate, exploit, play, replay, train
 from .reporting import plain_errors
 
 app = typer.Typer(
@@ -21,6 +21,7 @@ app.command()(evaluate.evaluate)
 app.command()(exploit.exploit)
 app.command()(play.play)
 app.command()(replay.replay)
+app.command()(advise.advise)
 app.command()(catalog.rules)
 app.command()(catalog.agents)
 app.command("compile")(compiling.compile_kernels)
