@@ -2,6 +2,7 @@
 
 import dataclasses
 import json
+import os
 import sqlite3
 import zlib
 from pathlib import Path
@@ -17,10 +18,12 @@ from .chunks import Outcome
 from .entrants import Entrant
 from .plan import Chunk, Plan, SequentialSettings
 
-VERSION = 1  # of the tables, and of how chunks are cut and measured
+VERSION = 2  # of the tables, and of how chunks are cut and measured
 
 _TABLES = """
 CREATE TABLE IF NOT EXISTS plan (version INTEGER, release TEXT, plan TEXT);
+CREATE TABLE IF NOT EXISTS source (path BLOB);
+CREATE TABLE IF NOT EXISTS warnings (message TEXT UNIQUE);
 CREATE TABLE IF NOT EXISTS chunks (
     pairing INTEGER, first INTEGER, decks INTEGER, by_deck BLOB, by_bot BLOB, forfeits TEXT,
     records BLOB, checksum INTEGER, PRIMARY KEY (pairing, first)
@@ -49,10 +52,29 @@ class Journal:
             fix = "Make room on the disk and resume, or if it is damaged, start in a new folder."
             raise CasinoError(f"Cannot use {quoted_path(self.path)}: {error}. {fix}") from None
 
-    def begin(self, plan: Plan, release: str) -> None:
-        """Store the plan. `release` is only a note: VERSION says who can resume."""
+    def begin(self, plan: Plan, release: str, source: Path | None) -> None:
+        """Store the plan, and the results that it adds to, if any.
+
+        `release` is only a note: VERSION says who can resume.
+        """
         text = json.dumps(dataclasses.asdict(plan))
+        self._database.execute("BEGIN")
         self._database.execute("INSERT INTO plan VALUES (?, ?, ?)", (VERSION, release, text))
+        if source:
+            self._database.execute("INSERT INTO source VALUES (?)", (os.fsencode(source),))
+        self._database.execute("COMMIT")
+
+    def source(self) -> Path | None:
+        row = self._database.execute("SELECT path FROM source").fetchone()
+        return row and Path(os.fsdecode(row[0]))
+
+    def add_warnings(self, *messages: str) -> None:
+        rows = [(message,) for message in messages]
+        self._database.executemany("INSERT OR IGNORE INTO warnings VALUES (?)", rows)
+
+    def warnings(self) -> list[str]:
+        rows = self._database.execute("SELECT message FROM warnings ORDER BY rowid")
+        return [message for (message,) in rows]
 
     def plan(self) -> Plan | None:
         """The stored plan; None if the tournament was killed before it began."""

@@ -1,6 +1,7 @@
 """One agent's margin over another, on decks that it plays from every seat."""
 
 from collections.abc import Callable
+from math import isnan
 from time import perf_counter
 from typing import NamedTuple
 
@@ -11,23 +12,31 @@ from casino_env import Rules
 from casino_env.agent import BatchAgent
 from casino_env.envs.runner.batch import Batch
 
+from .statistics.estimates import half_width
+
 _CHUNK = 2048  # decks at a time
 
 Watcher = Callable[[int], None]
 
 
 class Margin(NamedTuple):
-    """Points a deal, with half the width of its 95% interval over decks."""
+    """Points a deal, with half the width of its 95% interval over decks, or None for too few."""
 
     mean: float
-    half_width: float
+    half_width: float | None
     decks: int
 
     def __str__(self) -> str:
-        return f"{self.mean:+.2f} ± {self.half_width:.2f}"
+        interval = "" if self.half_width is None else f" ± {self.half_width:.2f}"
+        return f"{self.mean:+.2f}{interval}"
+
+    def to_dict(self) -> dict[str, float | None]:
+        return {"decks": self.decks, "margin": self.mean, "half_width": self.half_width}
 
     def lower_bound(self, tries: int) -> float:
         """The interval's lower end, widened by Bonferroni's rule for the best of several tries."""
+        if self.half_width is None:
+            return -np.inf
         widening = stdtrit(self.decks - 1, 1 - 0.025 / tries) / stdtrit(self.decks - 1, 0.975)
         return self.mean - self.half_width * float(widening)
 
@@ -68,5 +77,5 @@ def margin_against(
     watch: Watcher | None = None,
 ) -> Margin:
     margins = paired_margins(agent, opponent, rules, decks, seed, watch)
-    half_width = stdtrit(decks - 1, 0.975) * margins.std(ddof=1) / decks**0.5
-    return Margin(float(margins.mean()), float(half_width), decks)
+    half = half_width(decks, float(margins.var(ddof=1)))
+    return Margin(float(margins.mean()), None if isnan(half) else half, decks)

@@ -2,8 +2,8 @@
 
 import secrets
 import warnings
-from collections.abc import Mapping, Sequence
-from contextlib import nullcontext, suppress
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext, suppress
 from dataclasses import dataclass
 from importlib import resources
 from pathlib import Path
@@ -15,7 +15,7 @@ from casino_env import CasinoError, CasinoWarning, Rules
 from casino_env.errors import SettingError
 from casino_env.rules import check_version
 from casino_env.specs import parse_spec
-from casino_env.support.text import exists, printable, quoted, to_bool, to_path
+from casino_env.support.text import advice, exists, printable, quoted, to_bool, to_path
 from casino_env.support.yaml_files import Document, read_settings
 
 from ..shipped_versions import LATEST, pinned
@@ -27,8 +27,10 @@ from .results import RESULTS, read_results
 VERSION = 1
 MAX_AGENTS, MAX_NAME = 64, 200
 DEALS, SEQUENTIAL_DEALS = 1000, 100_000  # by default
+LADDER = "ladder"  # the name of the results that ship
 _UNITS = {"deals", "matches"}
 
+AgentEntry = str | Mapping[str, Any]  # a spec, or `AgentSettings`
 Games = Annotated[int, whole(1, 10**10)]
 
 
@@ -60,6 +62,7 @@ class TournamentSettings(Settings):
     matches: Games | None = None
     seed: Annotated[int, whole(0, 2**64 - 1)] | None = None
     gauntlet: Flag = False
+    anchor: str | None = None
     sequential: Annotated[SequentialSection | None, BeforeValidator(_section_or_flag)] = None
     time_limit: Annotated[float, real(0.01, 86_400)] = Plan.time_limit
     records: Flag = False
@@ -85,28 +88,40 @@ class Request:
 
     settings: TournamentSettings
     document: Document | None = None
+    source: Path | None = None  # results whose pairings need not be played again
 
     @classmethod
-    def of(cls, arguments: Sequence[str], **flags: Any) -> "Request":
-        """From agent specs, or from one file or ready tournament; `flags` override a file."""
+    def of(
+        cls,
+        arguments: Sequence[AgentEntry],
+        add: Sequence[AgentEntry] | None = None,
+        resume: bool = False,
+        **flags: Any,
+    ) -> "Request":
+        """From agents, or from one file or ready tournament; `flags` override a file.
+
+        Given `add`, even an empty one, earlier results are built on and not played again. On
+        resuming, an agent to add may be in them already.
+        """
         flags = {key: value for key, value in flags.items() if value is not None}
-        document = _document(arguments[0]) if len(arguments) == 1 else None
-        if document is None:
-            if len(arguments) == 1:
-                names = ", ".join(ready_tournaments())
-                raise CasinoError(
-                    f"{quoted(arguments[0])} is not a tournament. Give two or more agents, a YAML "
-                    f"file, a results.json, or one of: {names}."
-                )
-            return cls.from_settings({"agents": list(arguments)} | flags)
-        with document.blame():
-            check_version(document.data.get("version", VERSION), VERSION, "tournament")
-            TournamentSettings.parse(data := document.data)
+        data: dict[str, Any] = {"agents": list(arguments)}
+        path = document = None
+        if len(arguments) == 1:
+            path = _tournament_file(str(arguments[0]))
+            document = _document(path)
+            with document.blame():
+                check_version(document.data.get("version", VERSION), VERSION, "tournament")
+                TournamentSettings.parse(data := document.data)
         if flags.keys() & _UNITS:
             data = {key: value for key, value in data.items() if key not in _UNITS}
-        if isinstance(data.get("sequential"), Mapping):
-            flags.pop("sequential", None)
-        return cls(TournamentSettings.parse(data | flags), document)
+        if isinstance(data.get("sequential"), Mapping) and flags.get("sequential") is True:
+            del flags["sequential"]
+        settings = TournamentSettings.parse(data | flags)
+        if add:
+            agents = [*settings.agents, *_newcomers(add, settings.agents, resume)]
+            settings = TournamentSettings.parse(data | flags | {"agents": agents})
+        builds_on = add is not None and path is not None and path.suffix.lower() == ".json"
+        return cls(settings, document, path if builds_on else None)
 
     @classmethod
     def from_settings(cls, settings: Mapping[str, Any]) -> "Request":
@@ -123,14 +138,14 @@ class Request:
         asked = asked or (SEQUENTIAL_DEALS if settings.sequential else DEALS)
         plays = len(seatings(settings.rules))
         games = max(-(-asked // plays), 2) * plays
-        with self.document.blame() if self.document else nullcontext():
-            entrants = self._entrants(
-                {agent["agent"] for agent in earlier["agents"]} if earlier else set()
-            )
+        names = _names(settings.agents)
+        anchor = self._anchor(names)
+        specs = {agent["agent"] for agent in earlier["agents"]} if earlier else set()
+        entrants = self._entrants(names, specs)
         if games != asked and (settings.deals or settings.matches):
             message = (
                 f"Playing {games:,} {unit}, not {asked:,}: each deck is played {plays} times, and "
-                "an interval needs two decks."
+                "a pairing has at least two decks."
             )
             warnings.warn(message, CasinoWarning, stacklevel=2)
         if settings.seed is not None:
@@ -146,21 +161,32 @@ class Request:
             sequential=SequentialSettings(test.error_rate, test.elo) if test else None,
             time_limit=settings.time_limit,
             records=settings.records,
+            anchor=anchor,
         )
 
-    def _entrants(self, earlier: set[str]) -> tuple[Entrant, ...]:
+    def _anchor(self, names: list[str]) -> str | None:
+        """The name of the agent that the anchor names, by its name or else by its spec."""
+        if (anchor := self.settings.anchor) is None or anchor in names:
+            return anchor
+        for name, agent in zip(names, self.settings.agents, strict=True):
+            if _same_spec(anchor, agent.agent):
+                return name
+        with self._blame(self.document is not None and self.document.data.get("anchor") == anchor):
+            message = (
+                f"The anchor {quoted(anchor)} is not among the agents. {advice(anchor, names)}"
+            )
+            raise SettingError(printable(message), ("anchor",))
+
+    def _entrants(self, names: list[str], earlier: set[str]) -> tuple[Entrant, ...]:
         agents, entrants = self.settings.agents, []
-        taken = {agent.name for agent in agents}
         index = 0
         try:
             for index in range(len(agents)):  # every typo, before the slow part
                 parse_spec(agents[index].agent)
-            for index, agent in enumerate(agents):  # noqa: B007
-                name = agent.name or _unused_name(agent.agent.strip(), taken)
-                taken.add(name)
+            for index, agent in enumerate(agents):
                 specs = [pinned(agent.agent, version) for version in range(LATEST, 0, -1)]
                 spec = next((spec for spec in specs if spec in earlier), specs[0])
-                entrant = enter(name, spec, self.settings.rules, self.settings.time_limit)
+                entrant = enter(names[index], spec, self.settings.rules, self.settings.time_limit)
                 if agent.sha256 and agent.sha256.lower() != entrant.sha256:
                     raise CasinoError(
                         f"{quoted(agent.agent)} is not the file whose sha256 is recorded here. "
@@ -168,8 +194,14 @@ class Request:
                     )
                 entrants.append(entrant)
         except CasinoError as error:
-            raise SettingError(str(error), ("agents", index)) from None
+            with self._blame(
+                self.document is not None and index < len(self.document.data["agents"])
+            ):
+                raise SettingError(str(error), ("agents", index)) from None
         return tuple(entrants)
+
+    def _blame(self, is_in_file: bool) -> AbstractContextManager[None]:
+        return self.document.blame() if self.document and is_in_file else nullcontext()
 
 
 def with_versions(stored: dict[str, Any]) -> dict[str, Any]:
@@ -180,23 +212,57 @@ def with_versions(stored: dict[str, Any]) -> dict[str, Any]:
 
 
 def ready_tournaments() -> dict[str, Path]:
-    folder = Path(str(resources.files("casino_agents.configs.tournaments")))
-    return {path.stem: path for path in sorted(folder.glob("*.yaml"))}
+    return {path.stem: path for path in sorted(_shipped().glob("*.yaml"))}
 
 
-def _document(argument: str) -> Document | None:
-    path = to_path(argument)
+def ladder_file() -> Path:
+    return _shipped() / f"{LADDER}.json"
+
+
+def _shipped() -> Path:
+    return Path(str(resources.files("casino_agents.configs.tournaments")))
+
+
+def _tournament_file(argument: str) -> Path:
+    path, ready = to_path(argument), ready_tournaments() | {LADDER: ladder_file()}
     if exists(path / RESULTS):
-        path /= RESULTS
+        return path / RESULTS
+    if path.suffix.lower() in (".json", ".yaml", ".yml"):
+        return path
+    if (name := argument.strip().lower()) in ready:
+        return ready[name]
+    raise CasinoError(
+        f"{quoted(argument)} is not a tournament. Give two or more agents, a YAML file, a "
+        f"results.json, or one of: {', '.join(sorted(ready))}."
+    )
+
+
+def _document(path: Path) -> Document:
     if path.suffix.lower() == ".json":
         return Document(printable(path), with_versions(read_results(path)["tournament"]))
-    if path.suffix.lower() in (".yaml", ".yml"):
-        return read_settings(path)
-    ready = ready_tournaments().get(argument.strip().lower())
-    return read_settings(ready) if ready else None
+    return read_settings(path)
 
 
-def _unused_name(spec: str, taken: set[str | None]) -> str:
-    base = spec if len(spec) <= MAX_NAME - 4 else "…" + spec[5 - MAX_NAME :]
-    names = (f"{base} #{number}".removesuffix(" #1") for number in range(1, 2 * MAX_AGENTS))
-    return next(name for name in names if name not in taken)
+def _newcomers(
+    add: Sequence[AgentEntry], agents: list[AgentSettings], resume: bool
+) -> Iterator[AgentEntry]:
+    for entry in add:
+        if not (isinstance(entry, str) and any(_same_spec(entry, a.agent) for a in agents)):
+            yield entry
+        elif not resume:
+            raise CasinoError(f"{quoted(entry)} is in this tournament already. Add another agent.")
+
+
+def _same_spec(one: str, other: str) -> bool:
+    return pinned(one.strip(), LATEST) == pinned(other.strip(), LATEST)
+
+
+def _names(agents: list[AgentSettings]) -> list[str]:
+    taken, names = {agent.name for agent in agents}, []
+    for agent in agents:
+        spec = agent.agent.strip()
+        base = spec if len(spec) <= MAX_NAME - 4 else "…" + spec[5 - MAX_NAME :]
+        numbered = (f"{base} #{number}".removesuffix(" #1") for number in range(1, 2 * MAX_AGENTS))
+        names.append(agent.name or next(name for name in numbered if name not in taken))
+        taken.add(names[-1])
+    return names

@@ -3,11 +3,13 @@
 import dataclasses
 import itertools
 import json
+import math
 import platform
+from collections import Counter
 from collections.abc import Sequence
 from importlib import metadata
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -20,51 +22,110 @@ from casino_env.support.text import printable, quoted_path, to_path
 from .chunks import DEALS, JUDGED_DEALS, JUDGED_MOVES, MOVES, POINTS, SECONDS, THROWN_AWAY
 from .hosting.hosted import FAULT_KINDS
 from .plan import Plan
-from .statistics.estimates import Estimate
-from .statistics.ratings import rate
+from .statistics.estimates import Estimate, Floats
+from .statistics.ratings import GROUPS, rate
 from .tally import Tally
 
 FORMAT, VERSION = "casino-results", 1
-RESULTS = "results.json"
+RESULTS, RECORDS = "results.json", "games.jsonl"
+_TOTALS_VERSION = 1
 _MAX_BYTES = 256 * 2**20
 _SECTIONS = {"tournament": dict, "bots": list, "pairings": list, "forfeits": list, "timing": dict}
 
 Results: TypeAlias = dict[str, Any]
 
 
-def summarise(plan: Plan, tallies: Sequence[Tally]) -> Results:
-    """The results of a plan, from a tally for each of its pairings.
+class Played(NamedTuple):
+    """A finished pairing. Results keep all of it, so that another agent can be added to them."""
+
+    figures: dict[str, Any]  # its entry in `pairings`
+    wins: Floats  # this and the rest are as in `Tally`
+    by_bot: Floats
+    forfeits: list[dict[str, Any]]
+    faults: Counter[tuple[str, str]]
+
+    @classmethod
+    def of(cls, tally: Tally, bot: str, opponent: str) -> "Played":
+        factor, test = tally.variance_reduction(), tally.test
+        figures = {
+            "bot": bot,
+            "opponent": opponent,
+            "decks": tally.decks,
+            "games": tally.decks * len(tally.plan.seatings),
+            "unfinished": tally.unfinished,
+            **{name: estimate_fields(estimate) for name, estimate in tally.estimates().items()},
+            "variance_reduction": factor and rounded(factor),
+            "sequential": test
+            and {"verdict": test.verdict, "score": estimate_fields(test.score())},
+        }
+        return cls(figures, tally.wins, tally.by_bot, tally.forfeits, tally.faults)
+
+    @classmethod
+    def stored(cls, results: Results, number: int) -> "Played":
+        """One of the pairings of `results`. Damage raises a Lookup-, Type- or ValueError."""
+        check_version(results["totals"]["version"], _TOTALS_VERSION, "totals")
+        figures, totals = results["pairings"][number], results["totals"]["pairings"][number]
+        wins, by_bot = np.zeros((2, GROUPS)), np.zeros((2, POINTS + len(CATEGORIES)))
+        wins[:, : figures["decks"]] = _numbers(totals["wins"])
+        by_bot[:, SECONDS] = _numbers(results["timing"]["seconds"][number]).ravel()
+        by_bot[:, MOVES:] = _numbers(totals["sums"])
+        if wins.sum() != figures["games"] - figures["unfinished"]:
+            raise ValueError("The wins do not add up.")
+        pair = {figures["bot"], figures["opponent"]}
+        forfeits = [one for one in results["forfeits"] if {one["bot"], one["opponent"]} == pair]
+        faults = Counter({(bot, kind): int(count) for bot, kind, count in totals["forfeits"]})
+        return cls(figures, wins, by_bot, forfeits, faults)
+
+    def totals(self) -> dict[str, Any]:
+        return {
+            "wins": _as_text(self.wins[:, : self.figures["decks"]]),
+            "sums": _as_text(self.by_bot[:, MOVES:]),
+            "forfeits": [[*key, count] for key, count in sorted(self.faults.items())],
+        }
+
+
+def summarise(plan: Plan, played: Sequence[Played], warnings: Sequence[str]) -> Results:
+    """The results of a plan, from each of its pairings.
 
     Only `timing` and `versions` differ between two runs of one plan.
     """
     names = [entrant.name for entrant in plan.entrants]
-    ratings = rate(plan.pairings, np.array([tally.wins for tally in tallies]), plan.seed)
-    totals = np.zeros((len(names), POINTS + len(CATEGORIES)))
-    for pair, tally in zip(plan.pairings, tallies, strict=True):
-        totals[list(pair)] += tally.by_bot
-    order = sorted(range(len(names)), key=lambda bot: -round(ratings.elo[bot].value, 4))
+    anchor = None if plan.anchor is None else names.index(plan.anchor)
+    ratings = rate(plan.pairings, np.array([one.wins for one in played]), plan.seed, anchor)
+    totals, margins = np.zeros((len(names), POINTS + len(CATEGORIES))), np.zeros(len(names))
+    for pair, one in zip(plan.pairings, played, strict=True):
+        totals[list(pair)] += one.by_bot
+        margins[list(pair)] += np.array([1, -1]) * one.figures["margin"]["value"]
+    faults = sum((one.faults for one in played), Counter())
+
+    def place(bot: int) -> tuple[bool, float]:
+        """By rating; and last, by margin, those that have none."""
+        unrated = math.isnan(elo := ratings.elo[bot].value)
+        return unrated, -round(margins[bot] if unrated else elo, 4)
+
+    order = sorted(range(len(names)), key=place)
     return {
         "format": FORMAT,
         "version": VERSION,
         "tournament": settings_of(plan),
-        "versions": _versions(),
-        "bots": [_bot(names[bot], ratings.elo[bot], totals[bot], tallies) for bot in order],
+        "versions": versions(),
+        "warnings": list(warnings),
+        "bots": [_bot(plan, bot, ratings.elo[bot], totals[bot], faults) for bot in order],
         "unseparated": [
             [names[a], names[b]]
             for a, b in itertools.combinations(order, 2)
             if (min(a, b), max(a, b)) in ratings.unseparated
         ],
-        "pairings": [
-            {"bot": names[a], "opponent": names[b]} | _pairing(tally)
-            for (a, b), tally in zip(plan.pairings, tallies, strict=True)
-        ],
-        "forfeits": [forfeit for tally in tallies for forfeit in tally.forfeits],
+        "pairings": [one.figures for one in played],
+        "forfeits": [forfeit for one in played for forfeit in one.forfeits],
         "timing": {
             "seconds_per_move": {
                 name: float(f"{row[SECONDS] / row[MOVES]:.3g}") if row[MOVES] else None
                 for name, row in zip(names, totals, strict=True)
-            }
+            },
+            "seconds": [_as_text(one.by_bot[:, [SECONDS]].round(6)) for one in played],
         },
+        "totals": {"version": _TOTALS_VERSION, "pairings": [one.totals() for one in played]},
     }
 
 
@@ -77,6 +138,7 @@ def settings_of(plan: Plan) -> dict[str, Any]:
         plan.unit: plan.games,
         "seed": plan.seed,
         "gauntlet": plan.gauntlet,
+        "anchor": plan.anchor,
         "sequential": plan.sequential and dataclasses.asdict(plan.sequential),
         "time_limit": plan.time_limit,
         "records": plan.records,
@@ -90,8 +152,9 @@ def read_results(path: str | Path) -> Results:
         path: A `results.json`, or the folder that holds one.
 
     Returns:
-        Its JSON: `bots` best first, `pairings`, `unseparated`, `forfeits`, `timing`, `versions`
-            and the `tournament`'s settings. Each estimate is a dict of `value`, `low` and `high`.
+        Its JSON: `bots` best first, `pairings`, `unseparated`, `forfeits`, `warnings`, `timing`,
+            `versions` and the `tournament`'s settings. Each estimate is a dict of `value`, `low`
+            and `high`; the last two are None if too few decks were played.
 
     Raises:
         CasinoError: The file holds no results, is damaged, or is of a newer format.
@@ -122,46 +185,49 @@ def release() -> str:
     return metadata.version("casino-env")
 
 
-def _bot(name: str, elo: Estimate, totals: Any, tallies: Sequence[Tally]) -> dict[str, Any]:
-    points = totals[POINTS:] / max(totals[DEALS], 1)
+def _bot(
+    plan: Plan, number: int, elo: Estimate, totals: Floats, faults: Counter[tuple[str, str]]
+) -> dict[str, Any]:
+    name, points = plan.entrants[number].name, totals[POINTS:] / max(totals[DEALS], 1)
     return {
         "name": name,
-        "elo": _estimate(elo),
-        "points_per_deal": dict(zip(CATEGORIES, map(_rounded, points), strict=True)),
-        "endgame": _endgame(totals) if totals[JUDGED_DEALS] else None,
-        "forfeits": {kind: sum(t.faults[name, kind] for t in tallies) for kind in FAULT_KINDS},
+        "elo": estimate_fields(elo),
+        "points_per_deal": dict(zip(CATEGORIES, map(rounded, points), strict=True)),
+        "endgame": _endgame(totals, plan.rules.hand_size) if totals[JUDGED_DEALS] else None,
+        "forfeits": {kind: faults[name, kind] for kind in FAULT_KINDS},
     }
 
 
-def _endgame(totals: Any) -> dict[str, float]:
+def _endgame(totals: Floats, hand_size: int) -> dict[str, float | None]:
+    """A bot's endgame is its last hand, with a move for each card."""
     deals = totals[JUDGED_DEALS]
     return {
         "deals": int(deals),
-        "moves_per_deal": _rounded(totals[JUDGED_MOVES] / deals),
-        "thrown_away_per_deal": _rounded(totals[THROWN_AWAY] / deals),
+        "moves_per_deal": rounded(totals[JUDGED_MOVES] / deals),
+        "share_judged": rounded(totals[JUDGED_MOVES] / deals / hand_size),
+        "thrown_away_per_deal": rounded(totals[THROWN_AWAY] / deals),
     }
 
 
-def _pairing(tally: Tally) -> dict[str, Any]:
-    factor, test = tally.variance_reduction(), tally.test
-    return {
-        "decks": tally.decks,
-        "games": tally.decks * len(tally.plan.seatings),
-        **{name: _estimate(estimate) for name, estimate in tally.estimates().items()},
-        "variance_reduction": factor and _rounded(factor),
-        "sequential": test and {"verdict": test.verdict, "score": _estimate(test.score())},
-    }
+def _as_text(rows: Floats) -> list[str]:
+    """A line for each row: as a list in indented JSON, each number would take one."""
+    return [" ".join(f"{number:.15g}" for number in row) for row in rows]
 
 
-def _estimate(estimate: Estimate) -> dict[str, float]:
-    return {key: _rounded(number) for key, number in estimate._asdict().items()}
+def _numbers(lines: list[str]) -> Floats:
+    return np.asarray_chkfinite([str(line).split() for line in lines], float)
 
 
-def _rounded(number: float) -> float:
-    return round(float(number), 6) + 0.0  # adding zero turns -0.0 into 0.0
+def estimate_fields(estimate: Estimate) -> dict[str, float | None]:
+    return {key: rounded(number) for key, number in estimate._asdict().items()}
 
 
-def _versions() -> dict[str, Any]:
+def rounded(number: float) -> float | None:
+    """A number for JSON, which has no NaN. Adding zero turns -0.0 into 0.0."""
+    return None if math.isnan(number) else round(float(number), 6) + 0.0
+
+
+def versions() -> dict[str, Any]:
     packages = ["casino-env", "numpy", "numba", "scipy", "torch"]
     return {
         **{name: metadata.version(name) for name in packages},

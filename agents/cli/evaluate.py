@@ -8,8 +8,6 @@ from typing import Annotated, Any
 
 import typer
 
-from .reporting import for_shell
-
 
 def _value(name: str, metavar: str, about: str) -> Any:
     return typer.Option(name, metavar=metavar, help=about, show_default=False)
@@ -21,7 +19,7 @@ def evaluate(
         typer.Argument(
             metavar="AGENT AGENT...",
             help="Agent specs (see `casino agents`). Or one tournament: a YAML file, a ready "
-            "one's name such as baselines, or a results.json to reproduce.",
+            "one's name such as baselines or ladder, or a results.json to reproduce.",
             show_default=False,
         ),
     ] = None,
@@ -39,6 +37,18 @@ def evaluate(
     ] = None,
     out: Annotated[
         str | None, _value("--out", "DIR", "Where to write; by default a new folder in results/.")
+    ] = None,
+    anchor: Annotated[
+        str | None, _value("--anchor", "AGENT", "Fix this agent at Elo 0, in place of the mean.")
+    ] = None,
+    add: Annotated[
+        list[str] | None,
+        _value(
+            "--add",
+            "AGENT",
+            "Add an agent to the results in --out, or to those named, such as ladder. Only its "
+            "own pairings are played. May be repeated.",
+        ),
     ] = None,
     gauntlet: Annotated[
         bool, typer.Option("--gauntlet", help="Play only the first agent against the others.")
@@ -64,47 +74,31 @@ def evaluate(
     ] = False,
 ) -> None:
     """Play a tournament, each deck from every seat, and rate the agents."""
-    from casino_env import CasinoError
-    from casino_env.support.text import printable, to_int, to_path
-
-    from ..arena.reports.terminal import ProgressDisplay, plain_console, print_results
-    from ..arena.request import Request
-    from ..arena.tournament import REPORT, RESULTS, Tournament
-    from ..arena.workers.cluster.pool import MAX_WORKERS, ClusterError
-
-    values = {"rules": rules, "deals": deals, "matches": matches, "seed": seed}
-    flags: dict[str, Any] = values | {"time_limit": time_limit}
-    switches = {"gauntlet": gauntlet, "sequential": sequential, "records": records}
-    flags |= {name: on or None for name, on in switches.items()}
-    if resume and not agents and any(value is not None for value in flags.values()):
-        raise CasinoError(
-            "A tournament resumes with its own settings. Give only --out, --workers and --ray."
-        )
-    if out is not None and not out.strip():
-        raise CasinoError("--out is empty. Name a folder, or leave it out.")
-    processes = None if workers is None else to_int(workers, "workers", 1, MAX_WORKERS)
-    request = Request.of(agents or [], **flags) if agents or not resume else None
-    tournament = Tournament(request, None if out is None else to_path(out), resume)
-
-    def to_go_on() -> str:
-        words = ["--out", tournament.folder, *(["--ray", ray] if ray else [])]
-        return f"To go on: casino evaluate --resume {for_shell(*words)}"
+    from ..arena import api
 
     try:
-        with _stop_on_sigterm(), ProgressDisplay() as progress:
-            results = tournament.run(processes, progress, ray)
-    except ClusterError as error:
-        raise CasinoError(
-            f"{error}\nNo finished game is lost, and without --ray the rest are played here.\n"
-            + to_go_on()
-        ) from None
-    except KeyboardInterrupt:
-        print(printable("Stopped." + f" {to_go_on()}" * tournament.resumable), file=sys.stderr)
+        with _stop_on_sigterm():
+            api.evaluate(
+                agents or (),
+                rules=rules,
+                deals=deals,
+                matches=matches,
+                seed=seed,
+                out=out,
+                anchor=anchor,
+                add=add or (),
+                gauntlet=gauntlet or None,
+                sequential=sequential or None,
+                records=records or None,
+                time_limit=time_limit,
+                workers=workers,
+                ray=ray,
+                resume=resume,
+                verbose=True,
+            )
+    except KeyboardInterrupt as stop:
+        print("Stopped.", *getattr(stop, "__notes__", ()), file=sys.stderr)
         raise typer.Exit(130) from None
-    assert tournament.folder
-    print_results(results, plain_console())
-    print(f"\nReport:    {printable(tournament.folder / REPORT)}")
-    print(f"Reproduce: casino evaluate {printable(for_shell(tournament.folder / RESULTS))}")
 
 
 @contextmanager

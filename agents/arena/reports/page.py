@@ -1,57 +1,65 @@
-"""report.html: one page with no script and no outside request. All text goes through `_text`."""
+"""A tournament's report.html."""
 
-import html
 import math
-from collections.abc import Iterable, Iterator, Sequence
-from importlib import resources
+from collections.abc import Iterator
+from pathlib import Path
 
 from casino_env import Rules
-from casino_env.support.text import printable
 
+from ...support.shell import command, for_shell
 from ..plan import seatings
-from ..results import Results
+from ..results import RESULTS, Results
 from . import wording
+from .markup import (
+    bullets,
+    cells,
+    commands,
+    document,
+    escaped,
+    heads,
+    note,
+    row_name,
+    table,
+    tick_step,
+    warning_box,
+)
 
-_POLICY = "default-src 'none'; style-src 'unsafe-inline'"
-_NAMED_COLUMNS = 8  # with more bots than this, the heat map's columns show their ranks alone
+# With more bots than this, or a longer name, the heat map's columns show their ranks alone.
+_NAMED_COLUMNS, _SHORT_NAME = 8, 24
 
 
-def html_report(results: Results) -> str:
-    style = resources.files(__package__).joinpath("report.css").read_text("utf-8")
-    sections = (_verdicts, _ratings, _heat_map, _sources, _pairings, _forfeits, _provenance)
+def html_report(results: Results, folder: Path = Path()) -> str:
+    """`folder` holds the results, and the current folder is where their specs' paths start."""
+    sections = (_verdicts, _ratings, _heat_map, _sources, _pairings, _forfeits)
     plays = len(seatings(Rules.load(results["tournament"]["rules"])))
-    return "\n".join(
-        [
-            '<!doctype html>\n<html lang="en">\n<meta charset="utf-8">',
-            '<meta name="viewport" content="width=device-width, initial-scale=1">',
-            f'<meta http-equiv="Content-Security-Policy" content="{_POLICY}">',
-            f"<title>Casino tournament</title>\n<style>\n{style}</style>",
-            "<main>\n<h1>Casino tournament</h1>",
-            _note(
-                f"{wording.headline(results)}. Each bot has each deck from every seat, in {plays} "
-                "plays. Intervals are 95%, over decks."
-            ),
-            *(part for section in sections for part in section(results)),
-            "</main>\n</html>\n",
-        ]
-    )
+    parts = [
+        note(
+            f"{wording.headline(results)}. Each bot has each deck from every seat, in {plays} "
+            "plays. Intervals are 95%, over decks."
+        ),
+        *warning_box([*wording.cautions(results), *results.get("warnings", ())]),
+        *(part for section in sections for part in section(results)),
+        *_replays(results, folder.absolute()),
+        *_provenance(results, folder.absolute()),
+    ]
+    return document("Casino tournament", parts)
 
 
 def _verdicts(results: Results) -> Iterator[str]:
     if test := results["tournament"]["sequential"]:
         yield "<h2>Sequential test</h2>"
-        yield _note(
+        yield note(
             f"The error rate is {100 * test['error_rate']:g}% for each pairing. Stopping early "
             "tends to overstate the differences below."
         )
-        yield _list(wording.verdicts(results))
+        yield bullets(wording.verdicts(results))
 
 
 def _ratings(results: Results) -> Iterator[str]:
-    bots, seconds = results["bots"], results["timing"]["seconds_per_move"]
-    least = min(0, *(bot["elo"]["low"] for bot in bots))
-    most = max(0, *(bot["elo"]["high"] for bot in bots))
-    step = _tick_step(most - least)
+    bots = results["bots"]
+    ends = [0, *(end for bot in bots for end in bot["elo"].values() if end is not None)]
+    least, most = min(ends), max(ends)
+    step = tick_step(max(most - least, 5))
     first, last = math.floor(least / step), max(math.ceil(most / step), 1)
 
     def at(elo: float) -> float:
@@ -60,178 +68,167 @@ def _ratings(results: Results) -> Iterator[str]:
     ticks = [tick * step for tick in range(first, last + 1)]
     axis = "".join(f'<span style="left:{at(tick):.2f}%">{tick:g}</span>' for tick in ticks)
     grid = "".join(f'<i class="tick" style="left:{at(tick):.2f}%"></i>' for tick in ticks)
-    rows = []
+    headings, rows = [_capital(heading) for heading in wording.RATING_HEADINGS], []
     for rank, bot in enumerate(bots, 1):
         value, low, high = (bot["elo"][end] for end in ("value", "low", "high"))
-        span = f'<i class="span" style="left:{at(low):.2f}%;width:{at(high) - at(low):.2f}%"></i>'
-        dot = f'<i class="dot" style="left:{at(value):.2f}%"></i>'
+        marks = grid
+        if low is not None:
+            marks += (
+                f'<i class="span" style="left:{at(low):.2f}%;width:{at(high) - at(low):.2f}%"></i>'
+            )
+        if value is not None:
+            marks += f'<i class="dot" style="left:{at(value):.2f}%"></i>'
+        figures = wording.rating(results, bot)
         rows.append(
-            _name(bot["name"], rank)
-            + f"<td><b>{wording.signed(value)}</b></td>"
-            + _cells([f"{wording.signed(low)} to {wording.signed(high)}"])
-            + f'<td class="plot"><div>{grid}{span}{dot}</div></td>'
-            + _cells([wording.duration(seconds[bot["name"]]), wording.endgame_loss(bot)])
+            row_name(bot["name"], rank)
+            + cells(figures[:1], headings[:1], "number strong")
+            + cells(figures[1:2], headings[1:2])
+            + f'<td class="plot"><div>{marks}</div></td>'
+            + cells(figures[2:], headings[2:])
         )
     yield "<h2>Ratings</h2>"
-    yield _note(
-        f"Bradley-Terry ratings on the Elo scale, with a mean of zero. {wording.ENDGAME_NOTE}"
-    )
+    yield note(f"Bradley-Terry ratings. {wording.elo_scale(results)} {wording.ENDGAME_NOTE}")
     axis = f'<th class="plot" aria-hidden="true"><div>{axis}</div></th>'
-    yield _table(
-        _heads(["Bot"], ["Elo", "Interval"]) + axis + _heads([], ["Time a move", "Endgame loss"]),
-        rows,
-    )
+    yield table(heads(["Bot"], headings[:2]) + axis + heads([], headings[2:]), rows)
     if pairs := results["unseparated"]:
         yield "<h3>Not yet separated</h3>"
-        yield _list(f"{a} and {b}" for a, b in pairs)
-    else:
-        yield _note("Every pair is separated: zero lies outside the interval of its difference.")
+        yield bullets(f"{a} and {b}" for a, b in pairs)
+    elif all(bot["elo"]["value"] is not None for bot in bots):
+        yield note("Every pair is separated: zero lies outside the interval of its difference.")
 
 
 def _heat_map(results: Results) -> Iterator[str]:
     names, pairings = [bot["name"] for bot in results["bots"]], wording.both_ways(results)
+    named = len(names) <= _NAMED_COLUMNS and max(map(len, names)) <= _SHORT_NAME
     head = "<td></td>" + "".join(
-        f'<th scope="col" title="{_text(name)}"><div><small>{rank}</small> '
-        f"{_text(name) if len(names) <= _NAMED_COLUMNS else ''}</div></th>"
+        f'<th scope="col" title="{escaped(name)}"><div><small>{rank}</small> '
+        f"<bdi>{escaped(name) if named else ''}</bdi></div></th>"
         for rank, name in enumerate(names, 1)
     )
     rows = [
-        _name(a, rank) + "".join(_heat_cell(pairings.get((a, b))) for b in names)
+        row_name(a, rank)
+        + "".join(_heat_cell(pairings.get((a, b)), column) for column, b in enumerate(names, 1))
         for rank, a in enumerate(names, 1)
     ]
     yield "<h2>Head to head</h2>"
-    yield _note(
-        "The score of the row's bot against the column's, a draw counting half, and its margin in "
+    yield note(
+        "The score of each bot against each other one, a draw counting half, and its margin in "
         f"points a {wording.unit(results)[0]}. Blue is ahead and orange behind."
     )
-    yield _table(head, rows, "heat few" if len(names) <= 4 else "heat")
+    yield table(head, rows, "heat few" if len(names) <= 4 else "heat")
 
 
-def _heat_cell(pairing: wording.Pairing | None) -> str:
+def _heat_cell(pairing: wording.Pairing | None, column: int) -> str:
     if pairing is None:
         return '<td class="none"></td>'
-    score = pairing["score"]["value"]
-    depth = abs(2 * score - 1) ** 0.8
-    colour = f"rgb({'52 132 214' if score > 0.5 else '235 128 42'} / {0.04 + 0.7 * depth:.2f})"
+    colour, words = "var(--wash)", "unfinished"
+    if (score := pairing["score"]["value"]) is not None:
+        depth = abs(2 * score - 1) ** 0.8
+        colour = f"rgb({'52 132 214' if score > 0.5 else '235 128 42'} / {0.04 + 0.7 * depth:.2f})"
+        words = f"{100 * score:.1f}%"
     return (
-        f'<td style="background:{colour}"><b>{100 * score:.1f}%</b>'
+        f'<td style="background:{colour}" data-heading="against {column}"><b>{words}</b>'
         f"<small>{wording.margin(pairing['margin'])}</small></td>"
     )
 
 
 def _sources(results: Results) -> Iterator[str]:
     sources = wording.sources(results)
-    table = [[wording.points_from(bot, source) for source in sources] for bot in results["bots"]]
-    most = max(map(sum, table)) or 1
+    headings = [*map(_capital, sources), "Total"]
+    sheet = [[wording.points_from(bot, source) for source in sources] for bot in results["bots"]]
+    most = max(map(sum, sheet)) or 1
     rows = []
-    for rank, (bot, points) in enumerate(zip(results["bots"], table, strict=True), 1):
+    for rank, (bot, points) in enumerate(zip(results["bots"], sheet, strict=True), 1):
         bars = "".join(
             f'<i class="source{i}" style="width:{100 * number / most:.2f}%"></i>'
             for i, number in enumerate(points)
         )
-        numbers = _cells(f"{number:.2f}" for number in (*points, sum(points)))
-        rows.append(f'{_name(bot["name"], rank)}<td class="stack"><div>{bars}</div></td>{numbers}')
+        numbers = cells((f"{number:.2f}" for number in (*points, sum(points))), headings)
+        rows.append(
+            f'{row_name(bot["name"], rank)}<td class="stack"><div>{bars}</div></td>{numbers}'
+        )
     keys = "".join(
-        f'<th scope="col"><i class="key source{i}"></i>{source.capitalize()}</th>'
-        for i, source in enumerate(sources)
+        f'<th scope="col" class="legend"><i class="key source{i}"></i>{heading}</th>'
+        for i, heading in enumerate(headings[:-1])
     )
     yield "<h2>Where the points come from</h2>"
-    yield _note("Points a deal, against all opponents, in the deals that were played to the end.")
-    yield _table(_heads(["Bot", ""], []) + keys + _heads([], ["Total"]), rows)
+    yield note("Points a deal, against all opponents, in the deals that were played to the end.")
+    yield table(heads(["Bot", ""], []) + keys + heads([], ["Total"]), rows)
 
 
 def _pairings(results: Results) -> Iterator[str]:
+    (one, many), outcomes = wording.unit(results), wording.outcomes(results)
+    headings = [*map(_capital, (many, *outcomes)), "Margin", "Uncorrected", "Factor"]
     rows, previous = [], None
     for pairing in wording.one_way(results):
         if previous != (previous := pairing["bot"]):
-            rows.append(f'<th class="group" colspan="8"><bdi>{_text(previous)}</bdi> against</th>')
+            rows.append(
+                f'<th class="group" colspan="8"><bdi>{escaped(previous)}</bdi> against</th>'
+            )
         factor = pairing["variance_reduction"]
         numbers = [
             f"{pairing['games']:,}",
-            *(wording.percent(pairing[key]) for key in ("win", "draw", "loss")),
+            *(cell(pairing) for cell in outcomes.values()),
             *(wording.margin(pairing[key]) for key in ("margin", "paired_margin")),
             f"{factor:.2f}" if factor else "-",
         ]
-        rows.append(_name(pairing["opponent"]) + _cells(numbers))
-    one, many = wording.unit(results)
-    heads = [many.capitalize(), "Win %", "Draw %", "Loss %", "Margin", "Uncorrected", "Factor"]
+        rows.append(row_name(pairing["opponent"]) + cells(numbers, headings))
     yield "<h2>Pairings</h2>"
-    yield _note(
+    yield note(
         f"The margin is in points a {one}, corrected for luck by an unbiased control variate. "
         "The factor says how many times the decks the uncorrected margin would need to be as sure."
     )
-    yield _table(_heads([""], heads), rows)
+    yield table(heads([""], headings), rows)
 
 
 def _forfeits(results: Results) -> Iterator[str]:
     yield "<h2>Forfeits</h2>"
     if not results["forfeits"]:
-        yield _note("None.")
+        yield note("None.")
     for bot in results["bots"]:
         if total := sum(bot["forfeits"].values()):
             kept = [forfeit for forfeit in results["forfeits"] if forfeit["bot"] == bot["name"]]
             title = f"{bot['name']} forfeited {total:,} ({wording.forfeit_counts(bot)})"
-            yield f"<details><summary>{_text(title)}</summary>"
+            yield f"<details><summary>{escaped(title)}</summary>"
             if len(kept) < total:
-                yield _note(f"These are the first {len(kept):,}.")
+                yield note(f"These are the first {len(kept):,}.")
             for forfeit in kept:
                 where = "Deck {deck}, seat {seat}, against {opponent}: ".format_map(forfeit)
-                yield f"<p>{_text(where)}<b>{_text(forfeit['error'])}</b></p>"
-                yield f"<pre>{_text(forfeit['position'])}</pre>"
+                yield f"<p>{escaped(where)}<b>{escaped(forfeit['error'])}</b></p>"
+                yield f"<pre>{escaped(forfeit['position'])}</pre>"
             yield "</details>"
 
 
-def _provenance(results: Results) -> Iterator[str]:
-    settings = results["tournament"]
-    rows = [
-        _name(agent["name"])
-        + "".join(
-            f'<td class="code">{_text(agent[key] or "-")}</td>' for key in ("agent", "sha256")
+def _replays(results: Results, folder: Path) -> Iterator[str]:
+    yield "<h2>To replay the games</h2>"
+    if results["tournament"]["records"]:
+        yield note("This steps through any of them in the browser, move by move.")
+        yield _pasteable(command("casino", "replay", folder))
+    else:
+        yield note(
+            "Add --records to the command below, and then casino replay FOLDER steps through any "
+            "of them in the browser, move by move."
         )
+
+
+def _provenance(results: Results, folder: Path) -> Iterator[str]:
+    settings, headings = results["tournament"], ["Spec", "SHA-256 of its file"]
+    rows = [
+        row_name(agent["name"]) + cells([agent["agent"], agent["sha256"] or "-"], headings, "code")
         for agent in settings["agents"]
     ]
-    yield "<h2>To reproduce</h2>\n<pre>casino evaluate results.json</pre>"
-    yield _table(_heads(["Bot", "Spec", "SHA-256 of its file"], []), rows)
+    yield "<h2>To reproduce</h2>"
+    yield _pasteable(command("casino", "evaluate", folder / RESULTS))
+    yield table(heads(["Bot", *headings], []), rows)
     for title, facts in (("Rules", settings["rules"]), ("Versions", results["versions"])):
         listed = ", ".join(f"{key}={str(value).lower()}" for key, value in facts.items())
-        yield _note(f"{title}: {listed}.")
+        yield note(f"{title}: {listed}.")
 
 
-def _tick_step(span: float) -> float:
-    rough = max(span, 5) / 5
-    power = 10 ** math.floor(math.log10(rough))
-    return next(power * times for times in (1, 2, 5, 10) if power * times >= rough)
+def _pasteable(line: str) -> str:
+    """It works in any folder, though the paths in specs start from the current one."""
+    return commands(for_shell("cd", Path.cwd()), line)
 
 
-def _text(value: object) -> str:
-    return html.escape(printable(value))
-
-
-def _note(text: str) -> str:
-    return f'<p class="note">{_text(text)}</p>'
-
-
-def _list(items: Iterable[str]) -> str:
-    return "<ul>" + "".join(f"<li>{_text(item)}</li>" for item in items) + "</ul>"
-
-
-def _name(name: str, rank: int | None = None) -> str:
-    number = f"<small>{rank}</small> " if rank else ""
-    return f'<th scope="row" title="{_text(name)}"><div>{number}<bdi>{_text(name)}</bdi></div></th>'
-
-
-def _cells(texts: Iterable[str]) -> str:
-    return "".join(f"<td>{_text(text)}</td>" for text in texts)
-
-
-def _heads(left: Sequence[str], right: Sequence[str]) -> str:
-    heads = [f'<th scope="col" class="left">{_text(text)}</th>' for text in left]
-    return "".join(heads + [f'<th scope="col">{_text(text)}</th>' for text in right])
-
-
-def _table(head: str, rows: Iterable[str], kind: str = "plain") -> str:
-    body = "\n".join(f"<tr>{row}</tr>" for row in rows)
-    return (
-        f'<div class="scroll"><table class="{kind}">\n<thead><tr>{head}</tr></thead>\n'
-        f"<tbody>\n{body}\n</tbody></table></div>"
-    )
+def _capital(text: str) -> str:
+    return text[0].upper() + text[1:]

@@ -13,9 +13,8 @@ from rich.text import Text
 
 from casino_env.support.text import printable
 
-from ..plan import Plan
+from ..progress import TournamentProgress
 from ..results import Results
-from ..tally import Tally
 from . import wording
 
 _LOG_SECONDS = 15  # between lines of progress, where there is no terminal to draw a bar in
@@ -28,7 +27,7 @@ def plain_console(stderr: bool = False) -> Console:
 
 
 class ProgressDisplay:
-    """A tournament's watcher. Use it in a `with` block."""
+    """Shows a tournament's progress. Use it in a `with` block."""
 
     def __init__(self) -> None:
         self._console = plain_console(stderr=True)
@@ -55,17 +54,15 @@ class ProgressDisplay:
         if self._console.is_interactive:
             self._bar.stop()
 
-    def __call__(self, plan: Plan, tallies: Sequence[Tally]) -> None:
-        plays = len(plan.seatings)
-        played = sum(tally.decks for tally in tallies) * plays
-        total = sum(tally.decks * plays if tally.done else plan.games for tally in tallies)
-        words = f"{played:,} of {'at most ' if plan.sequential else ''}{total:,} {plan.unit}"
-        if forfeits := sum(tally.faults.total() for tally in tallies):
-            words += f", {forfeits:,} forfeited"
-        for pair, tally in zip(plan.pairings, tallies, strict=True):
-            if not tally.done:
-                words += ": " + " against ".join(printable(plan.entrants[i].name) for i in pair)
-                break
+    def __call__(self, now: TournamentProgress) -> None:
+        words = f"{now.played:,} of {'at most ' * now.sequential}{now.total:,} {now.unit}"
+        for count, what in ((now.forfeited, "forfeited"), (now.unfinished, "unfinished")):
+            words += f", {count:,} {what}" if count else ""
+        if now.pairing:
+            words += ": " + " against ".join(map(printable, now.pairing))
+        self.show(words, now.played, now.total)
+
+    def show(self, words: str, played: int, total: int) -> None:
         self._bar.update(self._task, description=words, completed=played, total=total)
         if not self._console.is_interactive and time.monotonic() - self._logged > _LOG_SECONDS:
             self._logged = time.monotonic()
@@ -77,7 +74,9 @@ def print_results(results: Results, console: Console) -> None:
         console.print(Text(printable(text), style))
 
     say(wording.headline(results), "bold")
-    say("Intervals are 95%, over decks.", "dim")
+    say(f"Intervals are 95%, over decks. {wording.elo_scale(results)}", "dim")
+    for caution in wording.cautions(results):
+        say(caution, "yellow")
     console.print(_ratings(results))
     if any(bot["endgame"] for bot in results["bots"]):
         say(wording.ENDGAME_NOTE, "dim")
@@ -116,30 +115,23 @@ def _labels(results: Results, width: int) -> dict[str, str]:
 
 
 def _ratings(results: Results) -> Table:
-    seconds = results["timing"]["seconds_per_move"]
     rows = (
-        (
-            str(rank),
-            bot["name"],
-            wording.signed(bot["elo"]["value"]),
-            f"{wording.signed(bot['elo']['low'])} to {wording.signed(bot['elo']['high'])}",
-            wording.duration(seconds[bot["name"]]),
-            wording.endgame_loss(bot),
-        )
+        (str(rank), bot["name"], *wording.rating(results, bot))
         for rank, bot in enumerate(results["bots"], 1)
     )
-    return _table(["", "bot"], ["Elo", "interval", "time a move", "endgame loss"], rows)
+    return text_table(["", "bot"], wording.RATING_HEADINGS, rows)
 
 
 def _pairings(results: Results, labels: dict[str, str]) -> Table:
     rows: list[Sequence[str]] = []
+    outcomes = wording.outcomes(results)
     for bot, pairings in itertools.groupby(wording.one_way(results), lambda p: p["bot"]):
         rows.append([labels[bot]])
         for pairing in pairings:
-            rates = (wording.percent(pairing[key]) for key in ("win", "draw", "loss"))
+            rates = (cell(pairing) for cell in outcomes.values())
             opponent = f"  v {labels[pairing['opponent']]}"
             rows.append([opponent, *rates, wording.margin(pairing["margin"])])
-    return _table(["head to head"], ["win %", "draw %", "loss %", "margin"], rows)
+    return text_table(["head to head"], [*outcomes, "margin"], rows)
 
 
 def _sources(results: Results, labels: dict[str, str]) -> Table:
@@ -147,10 +139,12 @@ def _sources(results: Results, labels: dict[str, str]) -> Table:
     for bot in results["bots"]:
         points = [wording.points_from(bot, source) for source in sources]
         rows.append((labels[bot["name"]], *(f"{number:.2f}" for number in (*points, sum(points)))))
-    return _table(["points a deal"], [*sources, "total"], rows)
+    return text_table(["points a deal"], [*sources, "total"], rows)
 
 
-def _table(names: list[str], numbers: list[str], rows: Iterable[Sequence[str]]) -> Table:
+def text_table(
+    names: Sequence[str], numbers: Sequence[str], rows: Iterable[Sequence[str]]
+) -> Table:
     columns = [Column(name, overflow="fold") for name in names]
     columns += [Column(name, justify="right", no_wrap=True) for name in numbers]
     table = Table(*columns, box=box.SIMPLE_HEAD, padding=(0, 0, 0, 1), pad_edge=False)

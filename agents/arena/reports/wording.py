@@ -1,11 +1,14 @@
 """What the terminal, the CSV and the HTML report all say about results, in plain text."""
 
-from collections.abc import Iterator
+import math
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from casino_env import Rules
+from casino_env.core.rules.layout import MAX_DEALS
 
 from ..results import Results
+from ..statistics.estimates import FEWEST_DECKS
 from ..statistics.sequential import EQUAL, STRONGER, WEAKER
 
 # The columns in which points are shown, and the engine's categories that each adds up.
@@ -18,7 +21,7 @@ SOURCES = {
     "last capture": ("last_capture",),
 }
 
-Interval = dict[str, float]
+Interval = dict[str, Any]  # `value`, `low` and `high`, each a number or None
 Pairing = dict[str, Any]
 
 
@@ -49,6 +52,7 @@ def both_ways(results: Results) -> dict[tuple[str, str], Pairing]:
     """Each pairing from each bot's side, by rank of the bot and then of its opponent."""
     found = {}
     for pairing in results["pairings"]:
+        pairing = {"unfinished": 0} | pairing
         found[pairing["bot"], pairing["opponent"]] = pairing
         found[pairing["opponent"], pairing["bot"]] = _reversed(pairing)
     names = [bot["name"] for bot in results["bots"]]
@@ -63,21 +67,81 @@ def one_way(results: Results) -> list[Pairing]:
     return [pairing for (a, b), pairing in both_ways(results).items() if rank[a] < rank[b]]
 
 
-def half_width(interval: Interval) -> float:
-    """The longer arm, for an interval that is not symmetric."""
-    return max(interval["high"] - interval["value"], interval["value"] - interval["low"])
-
-
 def signed(number: float, digits: int = 0) -> str:
     return f"{number:+.{digits}f}" if round(number, digits) else f"{0:.{digits}f}"
 
 
 def percent(interval: Interval) -> str:
-    return f"{100 * interval['value']:.1f} ±{100 * half_width(interval):.1f}"
+    return f"{100 * interval['value']:.1f}{_longer_arm(interval, 100, 1)}"
 
 
 def margin(interval: Interval) -> str:
-    return f"{signed(interval['value'], 2)} ±{half_width(interval):.2f}"
+    return signed(interval["value"], 2) + _longer_arm(interval, 1, 2)
+
+
+def _longer_arm(interval: Interval, scale: int, digits: int) -> str:
+    if interval["low"] is None:
+        return ""
+    arm = max(interval["high"] - interval["value"], interval["value"] - interval["low"])
+    return f" ±{scale * arm:.{digits}f}"
+
+
+def outcomes(results: Results) -> dict[str, Callable[[Pairing], str]]:
+    """The columns that say how a pairing's games ended, by heading."""
+    columns: dict[str, Callable[[Pairing], str]] = {
+        "win %": lambda pairing: percent(pairing["win"]),
+        "draw %": lambda pairing: percent(pairing["draw"]),
+        "loss %": lambda pairing: percent(pairing["loss"]),
+    }
+    if _unfinished(results):
+        del columns["draw %"]  # a match to a target has none
+        columns["unfinished"] = lambda pairing: f"{pairing['unfinished']:,} of {pairing['games']:,}"
+    return columns
+
+
+def cautions(results: Results) -> Iterator[str]:
+    """What a reader must know before the figures."""
+    pairings, settings = results["pairings"], results["tournament"]
+    if count := _unfinished(results):
+        yield (
+            f"{count:,} of {sum(pairing['games'] for pairing in pairings):,} matches were stopped "
+            f"unfinished after {MAX_DEALS} deals. Scores and ratings leave them out, and margins "
+            "count their points so far. Lower the target, or play single deals."
+        )
+    to_a_target = "matches" in settings and settings["rules"]["target"]
+    if to_a_target and any(pairing["draw"]["value"] for pairing in pairings):
+        yield "An earlier version counted unfinished matches as draws here. Play it again."
+    if any(pairing["margin"]["low"] is None for pairing in pairings):
+        yield (
+            f"Too few decks for some intervals: one needs at least {FEWEST_DECKS}, and more if all "
+            f"give the same. Play more {unit(results)[1]}."
+        )
+
+
+def _unfinished(results: Results) -> int:
+    return sum(pairing.get("unfinished", 0) for pairing in results["pairings"])
+
+
+def elo_scale(results: Results) -> str:
+    if (anchor := results["tournament"].get("anchor")) is None:
+        return "Elo has a mean of zero."
+    return f"Elo is anchored at {anchor} = 0, and each interval is that of the lead over it."
+
+
+RATING_HEADINGS = ("Elo", "interval", "time a move", "endgame loss", "judged")
+
+
+def rating(results: Results, bot: dict[str, Any]) -> list[str]:
+    """A bot's cells under `RATING_HEADINGS`."""
+    elo, (loss, share) = bot["elo"], endgame_loss(results, bot)
+    interval = "-" if elo["low"] is None else f"{signed(elo['low'])} to {signed(elo['high'])}"
+    return [
+        "-" if elo["value"] is None else signed(elo["value"]),
+        "anchor" if bot["name"] == results["tournament"].get("anchor") else interval,
+        duration(results["timing"]["seconds_per_move"][bot["name"]]),
+        "-" if loss is None else f"{'' if share == 1 else '≥ '}{loss:.2f}",
+        "-" if share is None else f"{math.floor(round(100 * share, 4))}%",
+    ]
 
 
 def duration(seconds: float | None) -> str:
@@ -87,11 +151,18 @@ def duration(seconds: float | None) -> str:
     return f"{seconds * scale:.{int(seconds * scale < 10)}f} {name}"
 
 
-ENDGAME_NOTE = "Endgame loss is the margin thrown away a deal, by the exact solver."
+ENDGAME_NOTE = (
+    "Endgame loss is the margin thrown away a deal, by the exact solver. It covers only the share "
+    "of the last hand's moves that were small enough to be judged."
+)
 
 
-def endgame_loss(bot: dict[str, Any]) -> str:
-    return f"{bot['endgame']['thrown_away_per_deal']:.2f}" if bot["endgame"] else "-"
+def endgame_loss(results: Results, bot: dict[str, Any]) -> tuple[float | None, float | None]:
+    """The loss, if any move was judged, and the share that was. Older results store no share."""
+    if not (endgame := bot["endgame"]):
+        return None, None
+    share = round(endgame["moves_per_deal"] / results["tournament"]["rules"]["hand_size"], 6)
+    return endgame["thrown_away_per_deal"] if share else None, share
 
 
 def verdicts(results: Results) -> Iterator[str]:
@@ -112,7 +183,10 @@ def forfeit_counts(bot: dict[str, Any]) -> str:
 def _reversed(pairing: Pairing) -> Pairing:
     def mirror(interval: Interval, total: float) -> Interval:
         ends = {"value": "value", "low": "high", "high": "low"}
-        return {end: round(total - interval[other], 6) for end, other in ends.items()}
+        return {
+            end: None if interval[other] is None else round(total - interval[other], 6)
+            for end, other in ends.items()
+        }
 
     if test := pairing["sequential"]:
         verdict = {STRONGER: WEAKER, WEAKER: STRONGER}.get(test["verdict"], test["verdict"])

@@ -1,5 +1,6 @@
 """Means with 95% intervals over decks, from running sums: memory does not grow with the decks."""
 
+from math import nan
 from typing import NamedTuple
 
 import numpy as np
@@ -9,13 +10,24 @@ from scipy.special import stdtrit
 Floats = NDArray[np.float64]
 
 FOLDS = 16
+FEWEST_DECKS = 4  # for an interval
+_FEWEST_ALIKE = 10  # for one of no width: fewer decks may all give the same by chance
 _SHRINKAGE = 16.0  # in decks' worth of evidence that a coefficient is zero
 
 
 class Estimate(NamedTuple):
-    value: float
-    low: float
-    high: float
+    """Its ends are NaN if too few decks were played, and its value too if no game counts."""
+
+    value: float = nan
+    low: float = nan
+    high: float = nan
+
+
+def half_width(decks: int, variance: float) -> float:
+    """Of Student's interval for a mean over decks, or NaN if they are too few for one."""
+    if decks < (FEWEST_DECKS if variance > 1e-9 else _FEWEST_ALIKE):
+        return nan
+    return float(stdtrit(decks - 1, 0.975)) * (variance / decks) ** 0.5
 
 
 class Moments:
@@ -35,17 +47,24 @@ class Moments:
     def mean(self, weights: Floats) -> Estimate:
         """Student's interval for a weighted sum of columns; `weights` may have a row a fold."""
         mean, variance = self.mean_and_variance(weights)
-        half = float(stdtrit(self.decks - 1, 0.975)) * (variance / self.decks) ** 0.5
+        half = half_width(self.decks, variance)
         return Estimate(mean, mean - half, mean + half)
 
-    def rate(self, weights: Floats, offset: float = 0.0) -> Estimate:
+    def rate(self, weights: Floats, offset: float = 0.0, unless: Floats | None = None) -> Estimate:
         """Wilson's interval, for as many independent games as would give the decks' variance.
 
-        Where every deck gave the same, that is taken to be one game a deck.
+        Where every deck gave the same, that is taken to be one game a deck. The games that
+        `unless` picks are left out, and the variance is then that of a ratio.
         """
-        mean, variance = self.mean_and_variance(weights)
-        rate = min(max(mean + offset, 0.0), 1.0)
-        games = self.decks * (rate * (1 - rate) / variance if variance > 1e-12 else 1)
+        unless = 0 * weights if unless is None else unless
+        counted = 1 - self.mean_and_variance(unless)[0]
+        if counted < 1e-12:
+            return Estimate()
+        rate = min(max((self.mean_and_variance(weights)[0] + offset) / counted, 0.0), 1.0)
+        if self.decks < FEWEST_DECKS:
+            return Estimate(rate)
+        variance = self.mean_and_variance(weights + rate * unless)[1] / counted**2
+        games = self.decks * (rate * (1 - rate) / variance if variance > 1e-12 else counted)
         spread = float(stdtrit(self.decks - 1, 0.975)) ** 2 / games
         middle = (rate + spread / 2) / (1 + spread)
         half = (spread * (rate * (1 - rate) + spread / 4)) ** 0.5 / (1 + spread)

@@ -5,9 +5,10 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.special import stdtrit
 
-from .estimates import Estimate, Floats
+from .estimates import FEWEST_DECKS, Estimate, Floats
 
 GROUPS = 512  # deck `d` belongs to group `d % GROUPS`, and the bootstrap reweights whole groups
 REPLICATES = 2000
@@ -17,12 +18,53 @@ _PRIOR = 0.5  # wins given to each bot of a pairing, so that one that never wins
 
 
 class Ratings(NamedTuple):
-    elo: list[Estimate]  # with a mean of zero
+    elo: list[Estimate]  # of no value for a bot that no finished game links to the others
     unseparated: list[tuple[int, int]]  # pairs whose difference has zero in its interval
 
 
-def rate(pairings: Sequence[tuple[int, int]], wins: Floats, seed: int) -> Ratings:
+def rate(
+    pairings: Sequence[tuple[int, int]], wins: Floats, seed: int, anchor: int | None = None
+) -> Ratings:
     """`wins`, (pairings, 2, GROUPS), holds each bot's wins by group of decks; a draw is half each.
+
+    The bot `anchor` is rated zero, and the others' intervals are those of their lead over it.
+    Without one, the mean rating is zero.
+    """
+    pairs, played = np.array(pairings), wins.any((1, 2))
+    bots = pairs.max() + 1
+    rated = _linked(pairs[played], bots, anchor)
+    elo = [Estimate()] * bots
+    if len(rated) < 2:
+        return Ratings(elo, [])
+    played &= np.isin(pairs[:, 0], rated)
+    best, samples = _bootstrap(np.searchsorted(rated, pairs[played]).tolist(), wins[played], seed)
+    if anchor is not None:
+        zero = rated.index(anchor)
+        best, samples = best - best[zero], samples - samples[:, [zero]]
+    low, high = np.quantile(samples, [0.025, 0.975], axis=0)
+    for bot, *row in zip(rated, best, low, high, strict=True):
+        elo[bot] = Estimate(*map(float, row))
+    unseparated = []
+    for a, b in itertools.combinations(range(len(rated)), 2):
+        below, above = np.quantile(samples[:, a] - samples[:, b], [0.025, 0.975])
+        if not (below > 0 or above < 0):
+            unseparated.append((rated[a], rated[b]))
+    return Ratings(elo, unseparated)
+
+
+def _linked(pairs: NDArray[np.int64], bots: int, anchor: int | None) -> list[int]:
+    """The bots that these pairings link to the anchor, or else the most that they link at all."""
+    groups = np.arange(bots)
+    for a, b in pairs:
+        groups[groups == groups[b]] = groups[a]
+    chosen = np.bincount(groups).argmax() if anchor is None else groups[anchor]
+    return np.flatnonzero(groups == chosen).tolist()
+
+
+def _bootstrap(
+    pairings: Sequence[tuple[int, int]], wins: Floats, seed: int
+) -> tuple[Floats, Floats]:
+    """The likeliest ratings, and `REPLICATES` others, which are NaN if the decks are too few.
 
     The bootstrap is Bayesian: exponential weights in place of counts. A group has one weight in
     all pairings, since they share their decks. The prior's wins are reweighted too, or a bot that
@@ -34,18 +76,13 @@ def rate(pairings: Sequence[tuple[int, int]], wins: Floats, seed: int) -> Rating
     replicates = np.einsum("rg,pbg->rpb", weights, used)
     replicates += rng.gamma(_PRIOR, size=replicates.shape).clip(1e-4)
     best = fit(pairings, wins.sum(2)[None] + _PRIOR)[0]
+    if (decks := used.shape[2]) < FEWEST_DECKS:
+        return best, np.full((REPLICATES, len(best)), np.nan)
     samples = np.concatenate([fit(pairings, part) for part in np.array_split(replicates, 8)])
-    if (decks := max(used.shape[2], 2)) < _FEW_DECKS:  # a bootstrap is too sure of a small sample
+    if decks < _FEW_DECKS:  # a bootstrap is too sure of a small sample
         stretch = stdtrit(decks - 1, 0.975) / 1.96 * np.sqrt((decks + 1) / (decks - 1))
         samples = best + (samples - best) * stretch
-    low, high = np.quantile(samples, [0.025, 0.975], axis=0)
-    unseparated = []
-    for a, b in itertools.combinations(range(len(best)), 2):
-        below, above = np.quantile(samples[:, a] - samples[:, b], [0.025, 0.975])
-        if below <= 0 <= above:
-            unseparated.append((a, b))
-    elo = [Estimate(*map(float, row)) for row in zip(best, low, high, strict=True)]
-    return Ratings(elo, unseparated)
+    return best, samples
 
 
 def fit(pairings: Sequence[tuple[int, int]], wins: Floats) -> Floats:

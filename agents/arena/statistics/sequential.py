@@ -41,6 +41,8 @@ class SequentialTest:
 
     def score(self) -> Estimate:
         """The mean score, within the means that no gambler has refuted: valid after stopping."""
+        if not self._counts.any():
+            return Estimate()
         mean = float(self._counts @ self._scores / self._counts.sum())
         low, high = [0.0, mean], [mean, 1.0]
         for _ in range(30):

@@ -1,0 +1,189 @@
+"""`casino_agents.evaluate`, which `casino evaluate` calls."""
+
+import os
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import nullcontext
+from pathlib import Path
+from typing import Any, TypeAlias
+
+from casino_env import CasinoError
+from casino_env.rules import RulesLike
+from casino_env.support.text import exists, printable, quoted, quoted_path, to_int, to_path
+
+from ..support.shell import command
+from .plan import Plan
+from .progress import TournamentProgress, progress_of
+from .reports.terminal import ProgressDisplay, plain_console, print_results
+from .request import AgentEntry, Request
+from .results import RESULTS, Results
+from .tournament import JOURNAL, REPORT, Tallies, Tournament
+from .workers.cluster.pool import MAX_WORKERS, ClusterError
+
+AgentLike: TypeAlias = str | os.PathLike[str] | Mapping[str, Any]
+
+
+class TournamentResults(dict[str, Any]):
+    """What `read_results` gives, and where it was written.
+
+    Attributes:
+        folder: It holds `results.json`, `results.csv` and `report.html`.
+    """
+
+    def __init__(self, results: Results, folder: Path) -> None:
+        super().__init__(results)
+        self.folder = folder
+
+
+def evaluate(
+    agents: AgentLike | Iterable[AgentLike] = (),
+    *,
+    rules: RulesLike | None = None,
+    deals: int | str | None = None,
+    matches: int | str | None = None,
+    seed: int | str | None = None,
+    out: str | os.PathLike[str] | None = None,
+    anchor: str | os.PathLike[str] | None = None,
+    add: AgentLike | Iterable[AgentLike] = (),
+    gauntlet: bool | None = None,
+    sequential: bool | Mapping[str, float] | None = None,
+    records: bool | None = None,
+    time_limit: float | str | None = None,
+    workers: int | str | None = None,
+    ray: str | None = None,
+    resume: bool = False,
+    callback: Callable[[TournamentProgress], object] | None = None,
+    verbose: bool = False,
+) -> TournamentResults:
+    """Play a tournament and rate the agents, as `casino evaluate` does.
+
+    It needs no `__main__` guard, and runs in a notebook and on any thread. However it is stopped,
+    `evaluate(out=..., resume=True)` goes on from the last saved game.
+
+    Args:
+        agents: Two or more specs or paths, each of which may be `{"name": ..., "agent": spec}`. Or
+            one tournament: a YAML file, earlier results, or a ready one such as `"ladder"`. The
+            arguments below override its settings.
+        rules: `Rules`, a preset or a rule file; `classic` by default.
+        deals: Of each pairing, over all seatings; 1,000 by default.
+        matches: Whole matches in place of deals.
+        seed: Fixes the results; drawn at random by default.
+        out: The folder to write; by default a new one in `results/`.
+        anchor: The name or spec of the agent whose Elo is 0; by default the mean is.
+        add: One or more agents to add to the results in `out`, or to those that `agents` names.
+            Only their own pairings are played.
+        gauntlet: Play only the first agent against the others.
+        sequential: Stop each pairing once it is clear: True, or its `error_rate` and `elo`.
+        records: Write every game to `games.jsonl`.
+        time_limit: Seconds for a move of a user's bot; 10 by default.
+        workers: Processes to play in; one a core by default.
+        ray: The address of a Ray cluster to play on.
+        resume: Go on with the tournament in `out`.
+        callback: Called on this thread with a `TournamentProgress`, at the start and whenever
+            games have been saved. If it returns False, the tournament stops.
+        verbose: Show the progress and the tables, as the command does.
+
+    Returns:
+        The contents of `results.json`, with the `folder` that holds it.
+
+    Raises:
+        CasinoError: A setting or an agent cannot be used, `out` holds another tournament, the
+            cluster was lost, or the callback returned False before the last game.
+        OSError: A file cannot be read or written.
+    """
+    entered, added = _entries(agents), _entries(add)
+    flags = {"rules": rules, "deals": deals, "matches": matches, "seed": seed}
+    flags |= {"gauntlet": gauntlet, "sequential": sequential, "records": records}
+    flags |= {"time_limit": time_limit, "anchor": _as_text(anchor)}
+    if isinstance(out, str) and not out.strip():
+        raise CasinoError("--out is empty. Name a folder, or leave it out.")
+    if callback is not None and not callable(callback):
+        raise CasinoError(f"callback must be a function, not {quoted(callback)}.")
+    folder = None if out is None else to_path(_as_text(out))
+    processes = None if workers is None else to_int(workers, "workers", 1, MAX_WORKERS)
+    tournament = Tournament(_request(entered, added, folder, resume, flags), folder, resume)
+
+    def to_go_on() -> str:
+        words = ["--out", tournament.folder, *(["--ray", ray] if ray else [])]
+        return "To go on: " + command("casino", "evaluate", "--resume", *words)
+
+    def watch(plan: Plan, tallies: Tallies) -> None:
+        progress = progress_of(plan, tallies)
+        if display:
+            display(progress)
+        if callback and callback(progress) is False and progress.pairing:
+            raise CasinoError(f"The callback stopped the tournament. {to_go_on()}")
+
+    try:
+        with ProgressDisplay() if verbose else nullcontext() as display:
+            results = tournament.run(processes, watch, ray)
+    except ClusterError as error:
+        raise CasinoError(
+            f"{error}\nNo finished game is lost, and without --ray the rest are played here.\n"
+            + to_go_on()
+        ) from None
+    except KeyboardInterrupt as stop:
+        if tournament.resumable:
+            stop.add_note(to_go_on())
+        raise
+    assert tournament.folder
+    if verbose:
+        _show(results, tournament.folder)
+    return TournamentResults(results, tournament.folder)
+
+
+def _request(
+    agents: list[AgentEntry],
+    add: list[AgentEntry],
+    folder: Path | None,
+    resume: bool,
+    flags: dict[str, Any],
+) -> Request | None:
+    """None stands for the unfinished tournament in the folder."""
+    has_results = folder is not None and exists(folder / RESULTS)
+    if not agents and (add or (flags["anchor"] is not None and has_results)):
+        if folder is None:
+            raise CasinoError(
+                "--add needs results to add to. Give their folder as --out, or use the reference "
+                "ladder: casino evaluate ladder --add AGENT."
+            )
+        if not has_results:
+            fix = "Check the path."
+            if exists(folder / JOURNAL):
+                fix = "Finish its tournament first, with only --resume and --out."
+            raise CasinoError(f"{quoted_path(folder)} holds no {RESULTS} to add to. {fix}")
+        return Request.of([str(folder / RESULTS)], add, resume, **flags)
+    if agents or not resume:
+        return Request.of(agents, add or None, resume, **flags)
+    if any(value is not None for value in flags.values()):
+        raise CasinoError(
+            "A tournament resumes with its own settings. Give only --out, --workers and --ray."
+        )
+    return None
+
+
+def _entries(agents: Any) -> list[AgentEntry]:
+    alone = isinstance(agents, str | os.PathLike | Mapping) or not isinstance(agents, Iterable)
+    entries: list[AgentEntry] = []
+    for agent in map(_as_text, [agents] if alone else agents):
+        if isinstance(agent, Mapping):
+            agent = {key: _as_text(value) for key, value in agent.items()}
+        elif not isinstance(agent, str):
+            raise CasinoError(
+                f"An agent is a spec or a path, not {quoted(agent)}, since other processes load "
+                "it. Put a bot's class in a file and give 'bot.py:Class', or save a network with "
+                "save_model."
+            )
+        entries.append(agent)
+    return entries
+
+
+def _as_text(value: Any) -> Any:
+    return os.fspath(value) if isinstance(value, os.PathLike) else value
+
+
+def _show(results: Results, folder: Path) -> None:
+    print_results(results, plain_console())
+    print(f"\nReport:    {printable(folder / REPORT)}")
+    if results["tournament"]["records"]:
+        print(f"Replay:    {command('casino', 'replay', folder)}")
+    print(f"Reproduce: {command('casino', 'evaluate', folder / RESULTS)}")
