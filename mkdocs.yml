@@ -32,6 +32,7 @@ nav:
       - api/games.md
       - api/environments.md
       - api/agents.md
+      - api/experiments.md
       - api/results.md
   - Development:
       - architecture.md

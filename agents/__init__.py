@@ -10,13 +10,15 @@ if __name__ != "casino_agents":
 if TYPE_CHECKING:
     from casino_env.specs import load
 
+    from .arena.api import evaluate
     from .data.decisions import read_decisions
 
-__all__ = ["load", "read_decisions"]
+__all__ = ["evaluate", "load", "read_decisions"]
 
 # Imported on first use, so that `casino --help` does not wait for the engine.
 _HOMES = {
     "__version__": "casino_env",
+    "evaluate": ".arena.api",
     "load": "casino_env.specs",
     "read_decisions": ".data.decisions",
 }

@@ -1,9 +1,6 @@
-"""Shows errors and warnings as one plain line each, and quotes commands to paste."""
+"""Shows errors and warnings as one plain line each."""
 
 import io
-import os
-import shlex
-import subprocess
 import sys
 import warnings
 from collections.abc import Iterator
@@ -33,11 +30,6 @@ def plain_errors() -> Iterator[None]:
             else:
                 raise
             sys.exit(2)
-
-
-def for_shell(*words: object) -> str:
-    join = subprocess.list2cmdline if os.name == "nt" else shlex.join
-    return join([str(word) for word in words])
 
 
 def _show_warning(message: Warning | str, *_: Any, **__: Any) -> None:
