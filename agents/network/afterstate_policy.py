@@ -10,7 +10,7 @@ from torch.nn import functional
 from casino_env.core.encoding.afterstate_slices import AFTERSTATE, AT, BASIC_SIZE, WON_POINT
 from casino_env.core.rules.layout import SEATS
 from casino_env.core.states import Records
-from casino_env.view import afterstates_of
+from casino_env.view import Int8s, Previews, afterstates_of
 
 from .afterstate_inference import HEADS, LOGIT, SHARES, VALUE, read_heads, run_layers
 from .architecture import NetworkSettings
@@ -21,6 +21,7 @@ from .policy import (
     Appraisal,
     Judgement,
     Policy,
+    judge_actions,
     layer_matrix,
     log_softmax_by_game,
     relu_layers,
@@ -72,7 +73,7 @@ class AfterstateNetwork(nn.Module):
 
 
 class AfterstatePolicy(Policy):
-    reads_afterstates = True
+    reads_afterstates = has_compiled_rollout = True
     network: AfterstateNetwork
     shares: Tensor
 
@@ -81,6 +82,9 @@ class AfterstatePolicy(Policy):
         self.network = AfterstateNetwork(settings.widths)
         self.register_buffer("shares", torch.tensor(SHARES), persistent=False)
         self.precision = torch.float32  # of `judge`'s layers; `appraise` is always fp32
+
+    def encode(self, states: Records, logs: Records | None) -> tuple[Int8s, Previews]:
+        return np.zeros((len(states), 0), np.int8), afterstates_of(states)
 
     def judge(self, decisions: Decisions) -> Judgement:
         features, count = decisions.features, len(decisions.sizes)
@@ -94,12 +98,9 @@ class AfterstatePolicy(Policy):
         own = heads[:, VALUE : VALUE + 1]
         parts = torch.cat([own.detach(), heads[:, VALUE + 1 :]], 1)
         by_action = torch.cat([own, (parts[:, :, None] * shares[:, :, 1:]).sum(1)], 1)
-        with torch.no_grad():
-            weighted = log_probs[games, slots].exp()[:, None] * by_action
-            values = weighted.new_zeros(count, SEATS).index_add_(0, games, weighted)
-        return Judgement(log_probs, values, by_action)
+        return judge_actions(log_probs, games, slots, by_action)
 
-    def appraise(self, states: Records) -> Appraisal:
+    def appraise(self, states: Records, logs: Records | None = None) -> Appraisal:
         rows, (numbers, layers, won) = afterstates_of(states), self.packed()
         heads, chances = np.empty((len(rows.games), HEADS), np.float32), np.empty(len(rows.games))
         values = np.zeros((len(states), SEATS), np.float32)

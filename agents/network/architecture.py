@@ -25,6 +25,14 @@ Widths = Annotated[tuple[Annotated[int, whole(1, 4096)], ...], ONE_OR_MORE]
 PREVIEW_KEYS = ("hidden", "action_hidden", "custom")
 
 
+def code_name(name: str, key: str, kind: str) -> str:
+    """A setting that names a user's code, in a form that also works from another folder."""
+    source, _, member = name.rpartition(":")
+    if not (source and member.isidentifier()):
+        raise CasinoError(f"{key} must be file.py:{kind} or module:{kind}, not {quoted(name)}.")
+    return f"{to_path(source).absolute()}:{member}" if source.endswith(".py") else name
+
+
 class NetworkSettings(Settings):
     """The afterstate network, unless one of `PREVIEW_KEYS` asks for a network on previews."""
 
@@ -64,12 +72,7 @@ class NetworkSettings(Settings):
     @field_validator("custom")
     @classmethod
     def _check_custom(cls, name: str | None) -> str | None:
-        source, _, member = (name or "").rpartition(":")
-        if name is not None and not (source and member.isidentifier()):
-            raise CasinoError(f"custom must be file.py:Class or module:Class, not {quoted(name)}.")
-        if source.endswith(".py"):  # so that the model also loads from another folder
-            return f"{to_path(source).absolute()}:{member}"
-        return name
+        return None if name is None else code_name(name, "custom", "Class")
 
     @model_validator(mode="after")
     def _check(self) -> Self:

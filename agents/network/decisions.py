@@ -7,16 +7,32 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from casino_env.core.states import Records
+from casino_env.view import Int8s, Previews
+
 
 class Decisions(NamedTuple):
     """N decisions, with L legal actions in all."""
 
-    observations: Tensor  # (N, O), int8: O is 0 where nothing reads them
+    observations: Tensor  # (N, O), int8: as `Policy.encode` gives them, and O may be 0
     other_hands: Tensor  # (N, H), int8: only for a critic, and H is 0 without one
     sizes: Tensor  # (N,): how many legal actions each has
     actions: Tensor  # (L,)
     features: Tensor  # (L, F), int8: the previews or the afterstates
     width: int  # no size is larger; known here, so that nobody waits to ask the device
+
+    @classmethod
+    def of(
+        cls,
+        observations: Int8s,
+        hands: Int8s,
+        states: Records,
+        rows: Previews,
+        device: torch.device,
+    ) -> "Decisions":
+        sizes = states["legal_count"].astype(np.int64)
+        arrays = observations, hands, sizes, rows.actions, rows.features
+        return cls._make([*(upload(array, device) for array in arrays), int(sizes.max())])
 
     def first_rows(self) -> Tensor:
         return self.sizes.cumsum(0) - self.sizes

@@ -7,18 +7,19 @@ import numpy as np
 from casino_env.core.compiler.jit import kernel
 from casino_env.core.encoding.observations import OBSERVATION_SIZE, write_observation
 from casino_env.core.rules.bits import highest
-from casino_env.core.rules.layout import ACTION_WORDS, LOG_SIZE, Array
+from casino_env.core.rules.layout import ACTION_WORDS, LOG_SIZE, MOVE, Array
 from casino_env.core.rules.rng import derive
 from casino_env.core.states import Records, copy_rows
 from casino_env.view import Previews
 
-from .policy import Policy
+from .policy import Appraiser
 
 # A trained network's probabilities are nearly all 0 or 1, and nobody plays just like it. These
 # values best predict the hand of `mcts`; at 1, inferring it is worse than not to.
 AFTERSTATE_TEMPERATURE, PREVIEW_TEMPERATURE = 4.5, 6.0
 _WORDS = -(-OBSERVATION_SIZE // 8)
 _WORK_A_CALL, _WORK_A_POSITION = 60, 3
+_NO_LOG = np.zeros(0, MOVE)
 
 
 class Answer(NamedTuple):
@@ -37,29 +38,48 @@ class Answer(NamedTuple):
 
 
 class Evaluator:
-    """`work` is in units of about the time that one legal action takes."""
+    """`work` is in units of about the time that one legal action takes.
 
-    def __init__(self, policy: Policy, temperature: float | None = None) -> None:
+    A policy that reads the history needs `log`: the moves of the view that the worlds come from.
+    """
+
+    def __init__(
+        self, policy: Appraiser, temperature: float | None = None, log: Records = _NO_LOG
+    ) -> None:
         self.policy, self.work = policy, 0
+        self.log = log if policy.reads_history else _NO_LOG
         usual = AFTERSTATE_TEMPERATURE if policy.reads_afterstates else PREVIEW_TEMPERATURE
         self.temperature = temperature or usual
 
-    def __call__(self, states: Records, merge: bool = True, horizon: int = LOG_SIZE) -> Answer:
+    def new_logs(self, count: int) -> Records:
+        """A copy of `log` for each of `count` states to go on with."""
+        return self.log[None].repeat(count, 0)
+
+    def __call__(
+        self,
+        states: Records,
+        merge: bool = True,
+        horizon: int = LOG_SIZE,
+        logs: Records | None = None,
+    ) -> Answer:
         """Every state must have a decision open. Without `merge`, each is its own position.
 
-        Of a state with `horizon` moves played, only the values are wanted.
+        Of a state with `horizon` moves played, only the values are wanted. States that have gone on
+        from the view come with their `logs`.
         """
+        logs = self.new_logs(len(states)) if logs is None else logs
         firsts, positions = np.empty(len(states), np.int64), np.arange(len(states))
-        count = number_positions(states, firsts, positions) if merge else len(states)
+        count = number_positions(states, logs, firsts, positions) if merge else len(states)
         distinct = states if count == len(states) else copy_rows(states, firsts[:count])
-        rows, chances, values, _ = self.policy.appraise(distinct)
+        logs = logs if count == len(states) else copy_rows(logs, firsts[:count])
+        rows, chances, values, _ = self.policy.appraise(distinct, logs)
         self.work += _WORK_A_CALL + len(states) // 2 + _WORK_A_POSITION * count + len(chances)
         return Answer(positions, rows, chances, values, self.temperature)
 
 
 @kernel
-def number_positions(states: Array, firsts: Array, positions: Array) -> int:
-    """Number the states by what their movers observe and may do. Returns how many differ.
+def number_positions(states: Array, logs: Array, firsts: Array, positions: Array) -> int:
+    """Number the states by their logs and what their movers observe and may do. Returns how many.
 
     Each state's number goes to `positions`, and each number's first state to `firsts`, both int64
     (N,).
@@ -74,6 +94,9 @@ def number_positions(states: Array, firsts: Array, positions: Array) -> int:
             key += derive(words[word], word)
         for word in range(ACTION_WORDS):
             key = derive(key ^ g.legal[word], word)
+        for move in range(min(g.moves, logs.shape[1])):
+            m = logs[i, move]
+            key = derive(derive(derive(key ^ m.cards, m.card), m.verb), 2 * m.value + m.raised)
         slot = key & (len(slots) - 1)
         while slots[slot] >= 0 and keys[slots[slot]] != key:
             slot = (slot + 1) & (len(slots) - 1)

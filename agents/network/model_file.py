@@ -2,8 +2,9 @@
 
 Nothing here unpickles. The metadata is text: `format`, `format_version`, `encoding_version`,
 `casino_env_version`, and as JSON `rules`, `rules_mix`, `network` and `training`. From version 2 it
-has `checksum`, the CRC-32 of the tensors' bytes, and where they apply `afterstates_version` and
-`code_from_here`, the way from the model's folder to a custom network's file.
+has `checksum`, the CRC-32 of the tensors' bytes, and where they apply `afterstates_version`,
+`histories_version` and `code_from_here`, the way from the model's folder to a custom network's
+file.
 """
 
 import json
@@ -22,6 +23,7 @@ import torch
 
 from casino_env import CasinoError, Rules
 from casino_env.core.encoding.afterstate_slices import AFTERSTATES_VERSION
+from casino_env.core.encoding.histories import HISTORIES_VERSION
 from casino_env.core.rules.layout import ENCODING_VERSION
 from casino_env.rules import RULES_VERSION, check_version
 from casino_env.support.text import exists, quoted_path, to_path
@@ -30,8 +32,9 @@ from casino_env.support.torch_threads import one_torch_thread
 from ..support.storage import write_atomically
 from .afterstate_policy import AfterstatePolicy
 from .architecture import NetworkSettings
+from .custom_policy import custom_policy
 from .policy import Policy
-from .preview_policy import PreviewPolicy
+from .preview_policy import PreviewNetwork, PreviewPolicy
 
 FORMAT = "casino-env-model"
 FORMAT_VERSION = 2
@@ -51,7 +54,11 @@ class Model:
 
 
 def make_policy(settings: NetworkSettings) -> Policy:
-    return AfterstatePolicy(settings) if settings.widths else PreviewPolicy(settings)
+    if settings.widths:
+        return AfterstatePolicy(settings)
+    if settings.custom:
+        return custom_policy(settings)
+    return PreviewPolicy(settings, PreviewNetwork(settings.hidden, settings.action_hidden))
 
 
 def save_model(path: Path, model: Model) -> None:
@@ -67,6 +74,8 @@ def save_model(path: Path, model: Model) -> None:
     }
     if model.policy.reads_afterstates:
         metadata["afterstates_version"] = str(AFTERSTATES_VERSION)
+    if model.policy.reads_history:
+        metadata["histories_version"] = str(HISTORIES_VERSION)
     source = (model.policy.settings.custom or "").rpartition(":")[0]
     if source.endswith(".py"):
         with suppress(ValueError):  # on Windows, no way leads to another drive
@@ -153,6 +162,7 @@ def _read(path: Path) -> tuple[dict[str, str], dict[str, torch.Tensor]]:
         check_version(metadata.get("format_version"), FORMAT_VERSION, "model")
         check_version(metadata.get("encoding_version"), ENCODING_VERSION, "encoding")
         check_version(metadata.get("afterstates_version", 1), AFTERSTATES_VERSION, "encoding")
+        check_version(metadata.get("histories_version", 1), HISTORIES_VERSION, "encoding")
         if metadata["format_version"] != "1" and metadata["checksum"] != _checksum(data):
             raise ValueError
         return metadata, safetensors.torch.load(data)
@@ -175,8 +185,12 @@ def _parse(metadata: Mapping[str, str]) -> tuple[list[Rules], NetworkSettings, d
     return [Rules.load(part) for part in (rules, *mix)], NetworkSettings.parse(network), training
 
 
+def all_finite(tensors: Mapping[str, torch.Tensor]) -> bool:
+    return all(torch.isfinite(tensor.float()).all() for tensor in tensors.values())
+
+
 def _policy(settings: NetworkSettings, tensors: Mapping[str, torch.Tensor]) -> Policy:
-    if not all(torch.isfinite(tensor.float()).all() for tensor in tensors.values()):
+    if not all_finite(tensors):
         raise CasinoError("Some of its weights are not numbers. Use an earlier snapshot.")
     with torch.random.fork_rng(devices=[]):  # loading must not disturb the caller's random stream
         policy = make_policy(settings)

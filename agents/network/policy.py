@@ -10,7 +10,7 @@ from torch import Tensor, nn
 
 from casino_env.core.states import Records
 from casino_env.support.torch_threads import one_torch_thread
-from casino_env.view import Previews
+from casino_env.view import Int8s, Previews, observations_of
 
 from .architecture import NetworkSettings
 from .decisions import Decisions
@@ -42,13 +42,37 @@ class Appraisal(NamedTuple):
     action_values: np.ndarray | None = None  # (L,): the mover's
 
 
-class Policy(nn.Module):
-    """A network, with what lies between it and the engine.
+class Appraiser:
+    """What players and search ask: a network, or a user's object with `evaluate`.
 
-    Learning asks `judge`. Players, search and the rollout ask `appraise`, which is compiled.
+    `states` each have a decision open, and are judged from the movers' views alone. Their `logs`,
+    MOVE (N, 52), are needed only if it `reads_history`.
     """
 
-    reads_afterstates: ClassVar[bool]
+    reads_afterstates = reads_history = False
+
+    def appraise(self, states: Records, logs: Records | None = None) -> Appraisal:
+        raise NotImplementedError
+
+    def appraise_for_play(
+        self, states: Records, logs: Records
+    ) -> tuple[Previews, np.ndarray, np.ndarray]:
+        """The legal actions, and as in a `Judgement` the log-probabilities and the values."""
+        rows, chances, values, _ = self.appraise(states, logs)
+        slots = slots_of(rows, len(states))
+        log_probs = np.full((len(states), slots.max() + 1), PADDING)
+        log_probs[rows.games, slots] = np.log(chances + 1e-300)
+        return rows, log_probs, values
+
+
+class Policy(Appraiser, nn.Module):
+    """A network, with what lies between it and the engine.
+
+    Learning asks `judge`. Players, search and the rollout ask `appraise`, which for the built-in
+    networks is compiled.
+    """
+
+    has_compiled_rollout: ClassVar[bool] = False
     network: nn.Module
 
     def __init__(self, settings: NetworkSettings) -> None:
@@ -60,21 +84,13 @@ class Policy(nn.Module):
     def device(self) -> torch.device:
         return next(self.buffers()).device
 
+    def encode(self, states: Records, logs: Records | None) -> tuple[Int8s, Previews]:
+        """What it reads of each decision, (N, O), and of each legal action."""
+        raise NotImplementedError
+
     def judge(self, decisions: Decisions) -> Judgement:
         """For decisions that are on the device already. It never waits for the device."""
         raise NotImplementedError
-
-    def appraise(self, states: Records) -> Appraisal:
-        """For states that each have a decision open, from the movers' views alone."""
-        raise NotImplementedError
-
-    def play_log_probs(self, states: Records) -> tuple[Previews, np.ndarray]:
-        """The legal actions, and the log-probabilities by which it plays, as in a `Judgement`."""
-        rows, chances, *_ = self.appraise(states)
-        slots = slots_of(rows, len(states))
-        log_probs = np.full((len(states), slots.max() + 1), PADDING)
-        log_probs[rows.games, slots] = np.log(chances + 1e-300)
-        return rows, log_probs
 
     def train(self, mode: bool = True) -> Self:
         """Whoever changes the weights calls `eval()` afterwards, which has them packed anew."""
@@ -96,6 +112,18 @@ def log_softmax_by_game(
     logits: Tensor, games: Tensor, slots: Tensor, shape: tuple[int, int]
 ) -> Tensor:
     return logits.new_full(shape, PADDING).index_put((games, slots), logits).log_softmax(1)
+
+
+def judge_actions(log_probs: Tensor, games: Tensor, slots: Tensor, values: Tensor) -> Judgement:
+    """From the `values` after each action, (L, 4). A position is worth their mean."""
+    with torch.no_grad():
+        weighted = log_probs[games, slots].exp()[:, None] * values
+        means = weighted.new_zeros(len(log_probs), values.shape[1]).index_add_(0, games, weighted)
+    return Judgement(log_probs, means, values)
+
+
+def movers_observations(states: Records) -> Int8s:
+    return observations_of(states, np.full(len(states), -1))[0]
 
 
 def layer_matrix(*layers: nn.Linear) -> Tensor:

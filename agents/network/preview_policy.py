@@ -11,12 +11,9 @@ from casino_env.core.encoding.observations import OBSERVATION
 from casino_env.core.encoding.previews import PREVIEW
 from casino_env.core.rules.layout import ACTIONS, SEATS
 from casino_env.core.states import Records
-from casino_env.support.importing import import_object, summary
-from casino_env.support.text import quoted_path
 from casino_env.support.torch_threads import one_torch_thread
-from casino_env.view import Int8s, Previews, observations_of, previews_of
+from casino_env.view import Int8s, Previews, previews_of
 
-from ..support.settings import typed
 from .architecture import NetworkSettings
 from .decisions import Decisions
 from .layers import pack_layers
@@ -27,6 +24,7 @@ from .policy import (
     Policy,
     layer_matrix,
     log_softmax_by_game,
+    movers_observations,
     relu_layers,
     slots_of,
 )
@@ -65,17 +63,12 @@ class PreviewNetwork(nn.Module):
 
 
 class PreviewPolicy(Policy):
-    reads_afterstates = False
     observation_scale: Tensor
     preview_scale: Tensor
 
-    def __init__(self, settings: NetworkSettings) -> None:
+    def __init__(self, settings: NetworkSettings, network: nn.Module) -> None:
         super().__init__(settings)
-        self.network = (
-            _custom_network(settings)
-            if settings.custom
-            else PreviewNetwork(settings.hidden, settings.action_hidden)
-        )
+        self.network = network
         self.register_buffer("observation_scale", torch.from_numpy(OBSERVATION.scales()))
         self.register_buffer("preview_scale", torch.from_numpy(PREVIEW.scales()))
 
@@ -87,12 +80,15 @@ class PreviewPolicy(Policy):
             int(slots.max()) + 1, *(torch.from_numpy(a).to(self.device) for a in arrays)
         )[:2]
 
+    def encode(self, states: Records, logs: Records | None) -> tuple[Int8s, Previews]:
+        return movers_observations(states), previews_of(states)
+
     def judge(self, decisions: Decisions) -> Judgement:
         observations, _, _, actions, features, width = decisions
         return self._judge(width, observations, features, actions, *decisions.games_and_slots())
 
-    def appraise(self, states: Records) -> Appraisal:
-        observations, rows = _movers_observations(states), previews_of(states)
+    def appraise(self, states: Records, logs: Records | None = None) -> Appraisal:
+        observations, rows = self.encode(states, logs)
         if type(self.network) is PreviewNetwork:
             chances, values = np.empty(len(rows.games)), np.empty((len(states), SEATS), np.float32)
             weights: Weights = self.packed()
@@ -102,10 +98,12 @@ class PreviewPolicy(Policy):
         own = log_probs[rows.games, slots_of(rows, len(states))]
         return Appraisal(rows, np.exp(own, dtype=np.float64), values)
 
-    def play_log_probs(self, states: Records) -> tuple[Previews, np.ndarray]:
+    def appraise_for_play(
+        self, states: Records, logs: Records
+    ) -> tuple[Previews, np.ndarray, np.ndarray]:
         """By torch: the compiled pass rounds otherwise, and would change a stored model's moves."""
-        rows = previews_of(states)
-        return rows, self._in_torch(_movers_observations(states), rows)[0]
+        observations, rows = self.encode(states, logs)
+        return rows, *self._in_torch(observations, rows)
 
     def _in_torch(self, observations: Int8s, rows: Previews) -> tuple[np.ndarray, np.ndarray]:
         with torch.inference_mode(), one_torch_thread():
@@ -156,10 +154,6 @@ class PreviewPolicy(Policy):
         return Judgement(log_probs, seat_values(values, observations))
 
 
-def _movers_observations(states: Records) -> Int8s:
-    return observations_of(states, np.full(len(states), -1))[0]
-
-
 def seat_values(raw: Tensor, observations: Tensor) -> Tensor:
     """A network's values in points: the same for partners, adding up to zero, 0 for empty seats."""
     seated = observations[:, OBSERVATION.slices["seated"]]
@@ -168,14 +162,3 @@ def seat_values(raw: Tensor, observations: Tensor) -> Tensor:
     return (
         VALUE_UNIT * (values - values.sum(1, keepdim=True) / seated.sum(1, keepdim=True)) * seated
     )
-
-
-def _custom_network(settings: NetworkSettings) -> nn.Module:
-    source, _, name = str(settings.custom).rpartition(":")
-    network_class = import_object(source, name)
-    if not (isinstance(network_class, type) and issubclass(network_class, nn.Module)):
-        raise CasinoError(f"{quoted_path(settings.custom)} must be a subclass of torch.nn.Module.")
-    try:
-        return network_class(OBSERVATION.size, PREVIEW.size, ACTIONS, **typed(settings.options))
-    except Exception as error:
-        raise CasinoError(f"Making the network {name} failed: {summary(error)}") from error

@@ -25,6 +25,6 @@ class Critic(nn.Module):
         self.register_buffer("scale", torch.from_numpy(OBSERVATION.scales()), persistent=False)
 
     def forward(self, decisions: Decisions, values: Tensor) -> Tensor:
-        seen = [decisions.observations * self.scale, decisions.other_hands]
+        seen = [decisions.observations[:, : OBSERVATION.size] * self.scale, decisions.other_hands]
         correction = self.correction(self.layers(torch.cat(seen, 1)))
         return values.detach() + seat_values(correction, decisions.observations)

@@ -12,14 +12,15 @@ from casino_env.agent import BatchAgent
 from casino_env.core.encoding.observations import FULL_STATE
 from casino_env.core.rules.episodes import CALLER, TALLIES
 from casino_env.core.rules.layout import SEATS
+from casino_env.core.states import copy_rows
 from casino_env.envs.runner.batch import Batch
-from casino_env.view import afterstates_of, previews_of
 
 from ..greedy import GreedyAgent
-from ..network.decisions import Decisions, upload
+from ..network.decisions import Decisions
 from ..network.players import NetworkAgent
 from ..network.policy import VALUE_UNIT, Policy
 from ..random_agent import RandomAgent
+from .rewards import CustomReward
 from .saved_games import GameRecorder, SavedGames
 from .team import ALONE, Team
 
@@ -47,8 +48,10 @@ class Turn(NamedTuple):
 class Table:
     """A batch under one set of rules: what one thread steps at a time."""
 
-    def __init__(self, batch: Batch, lock: AbstractContextManager[object]) -> None:
-        self.batch, self.recorder = batch, GameRecorder(batch)
+    def __init__(
+        self, batch: Batch, lock: AbstractContextManager[object], reward: CustomReward | None
+    ) -> None:
+        self.batch, self.recorder, self._reward = batch, GameRecorder(batch), reward
         self._pays_wins = bool(batch.episodes["pay_wins"][0])
         self.thread_safe = all(isinstance(agent, _THREAD_SAFE) for agent in batch.agents)
         self._lock = nullcontext() if self.thread_safe else lock
@@ -59,23 +62,23 @@ class Table:
         rewards, ended = np.zeros((batch.count, SEATS), np.float32), np.zeros(batch.count, bool)
         if actions is not None:
             rewards, ended = self.step(actions)
-        rows = (afterstates_of if policy.reads_afterstates else previews_of)(batch.games)
-        observations = hidden = np.zeros((batch.count, 0), np.int8)
-        if hands or not policy.reads_afterstates:
-            observations = batch.observe()[0]
+        observations, rows = policy.encode(batch.games, batch.logs)
+        hidden = np.zeros((batch.count, 0), np.int8)
         if hands:
+            observations = observations if observations.size else batch.observe()[0]
             hidden = batch.full_states()[:, FULL_STATE.slices["other_hands"]].copy()
-        sizes = batch.games["legal_count"].astype(np.int64)
-        arrays, device = (observations, hidden, sizes, rows.actions, rows.features), policy.device
-        decisions = Decisions._make([*(upload(a, device) for a in arrays), int(sizes.max())])
+        decisions = Decisions.of(observations, hidden, batch.games, rows, policy.device)
         return Turn(rewards, ended, batch.games["turn"].astype(np.int64), decisions)
 
     def step(self, actions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Returns rewards by seat, (n, 4), and which episodes ended; those start again."""
         batch = self.batch
+        before = copy_rows(batch.games, slice(None)) if self._reward else batch.games
         with self._lock:
             batch.step(actions)
             paid, terminated, truncated, over = batch.collect()
+            if self._reward:
+                paid = self._reward.pay(batch, before, actions, paid, terminated | truncated)
             if over:
                 batch.begin(batch.finished())
         if self._pays_wins:  # made like margins: adding up to zero, and of the same size
@@ -101,7 +104,7 @@ class Tables:
         games: int,
         seed: int,
         episode: str = "deal",
-        reward: str = "margin",
+        reward: str | CustomReward = "margin",
         team: Team = ALONE,
         *,
         ask_forced: bool = False,
@@ -116,6 +119,7 @@ class Tables:
         self._numbers = np.arange(games)[team.rank :: team.size]
         self.players = np.array([table.players for table in rules])[rules_of[self._numbers]]
         lock = threading.Lock()
+        paying, custom = (reward, None) if isinstance(reward, str) else ("margin", reward)
 
         def table(numbers: np.ndarray) -> Table:
             own_rules = list(rules)[rules_of[numbers[0]]]
@@ -126,12 +130,12 @@ class Tables:
                 agents=agents,
                 lineup=lineup,
                 episode=episode,
-                reward=reward,
+                reward=paying,
                 strict=True,
                 ask_forced=ask_forced,
             )
             batch.reset([seed + number for number in numbers.tolist()])
-            return Table(batch, lock)
+            return Table(batch, lock, custom)
 
         halves = np.array_split(self._numbers, 1 if len(self._numbers) < TABLE_SIZE // 2 else 2)
         size = min(-(-len(self._numbers) // least_tables), TABLE_SIZE)

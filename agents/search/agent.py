@@ -1,5 +1,6 @@
 """The searching player: the solver where it can, and else a race of the likeliest moves."""
 
+import copy
 import math
 from collections.abc import Iterable
 from pathlib import Path
@@ -11,13 +12,13 @@ from casino_env import CasinoError, Game, Move, Rules, View, Views
 from casino_env.agent import BatchAgent
 from casino_env.core.rules.layout import MOVE
 from casino_env.core.states import Records
-from casino_env.move import as_move
-from casino_env.notation.legality import legal_record
+from casino_env.models import Model
 from casino_env.specs import load
 from casino_env.support.text import quoted_path, to_bool, to_float, to_int
 
 from ..network.evaluator import Evaluator
-from ..network.players import NetworkAgent
+from ..network.players import as_model
+from ..network.whole_moves import best_first, records_of
 from ..shipped_versions import pinned
 from .beliefs import Beliefs
 from .candidates import likely_moves
@@ -34,7 +35,8 @@ class SearchAgent(BatchAgent):
     With both budgets, the first to run out ends the search; with neither, 1,000 simulations.
 
     Args:
-        model: `pretrained`, a model file or a run folder.
+        model: `pretrained`, a model file or a run folder; or an object with `evaluate`, or its
+            spec, such as `my.py:Net`.
         rules: If given, a model warns at once when they are not its own.
         simulations: A budget for each move. A simulation is one move played out in one world.
         seconds: The same, by the clock.
@@ -43,14 +45,14 @@ class SearchAgent(BatchAgent):
         version: Of `pretrained`, where that is the model.
 
     Raises:
-        CasinoError: If the model was not trained on the margins of deals.
+        CasinoError: If the model has no `evaluate`, or was not trained on the margins of deals.
     """
 
     max_work = math.inf  # a further budget, in the units of `Evaluator.work`
 
     def __init__(
         self,
-        model: str | Path = "pretrained",
+        model: str | Path | Model = "pretrained",
         rules: Rules | None = None,
         simulations: int | None = None,
         seconds: float | None = None,
@@ -71,20 +73,29 @@ class SearchAgent(BatchAgent):
             if (spec := pinned(str(model), version)) == str(model):
                 raise CasinoError("version is for model=pretrained. Leave it out.")
             model = spec
-        network = load(model, rules)
-        if not isinstance(network, NetworkAgent) or not network.values_deal_margin:
+        network = as_model(load(model, rules))  # type: ignore[arg-type]
+        if network is None or not network.values_deal_margin:
             raise CasinoError(
                 "Search needs a model that was trained on the margins of deals, and "
-                f"{quoted_path(model)} is not one. Give a model file or a run folder."
+                f"{quoted_path(model)} is not one. Give a model file, a run folder, or a class "
+                "with evaluate(views)."
             )
         self.network, self.path = network, getattr(network, "path", None)
         self.trained_on = getattr(network, "trained_on", rules or Rules())
+
+    def fresh(self) -> "SearchAgent":
+        """A user's model may remember what it is shown, so each seat gets its own."""
+        if (network := self.network.fresh()) is self.network:
+            return self
+        other = copy.copy(self)
+        other.network = network  # type: ignore[assignment]
+        return other
 
     def act(self, views: Views) -> Records:
         moves = np.empty(len(views), MOVE)
         for row in range(len(views)):
             started, view = perf_counter(), views._states[row : row + 1]
-            evaluator = self._evaluator(views.rules, view)
+            evaluator = self._evaluator(views[row])
             best = self.solver.best_move(revealed(view)) if is_endgame(view) else None
             if best is None:
                 best, priors = likely_moves(evaluator, view, CANDIDATES)
@@ -102,19 +113,18 @@ class SearchAgent(BatchAgent):
         values are exact. A move that is not legal raises `IllegalMove`.
         """
         started, views = perf_counter(), self._own_view(game)
-        evaluator, view = self._evaluator(views.rules, views._states), views._states
+        evaluator, view = self._evaluator(views[0]), views._states
         if moves is None:
             records = likely_moves(evaluator, view, CANDIDATES)[0]
         else:
-            records = np.array([legal_record(view, as_move(move))[0] for move in moves], MOVE)
+            records = records_of(view, moves)
         values = self._solved_values(view, records) if is_endgame(view) else None
         if values is None:
             values = self._race(evaluator, views[0], records, None, started)
-        order = np.argsort(-values, kind="stable")
-        return {self._as_move(records[i], game): float(values[i]) for i in order}
+        return best_first(records, values, game)
 
-    def _evaluator(self, rules: Rules, view: Records) -> Evaluator:
-        return Evaluator(self.network.policy_for(rules))
+    def _evaluator(self, view: View) -> Evaluator:
+        return self.network.evaluator_for(view)
 
     def _solved_values(self, view: Records, moves: Records) -> np.ndarray | None:
         state, values = revealed(view), []

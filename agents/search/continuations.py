@@ -5,6 +5,7 @@ import numpy as np
 from casino_env.core.rules.layout import STATE
 from casino_env.core.states import Records
 
+from ..network.branching import branch
 from ..network.evaluator import Evaluator
 from . import world_kernels
 
@@ -26,13 +27,14 @@ def play_out(evaluator: Evaluator, worlds: Records, moves: Records) -> np.ndarra
     horizon = int(g["moves"]) + ahead
     count = len(moves) * len(worlds)
     states, ids, margins = np.empty(count, STATE), np.empty(count, np.int64), np.empty(count)
-    count = world_kernels.branch(worlds, moves, horizon, states, ids, margins)
+    logs = evaluator.new_logs(count)
+    count = branch(worlds, moves, horizon, states, logs, ids, margins)
     while count:
-        answer = evaluator(states := states[:count], horizon=horizon)
+        answer = evaluator(states := states[:count], horizon=horizon, logs=logs[:count])
         rows, previews = np.empty(count, np.int64), answer.rows
         world_kernels.pick_actions(
             states, answer.positions, previews.games, answer.tempered(), seat, rows
         )
         actions, values = previews.actions[rows], answer.values[answer.positions]
-        count = world_kernels.advance(states, ids, actions, values, seat, horizon, margins)
+        count = world_kernels.advance(states, logs, ids, actions, values, seat, horizon, margins)
     return margins.reshape(len(moves), len(worlds))

@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from casino_env import Rules
+from casino_env import View
 from casino_env.agent import BatchAgent
 from casino_env.core.rules.layout import LOG_SIZE
 from casino_env.core.states import Records, copy_rows
 from casino_env.view import Previews
 
 from ..network.evaluator import Answer, Evaluator
-from ..network.players import NetworkAgent
+from ..network.players import as_model
 from ..network.policy import Policy
 from .agent import SearchAgent
 
@@ -26,15 +26,14 @@ class Responder(SearchAgent):
         super().__init__(simulations=simulations)
         self.target = target
 
-    def _evaluator(self, rules: Rules, view: Records) -> Evaluator:
-        if isinstance(self.target, NetworkAgent):
-            temperature = max(self.target.temperature, _LEAST_TEMPERATURE)
-            theirs = Evaluator(self.target.policy_for(rules), temperature)
+    def _evaluator(self, view: View) -> Evaluator:
+        if (model := as_model(self.target)) is not None:
+            theirs = model.evaluator_for(view, max(model.temperature, _LEAST_TEMPERATURE))
         elif isinstance(self.target, SearchAgent):
-            theirs = Evaluator(self.target.network.policy_for(rules))
+            theirs = self.target.network.evaluator_for(view)
         else:
-            return super()._evaluator(rules, view)
-        return TwoSided(self.network.policy_for(rules), theirs, int(view["turn"][0]), rules.sides)
+            return super()._evaluator(view)
+        return TwoSided(self.network.policy_for(view.rules), theirs, view.seat, view.rules.sides)
 
 
 class TwoSided(Evaluator):
@@ -43,14 +42,22 @@ class TwoSided(Evaluator):
     def __init__(self, policy: Policy, theirs: Evaluator, seat: int, sides: int) -> None:
         super().__init__(policy)
         self._theirs, self._seat, self._sides = theirs, seat, sides
+        self.log = theirs.log
 
-    def __call__(self, states: Records, merge: bool = True, horizon: int = LOG_SIZE) -> Answer:
+    def __call__(
+        self,
+        states: Records,
+        merge: bool = True,
+        horizon: int = LOG_SIZE,
+        logs: Records | None = None,
+    ) -> Answer:
+        logs = self.new_logs(len(states)) if logs is None else logs
         theirs = ((states["turn"] - self._seat) % self._sides != 0) & (states["moves"] < horizon)
         if theirs.all() or not theirs.any():
-            return self._theirs(states, merge) if theirs[0] else super().__call__(states, merge)
-        first = super().__call__(copy_rows(states, ~theirs), merge)
-        second, shift = self._theirs(copy_rows(states, theirs), merge), len(first.values)
-        positions = np.empty(len(states), np.int64)
+            return (self._theirs if theirs[0] else super().__call__)(states, merge, logs=logs)
+        first = super().__call__(copy_rows(states, ~theirs), merge, logs=copy_rows(logs, ~theirs))
+        second = self._theirs(copy_rows(states, theirs), merge, logs=copy_rows(logs, theirs))
+        positions, shift = np.empty(len(states), np.int64), len(first.values)
         positions[~theirs], positions[theirs] = first.positions, second.positions + shift
         games = np.concatenate([first.rows.games, second.rows.games + shift])
         actions = np.concatenate([first.rows.actions, second.rows.actions])

@@ -2,20 +2,21 @@
 
 import numpy as np
 
-from casino_env.core.compiler.jit import inner, kernel
+from casino_env.core.compiler.jit import kernel
 from casino_env.core.rules.bits import count
 from casino_env.core.rules.dealing import start_deal
 from casino_env.core.rules.layout import (
     LOG_SIZE,
     MOVE,
     Array,
-    State,
 )
 from casino_env.core.rules.limits import side_of
 from casino_env.core.rules.playing import play_and_record
 from casino_env.core.rules.rng import random_fraction
 from casino_env.core.rules.scoring import margin
-from casino_env.core.rules.spelling import decide, nth_legal, open_move, opening_action
+from casino_env.core.rules.spelling import decide, open_move, opening_action
+
+from ..network.branching import play_on
 
 
 @kernel
@@ -85,56 +86,35 @@ def rewind(worlds: Array, log: Array, past: Array, index: int, states: Array) ->
     return opening_action(log[index])
 
 
-@inner
-def play_on(g: State, log: Array, horizon: int) -> None:
-    """Play `g.move`, and the forced moves after it, until there is a choice or the horizon."""
-    while True:
-        play_and_record(g, log)
-        if g.deal_over:
-            return
-        open_move(g)
-        if g.moves >= horizon or g.legal_count > 1 or not decide(g, nth_legal(g, 0)):
-            return
-
-
-@kernel
-def branch(worlds: Array, moves: Array, horizon: int, states: Array, ids: Array, out: Array) -> int:
-    """Play each of `moves` in each of `worlds`. The other arrays are (moves * worlds,).
-
-    Where the deal ends, the mover's margin goes to `out`. The rest go to the front of `states`,
-    with their places in `ids`; returns how many.
-    """
-    scratch, kept = np.empty(LOG_SIZE, MOVE), 0
-    for i in range(len(states)):
-        states[kept], ids[kept] = worlds[i % len(worlds)], i
-        g = states[kept]
-        g.move = moves[i // len(worlds)]
-        play_on(g, scratch, horizon)
-        out[i] = margin(g, side_of(g, worlds[0].turn))
-        kept += not g.deal_over
-    return kept
-
-
 @kernel
 def advance(
-    states: Array, ids: Array, actions: Array, values: Array, seat: int, horizon: int, out: Array
+    states: Array,
+    logs: Array,
+    ids: Array,
+    actions: Array,
+    values: Array,
+    seat: int,
+    horizon: int,
+    out: Array,
 ) -> int:
     """Take `actions` in `states`, or at the horizon write `seat`'s expected margin to `out[ids]`.
 
-    `values` (N, 4) are the network's, counted from the mover. Unfinished states, and their `ids`,
-    move to the front; returns how many.
+    `values` (N, 4) are the network's, counted from the mover. Unfinished states, and their `logs`
+    and `ids`, move to the front; returns how many.
     """
     scratch, kept = np.empty(LOG_SIZE, MOVE), 0
     for i in range(len(states)):
         g = states[i]
         finished = g.moves >= horizon
         if not finished and decide(g, actions[i]):
-            play_on(g, scratch, horizon)
+            play_on(g, logs[i] if logs.shape[1] else scratch, horizon)
         if finished or g.deal_over:
             out[ids[i]] = margin(g, side_of(g, seat))
             if not g.deal_over:
                 out[ids[i]] += values[i, (seat - g.turn) % g.rules.players]
         else:
             states[kept], ids[kept] = states[i], ids[i]
+            for move in range(logs.shape[1]):
+                logs[kept, move] = logs[i, move]
             kept += 1
     return kept

@@ -18,18 +18,20 @@ from casino_env.support.text import (
     parse_options,
     quoted,
     quoted_path,
+    to_choice,
     to_int,
     to_path,
 )
 from casino_env.support.yaml_files import Document, parse_yaml, read_settings
 
-from ..network.architecture import PREVIEW_KEYS, NetworkSettings
+from ..network.architecture import PREVIEW_KEYS, NetworkSettings, code_name
 from ..ppo.hyperparameters import PPOSettings
 from ..shipped_versions import LATEST
 from ..support.settings import ONE_OR_MORE, RulesField, Settings, one_of, real, whole
 
 CONFIG_VERSION = 2
 SELF, LEAGUE = "self", "league"
+BUILT_IN_REWARDS = ("margin", "win")
 
 
 def _equal_shares(shares: Any) -> dict[str, Any]:
@@ -74,7 +76,7 @@ class Config(Settings):
     rules: RulesField = Rules()
     rules_mix: Shares = {}  # noqa: RUF012
     episode: Annotated[str, one_of("deal", "match")] = "deal"
-    reward: Annotated[str, one_of("margin", "win")] = "margin"
+    reward: str = "margin"
     seed: Annotated[int, whole()] = 0
     device: str = "auto"
     precision: Annotated[str, one_of("auto", "bf16", "fp32")] = "auto"
@@ -117,6 +119,13 @@ class Config(Settings):
                 raise SettingError(str(error), (source,)) from None
             spelled[name] = spelled.get(name, 0) + share
         return spelled
+
+    @field_validator("reward", mode="before")
+    @classmethod
+    def _check_reward(cls, reward: Any) -> str:
+        if isinstance(reward, str) and (":" in reward or reward.endswith(".py")):
+            return code_name(reward.strip(), "reward", "function")
+        return to_choice(reward, "reward", (*BUILT_IN_REWARDS, "file.py:function"))
 
     @field_validator("device")
     @classmethod

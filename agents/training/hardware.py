@@ -51,7 +51,7 @@ def plan_threads(config: Config, team: Team, policy: Policy) -> Threads:
     Beside a GPU, all cores step the games but the one that drives it.
     """
     cores = max(usable_cores() // team.local_size, 1)
-    if policy.reads_afterstates and policy.device.type == "cpu":
+    if policy.has_compiled_rollout and policy.device.type == "cpu":
         threads = config.threads or min(cores, 8)
         return Threads(
             1, threads, threads if config.stepping_threads is None else config.stepping_threads

@@ -26,6 +26,7 @@ from ..network.policy import Policy
 from ..ppo.compiled_rollout import collect_compiled
 from ..ppo.critic import Critic
 from ..ppo.optimizer import Optimizer
+from ..ppo.rewards import CustomReward, RewardError
 from ..ppo.rollout import Rollout, collect
 from ..ppo.saved_games import GAMES_VERSION
 from ..ppo.tables import Opponents, Tables
@@ -33,7 +34,7 @@ from ..ppo.team import ALONE, Team
 from ..ppo.update import Networks, update
 from ..shipped_versions import pinned
 from . import hardware
-from .config import LEAGUE, SELF, Config
+from .config import BUILT_IN_REWARDS, LEAGUE, SELF, Config
 from .league import League
 
 _GAMES = "games."  # the prefix of a checkpoint's tensors that hold the games in progress
@@ -81,9 +82,10 @@ class Learner:
             Critic().to(device) if config.ppo.critic == "all_hands" else None,
             copy.deepcopy(self.policy) if config.ppo.magnet else None,
         )
-        on_cpu = self.policy.reads_afterstates and device.type == "cpu"
+        on_cpu = self.policy.has_compiled_rollout and device.type == "cpu"
         self._compiled = on_cpu and self.networks.critic is None  # whether the rollout is
         self._try_network()
+        self._reward = _load_reward(config)
         self.optimizer = Optimizer(self._parameters(), matrices, ppo.matrix_rate, ppo.weight_decay)
         self.progress = Progress()
         if checkpoint:
@@ -137,7 +139,13 @@ class Learner:
         if self.league:
             self.league.take_turns(self.progress.updates, self.config.seed)
         with self.team.together():
-            rollout = self._collect(self.tables, ppo.steps)
+            try:
+                rollout = self._collect(self.tables, ppo.steps)
+            except RewardError as error:
+                raise CasinoError(
+                    f"{error} Training stopped, and the last checkpoint is kept: mend the "
+                    "function, and add --resume."
+                ) from error.__cause__
         self.policy.train()
         scalars = update(
             self.networks, self.optimizer, rollout, ppo, entropy, self.team, self.threads.update
@@ -195,7 +203,7 @@ class Learner:
             games,
             seed,
             config.episode,
-            config.reward,
+            self._reward,
             self.team,
             ask_forced=self.policy.reads_afterstates,
             least_tables=max(self.threads.stepping, 1) if self._compiled else 1,
@@ -274,6 +282,19 @@ def _load(spec: str, config: Config, *keys: str | int) -> BatchAgent:
     except Exception as error:
         raise SettingError(f"{quoted(spec)} failed to play. {summary(error)}", keys) from error
     return agent
+
+
+def _load_reward(config: Config) -> str | CustomReward:
+    if config.reward in BUILT_IN_REWARDS:
+        return config.reward
+    try:
+        reward = CustomReward(config.reward)
+        for rules in config.training_rules:  # one step finds a broken one before the run starts
+            table = Tables({rules: 1}, {None: 1}, 8, 0, config.episode, reward).all[0]
+            table.step(table.batch.observe()[1].argmax(1))
+    except CasinoError as error:
+        raise SettingError(str(error), ("reward",)) from error.__cause__
+    return reward
 
 
 def _first_policy(config: Config) -> Policy:

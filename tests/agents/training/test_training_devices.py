@@ -79,7 +79,7 @@ def test_ranks_share_out_a_machines_gpus_and_cores(monkeypatch):
     device = hardware.claim_device(Config(), team)
     assert (device, chosen) == (torch.device("cuda:1"), [1])
     for where, expected in ((device, (4, 1, 15)), (torch.device("cpu"), (1, 8, 8))):
-        policy = SimpleNamespace(device=where, reads_afterstates=True)
+        policy = SimpleNamespace(device=where, has_compiled_rollout=True)
         assert hardware.plan_threads(Config(), team, policy) == expected
     with pytest.raises(CasinoError, match="its own GPU"):
         hardware.claim_device(Config(device="cuda:0"), team)

@@ -1,0 +1,82 @@
+"""A user's own reward: a function of what one decision did, in many games at once."""
+
+import threading
+from typing import NamedTuple
+
+import numpy as np
+
+from casino_env import CasinoError, Rules
+from casino_env.core.states import Records
+from casino_env.envs.runner.batch import Batch
+from casino_env.support.importing import import_object, summary
+from casino_env.support.text import quoted
+from casino_env.view import Int8s, observations_of
+
+MAX_REWARD = 10_000
+
+
+class Transition(NamedTuple):
+    """One decision in each of N games. Seats go clockwise from the one that made it."""
+
+    rules: Rules
+    before: Int8s  # (N, 433): that seat's observation
+    actions: np.ndarray  # (N,)
+    after: Int8s  # (N, 433): its observation at the learner's next decision, or at the end
+    margins: np.ndarray  # (N, players): what `reward: margin` would pay
+    ended: np.ndarray  # (N,)
+
+
+class RewardError(CasinoError):
+    """The user's function raised, or returned something other than rewards."""
+
+
+class CustomReward:
+    """Calls the function that `name` gives as `file.py:function`, on one thread at a time."""
+
+    def __init__(self, name: str) -> None:
+        source, _, self._name = name.rpartition(":")
+        self._function, self._lock = import_object(source, self._name, "function"), threading.Lock()
+
+    def pay(
+        self,
+        batch: Batch,
+        before: Records,
+        actions: np.ndarray,
+        margins: np.ndarray,
+        ended: np.ndarray,
+    ) -> np.ndarray:
+        """Rewards by seat, (n, players), for a step that has taken `batch` on from `before`.
+
+        Like margins and the networks' values, they add up to zero, and partners share theirs.
+        """
+        rules, movers = batch.rules, before["turn"].astype(np.int64)
+        places = np.arange(rules.players)
+        seen, now = (observations_of(games, movers)[0] for games in (before, batch.games))
+        from_mover = np.take_along_axis(margins, (movers[:, None] + places) % rules.players, 1)
+        paid = self._call(Transition(rules, seen, actions.copy(), now, from_mover, ended.copy()))
+        paid = np.take_along_axis(paid, (places - movers[:, None]) % rules.players, 1)
+        paid = (paid + np.roll(paid, rules.sides, 1)) / 2
+        return paid - paid.mean(1, keepdims=True)
+
+    def _call(self, transition: Transition) -> np.ndarray:
+        shape, it = transition.margins.shape, f"The reward {quoted(self._name)}"
+        try:
+            with self._lock:
+                returned = self._function(transition)
+        except (Exception, SystemExit) as error:
+            raise RewardError(f"{it} failed: {summary(error)}.") from error
+        wanted = f"{it} must return numbers of shape {shape}, a row a game and a column a seat"
+        try:
+            paid = np.asarray(returned)
+        except (TypeError, ValueError, RuntimeError):
+            paid = np.asarray(None)
+        if paid.dtype.kind not in "biuf":
+            raise RewardError(f"{wanted}, not {quoted(returned)}.")
+        if paid.shape != shape:
+            raise RewardError(f"{wanted}, not of shape {paid.shape}.")
+        if not (usable := np.abs(paid.astype(float)) <= MAX_REWARD).all():
+            raise RewardError(
+                f"{it} must return numbers from -{MAX_REWARD:,} to {MAX_REWARD:,}, "
+                f"not {paid[~usable][0]}."
+            )
+        return paid.astype(np.float32)

@@ -1,0 +1,210 @@
+"""Networks that name their inputs: trained from a config, or in a user's loop and then saved."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+import safetensors
+import torch
+
+from casino_agents import load
+from casino_agents.network.saving import save_model
+from casino_env import CasinoError, CasinoWarning, Game, SelfPlayEnv
+from casino_env.support.importing import import_object
+from tests.helpers.command_line import TINY, casino, sets, train_tiny
+from tests.helpers.games import masked_actions
+from tests.helpers.runs import DROPOUT_NETWORK, same_runs, weights
+
+NETWORKS = """
+import torch
+from torch import nn
+from casino_env import AFTERSTATE_SCALES
+
+class Everything(nn.Module):
+    inputs = ("history", "afterstates", "observation", "previews")
+
+    def __init__(self, width=8):
+        super().__init__()
+        self.context = nn.Linear(52 * 32 + 433, width)
+        self.rows, self.head = nn.Linear(len(AFTERSTATE_SCALES) + 56, width), nn.Linear(width, 2)
+
+    def forward(self, *inputs):
+        history, afterstates, observation, previews, games, actions = self.given = inputs
+        context = self.context(torch.cat([history.flatten(1), observation], 1) / 20)
+        rows = self.rows(torch.cat([afterstates, previews], 1) / 50) + context[games]
+        return self.head(rows.tanh()).unbind(1)
+
+class HistoryAlone(nn.Module):
+    inputs = "history"
+
+    def __init__(self):
+        super().__init__()
+        self.layer = nn.Linear(32, 305 + 4)
+
+    def forward(self, history, games, actions):
+        out = self.layer(history.float().mean(1))
+        return out[games, actions], out[:, 305:]
+
+class Misspelt(HistoryAlone):
+    inputs = ("histories",)
+
+class Lopsided(HistoryAlone):
+    def forward(self, *inputs):
+        logits, values = super().forward(*inputs)
+        return logits, values[:, :2]
+
+class Unnamed(HistoryAlone):
+    inputs = ()
+"""
+
+
+@pytest.fixture(autouse=True)
+def folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("nets.py").write_text(NETWORKS)
+
+
+def network(name, **options):
+    torch.manual_seed(0)
+    return import_object("nets.py", name)(**options)
+
+
+def played_on(rules):
+    env, rng = SelfPlayEnv(8, rules=rules), np.random.default_rng(0)
+    masks = env.reset(seed=0)[1]["action_mask"]
+    for _ in range(11):
+        masks = env.step(masked_actions(masks, rng))[-1]["action_mask"]
+    return env, masks
+
+
+@pytest.mark.parametrize(
+    ("rules", "shares"),
+    [
+        ("classic", [1, -1]),
+        ("royal:players=3", [1, -1 / 2, -1 / 2]),
+        ("classic:players=4", [1, -1 / 3, -1 / 3, -1 / 3]),
+        ("classic:players=4,partnerships=true", [1, -1, 1, -1]),
+    ],
+)
+def test_a_saved_network_gets_the_environments_arrays_and_answers_as_in_its_loop(rules, shares):
+    own, (env, _) = network("Everything", width=5), played_on(rules)
+    save_model(own, "models/own.safetensors", rules=rules, options={"width": 5})
+    model = load("models/own.safetensors:trust=true", rules)
+    probabilities, values = model.evaluate(env.views())
+
+    games, actions, afterstates = env.afterstates()
+    arrays = env.histories(), afterstates, env.views().observe()[0], env.previews().features
+    inputs = list(map(torch.from_numpy, (*arrays, games, actions)))
+    for given, wanted in zip(model.policy.network.given, inputs, strict=True):
+        assert given.dtype == wanted.dtype and torch.equal(given, wanted)
+    logits, worths = (part.detach().numpy() for part in own(*inputs))
+    chances = np.exp(logits) / np.bincount(games, np.exp(logits))[games]
+    assert probabilities[games, actions] == pytest.approx(chances, abs=1e-5)
+    means = 4 * np.bincount(games, chances * worths)
+    assert values == pytest.approx(np.outer(means, shares), abs=1e-4)
+    assert own.training
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("name", "settings"),
+    [
+        ("Everything", ["ppo.critic=all_hands", "ppo.magnet=0.1", "rules_mix=[classic, royal]"]),
+        ("HistoryAlone", ["opponents=[self, league]", "snapshot_every=256", "league.decks=2"]),
+    ],
+)
+def test_it_trains_resumes_plays_and_is_searched(name, settings):
+    steady = "ppo.final_learning_rate=0.004", "ppo.final_entropy=0.1", "evaluation.times=0"
+    settings = [f"network.custom=nets.py:{name}", *steady, *settings]
+    train_tiny("whole", *settings, "budget.decisions=768")
+    train_tiny("broken", *settings)
+    before = weights("broken")
+    assert casino("train", "broken", "--resume", "--set", "budget.decisions=768").status == 0
+    assert same_runs("whole", "broken")
+    assert not any(torch.equal(before[key], t) for key, t in weights("whole").items())
+    with safetensors.safe_open("whole/model.safetensors", "pt") as file:
+        assert file.metadata()["histories_version"] == "1"
+        assert ("afterstates_version" in file.metadata()) == (name == "Everything")
+
+    specs = "whole:trust=true", "search:model=whole:trust=true,simulations=6"
+    game, agents = Game("classic", 0), [load(spec, seed=0) for spec in specs]
+    while not game.deal_over:
+        game.play(agents[game.turn].choose(game))
+
+
+def test_search_gives_a_network_the_history_of_each_play_out():
+    save_model(network("Everything"), "own.safetensors")
+    game, agent = Game("classic", 0), load("search:model=own.safetensors:trust=true,simulations=20")
+    game.play(load("greedy").choose(game))
+    agent.move_values(game)
+    histories = agent.network.policy.network.given[0].numpy()
+    assert (histories.any(2).sum(1) == 7).all() and len(np.unique(histories, axis=0)) > 5
+
+
+@pytest.mark.slow
+def test_every_command_takes_a_saved_network():
+    save_model(network("Everything"), "own.safetensors")
+    spec = "own.safetensors:trust=true"
+    assert casino("evaluate", spec, "greedy", "--deals", 4, "--workers", 1).status == 0
+    train_tiny("on", f"start_from={spec}", f"opponents.{spec}=1")
+    assert weights("on").keys() == load(spec).policy.state_dict().keys()
+    with pytest.raises(CasinoError, match="trust"):
+        load("own.safetensors")
+    with pytest.warns(CasinoWarning, match="trained on classic"):
+        load(spec, "royal")
+
+
+def test_a_network_in_the_releases_form_is_saved_too_whatever_its_attributes():
+    Path("old.py").write_text(DROPOUT_NETWORK + "\n    inputs = 433\n")
+    save_model(import_object("old.py", "Net")(433, 56, 305), "old.safetensors")
+    game = Game(seed=0)
+    game.play(load("old.safetensors:trust=true").choose(game))
+
+
+def test_a_class_in_a_package_is_named_by_its_module(monkeypatch):
+    Path("lab").mkdir()
+    Path("lab/nets.py").write_text(NETWORKS)
+    monkeypatch.syspath_prepend(Path.cwd())
+    save_model(import_object("lab.nets", "HistoryAlone")(), "own.safetensors")
+    with safetensors.safe_open("own.safetensors", "pt") as file:
+        assert json.loads(file.metadata()["network"])["custom"] == "lab.nets:HistoryAlone"
+
+
+@pytest.mark.parametrize(
+    ("name", "words"),
+    [
+        ("Misspelt", "Did you mean 'history'"),
+        ("Lopsided", "values of that shape or (8, 4)"),
+        ("Unnamed", "names no `inputs`"),
+    ],
+)
+def test_a_mistake_in_it_stops_training_before_anything_is_written(name, words):
+    finished = casino("train", "quick", *sets(*TINY, f"network.custom=nets.py:{name}"))
+    assert finished.status == 2 and words in " ".join(finished.err.split())
+    assert not Path("runs").exists()
+
+
+def test_what_would_not_load_is_not_saved():
+    class Local(torch.nn.Module):
+        pass
+
+    diverged = network("HistoryAlone")
+    diverged.layer.bias.data[0] = torch.nan
+    Path("own.safetensors").write_text("earlier")
+    for bad, options, words in [
+        (network("Everything", width=5), None, "options="),
+        (network("Everything"), {"width": object()}, "numbers, text"),
+        (network("Everything"), {"depth": 2}, "depth"),
+        (network("Lopsided"), None, "must return"),
+        (diverged, None, "not numbers"),
+        (Local(), None, "top level"),
+        (torch.nn.Linear(1, 1), None, "your own subclass"),
+        ("own.safetensors", None, "and then a path"),
+    ]:
+        with pytest.raises(CasinoError, match=words):
+            save_model(bad, "own.safetensors", options=options)
+    assert Path("own.safetensors").read_text() == "earlier"
+    for path in ("own.safetensors/inside", Path.cwd(), ".", ""):
+        with pytest.raises(CasinoError, match="Cannot write"):
+            save_model(network("Everything"), path)
