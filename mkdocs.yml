@@ -24,6 +24,7 @@ nav:
       - afterstates.md
       - histories.md
       - agents.md
+      - models.md
       - champion.md
       - tournaments.md
       - benchmarks.md

@@ -12,8 +12,9 @@ if TYPE_CHECKING:
 
     from .arena.api import evaluate
     from .data.decisions import read_decisions
+    from .network.saving import save_model
 
-__all__ = ["evaluate", "load", "read_decisions"]
+__all__ = ["evaluate", "load", "read_decisions", "save_model"]
 
 # Imported on first use, so that `casino --help` does not wait for the engine.
 _HOMES = {
@@ -21,6 +22,7 @@ _HOMES = {
     "evaluate": ".arena.api",
     "load": "casino_env.specs",
     "read_decisions": ".data.decisions",
+    "save_model": ".network.saving",
 }
 
 
