@@ -180,8 +180,11 @@ def find_config(name: str) -> Path:
 
 def load_config(path: Path, overrides: Sequence[str] = ()) -> tuple[Config, Document]:
     """A config with `key=value` overrides, and the document that knows where each was written."""
-    document = read_settings(path)
-    assignments, new_budget = list(map(_split_assignment, overrides)), False
+    return config_from(read_settings(path), overrides)
+
+
+def config_from(document: Document, overrides: Sequence[str]) -> tuple[Config, Document]:
+    assignments, new_budget = list(map(split_assignment, overrides)), False
     for keys, text in assignments:
         if len(keys) > 1 and keys[0] == "budget" and not new_budget:
             document.data["budget"], new_budget = {}, True  # it replaces the old, whatever its unit
@@ -202,14 +205,14 @@ def _choose_network(network: Any, assigned: Sequence[tuple[str, ...]]) -> None:
             network.pop(key, None)
 
 
-def _split_assignment(assignment: str) -> tuple[tuple[str, ...], str]:
+def split_assignment(assignment: str, flag: str = "--set") -> tuple[tuple[str, ...], str]:
     # A spec may hold dots and `=`, as in opponents.mcts:simulations=50=0.1
     in_shares = assignment.strip().partition(".")[0] in _SHARED
     key, equals, text = assignment.rpartition("=") if in_shares else assignment.partition("=")
     keys = tuple(key.strip().split(".", 1 if in_shares else 4))
     if not equals or not all(keys):
         raise CasinoError(
-            f"--set takes key=value, such as ppo.games=256, not {quoted(assignment)}."
+            f"{flag} takes key=value, such as ppo.games=256, not {quoted(assignment)}."
         )
     if in_shares and re.search(r"^[^.]*[:,][a-z_]+$", keys[-1]):  # the last `=` was the spec's own
         raise CasinoError(f"{quoted(assignment)} lacks its share. Add one, such as =0.25")

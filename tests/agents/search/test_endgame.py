@@ -81,5 +81,5 @@ def test_a_tournament_reports_that_the_solver_throws_nothing_away(tmp_path):
     arguments = ("--deals", 6, "--seed", 0, "--workers", 1, "--out", tmp_path)
     assert "endgame loss" in casino("evaluate", "champion:simulations=1", "random", *arguments).out
     bots = {bot["name"]: bot["endgame"] for bot in read_results(tmp_path)["bots"]}
-    solved = {"deals": 6, "moves_per_deal": 4, "thrown_away_per_deal": 0}
+    solved = {"deals": 6, "moves_per_deal": 4, "share_judged": 1, "thrown_away_per_deal": 0}
     assert bots["champion:simulations=1"] == solved and bots["random"]["thrown_away_per_deal"] > 0
