@@ -49,6 +49,9 @@ class BatchAgent:
         """The same agent with no memory of what it has seen."""
         return self
 
+    def close(self) -> None:
+        """Release what the agent holds: end its program, or call its bot's own `close()`."""
+
     def reseed(self, seed: int | None) -> None:
         """Fix the randomness of `choose` with a `seed`; `None` draws one."""
         self._rng = np.random.default_rng(check_seed(seed))
@@ -131,6 +134,10 @@ class _UsersBot(BatchAgent):
 
     def fresh(self) -> BatchAgent:
         return as_agent(self._make(), self._make) if self._make else self
+
+    def close(self) -> None:
+        if callable(close := getattr(self.bot, "close", None)):
+            close()
 
 
 class PlainBot(_UsersBot):

@@ -2,7 +2,9 @@
 
 import time
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
 
 import numpy as np
 
@@ -13,6 +15,7 @@ from .core.states import check_seed
 from .envs.runner.batch import Batch, Rows
 from .errors import CasinoError, CasinoWarning
 from .game import Game
+from .programs.agent import ProgramAgent
 from .rules import PRESETS, Rules, RulesLike
 from .specs import AgentLike, load
 from .support.importing import summary
@@ -70,18 +73,32 @@ def check_agent(
     deals, seed = to_int(deals, "deals", 1, 100_000), check_seed(seed)
     change = None
     for table in tables:
-        checked = load(agent, table, seed)
-        last = _play(checked, table, range(deals), seed).game(deals - 1)
+        with _loaded(agent, table, seed) as checked:
+            last = _play(checked, table, range(deals), seed).game(deals - 1)
         # Alone this time: a game must not depend on the others in its batch.
-        again = _play(checked.fresh(), table, range(deals - 1, deals), seed).game(0)
+        with _loaded(agent, table, seed) as checked:
+            again = _play(checked, table, range(deals - 1, deals), seed).game(0)
         change = change or _first_change(last, again)
     if change:
         _warn(
             f"The agent is not reproducible: in the same seeded game, it played {change}. Take "
             "randomness from view.seed or views.random(), and keep nothing between games."
         )
-    if stall := _find_stall(load(agent, tables[0], seed), tables[0], seed):
-        _warn(stall)
+    with _loaded(agent, tables[0], seed) as checked:
+        if stall := _find_stall(checked, tables[0], seed):
+            _warn(stall)
+
+
+@contextmanager
+def _loaded(agent: AgentLike, rules: Rules, seed: int) -> Iterator[BatchAgent]:
+    """An agent with no memory, which is closed afterwards unless it is the caller's object."""
+    loaded = load(agent, rules, seed)
+    checked = loaded if isinstance(agent, str | Path) else loaded.fresh()
+    try:
+        yield checked
+    finally:
+        if isinstance(agent, str | Path) or checked is not loaded:
+            checked.close()
 
 
 class _WatchedBatch(Batch):
@@ -91,7 +108,7 @@ class _WatchedBatch(Batch):
         self.started = True  # agents play within `reset`, and `game` must work by then
         if number != _CHECKED:
             super().ask_agent(number, rows)
-        elif isinstance(self.agents[number], PlainBot):
+        elif isinstance(self.agents[number], PlainBot | ProgramAgent):
             self._ask_singly(rows)
         else:
             self._ask(rows)
@@ -138,13 +155,14 @@ def _first_change(game: Game, again: Game) -> str | None:
 def _find_stall(agent: BatchAgent, rules: Rules, seed: int) -> str | None:
     """The table grows slowly, so that an agent that lists every move is caught before it hangs."""
     usual = None
+    clock = time.perf_counter if isinstance(agent, ProgramAgent) else time.process_time
     for size in range(6, 37, 2):
         position = _crowded_position(rules, size)
         lineup = [_CHECKED] + [CALLER] * (rules.players - 1)  # so that it stops after one move
         batch = _WatchedBatch(rules, 1, agents=[agent], lineup=lineup)
-        started = time.process_time()
+        started = clock()
         batch.reset(seed, position)
-        seconds = time.process_time() - started
+        seconds = clock() - started
         usual = seconds if usual is None else min(usual, seconds)
         if seconds > max(_STALL_SECONDS, _STALL_FACTOR * usual):
             return (

@@ -4,6 +4,7 @@ name[:key=value,...]           an entry point of the group `casino_env.agents`
 name:PATH[:key=value,...]      one that reads a file, such as sb3:PATH
 PATH[:key=value,...]           a model file, or a run folder
 file.py:Class[:key=value,...]  or module:Class: somebody's own bot
+exec:COMMAND                   a program that speaks the protocol
 """
 
 import functools
@@ -19,6 +20,7 @@ from typing import Any, TypeAlias
 from .agent import Agent, BatchAgent, as_agent
 from .core.states import check_seed
 from .errors import CasinoError
+from .programs.agent import ProgramAgent, split_command
 from .rules import Rules, RulesLike
 from .support.importing import import_object, is_module, summary
 from .support.text import (
@@ -36,6 +38,7 @@ from .support.torch_threads import one_torch_thread
 
 GROUP = "casino_env.agents"
 MAX_LENGTH = 4096
+EXEC = "exec"
 
 AgentLike: TypeAlias = str | Path | Agent | BatchAgent
 
@@ -47,6 +50,11 @@ class Spec:
     name: str
     source: str | None = None
     options: dict[str, str] = field(default_factory=dict)  # a file to read is under "path"
+
+    @property
+    def is_program(self) -> bool:
+        """Whether it is `exec:COMMAND`. The command is then its one option, "command"."""
+        return self.source is None and self.name == EXEC
 
 
 @functools.cache
@@ -60,8 +68,9 @@ def load(spec: AgentLike, rules: RulesLike | None = None, seed: int | None = Non
 
     Args:
         spec: A name with any settings, such as `"mcts:simulations=200"`; a model file or a run
-            folder; `"bot.py:Class"` or `"module:Class"`, which run that code; or an object with
-            `choose(view)`, `decide(views)` or `evaluate(views)`.
+            folder; `"bot.py:Class"` or `"module:Class"`, which run that code; `"exec:COMMAND"`,
+            which starts that program; or an object with `choose(view)`, `decide(views)` or
+            `evaluate(views)`.
         rules: Every agent plays under any rules. Given these, a model warns at once if they are
             not its own.
         seed: Fixes what `choose` plays. It has no effect if `spec` is an object.
@@ -73,8 +82,13 @@ def load(spec: AgentLike, rules: RulesLike | None = None, seed: int | None = Non
     seed = None if seed is None else check_seed(seed)
     if not isinstance(spec, str | Path):
         return as_agent(spec)
-    make = _Maker(parse_spec(spec), rules, seed)
-    agent = as_agent(make(), make)
+    agent: BatchAgent
+    if (parsed := parse_spec(spec)).is_program:
+        agent = ProgramAgent(parsed.options["command"])
+        agent.start()
+    else:
+        make = _Maker(parsed, rules, seed)
+        agent = as_agent(make(), make)
     agent.reseed(seed)
     return agent
 
@@ -88,6 +102,10 @@ def parse_spec(spec: str | Path) -> Spec:
         raise CasinoError(f"An agent spec has 1 to {MAX_LENGTH:,} characters, such as 'greedy'.")
     name, _, rest = text.partition(":")
     name, rest = name.strip().lower(), rest.strip()
+    # A file or folder with such a name is a model, and never a command.
+    if name == EXEC and ":" in text and ":" not in _leading_path(text):
+        split_command(rest)
+        return Spec(EXEC, options={"command": rest})
     if name in registered() and ":" not in _leading_path(text):
         if not rest or (re.match(r"[\w-]+\s*=", rest) and not _leading_path(rest)):
             return Spec(name, options=parse_options(rest) if rest else {})
@@ -106,7 +124,7 @@ def parse_spec(spec: str | Path) -> Spec:
     word = target.partition(":")[0]
     raise CasinoError(
         f"Unknown agent {quoted(word)}. {advice(word, sorted(registered()))} "
-        "A model file, a run folder or bot.py:Class works too."
+        "A model file, a run folder, bot.py:Class or exec:COMMAND works too."
     )
 
 

@@ -4,6 +4,7 @@ import hashlib
 import warnings
 import zlib
 from collections.abc import Iterator
+from contextlib import ExitStack
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -11,7 +12,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from casino_env import CasinoWarning, Rules
-from casino_env.agent import BatchAgent
 from casino_env.core.rules.episodes import forfeit_rows
 from casino_env.core.rules.scoring import CATEGORIES
 from casino_env.move import from_record
@@ -22,7 +22,7 @@ from ..random_agent import RandomAgent
 from ..search.endgame import Solver
 from ..support.cores import one_torch_thread
 from . import endgames, luck
-from .hosting.hosted import HostedBot
+from .hosting.hosted import Hosted
 from .plan import Chunk, Plan, seatings
 from .playouts import TERMS
 from .records import DealRecord, GameRecord
@@ -65,13 +65,7 @@ class ChunkPlayer:
         outcome, records = Outcome(chunk, by_deck, by_bot), []
         for number, seating in enumerate(plan.seatings):
             who = [seating[seat % plan.rules.sides] for seat in range(plan.rules.players)]
-            for bot in bots:
-                if isinstance(bot, HostedBot):
-                    bot.new_play(self._bot_seed(chunk, number, bots.index(bot)))
-            players = [bots[i] if isinstance(bots[i], HostedBot) else _fresh(bots[i]) for i in who]
-            referee = Referee(plan.rules, chunk.decks, players, plan.matches)
-            with one_torch_thread():
-                referee.reset(plan.game_seed(chunk.first))
+            referee = self._play_seating(chunk, number, bots, who)
             points = self._score(referee, np.array(seating), outcome)
             self._add_luck(referee, seating, outcome)
             self._add_totals(referee, who, outcome)
@@ -85,21 +79,35 @@ class ChunkPlayer:
         outcome.records = zlib.compress("".join(lines).encode(), 1)
         return outcome
 
+    def _play_seating(
+        self, chunk: Chunk, seating: int, bots: list[Player], who: list[int]
+    ) -> Referee:
+        seated = [bots[i] for i in who]
+        players = [bot if isinstance(bot, Hosted) else bot.fresh() for bot in seated]
+        referee = Referee(self.plan.rules, chunk.decks, players, self.plan.matches)
+        with one_torch_thread(), ExitStack() as play:
+            for number, bot in enumerate(bots):
+                if isinstance(bot, Hosted):
+                    bot.begin_play(self._bot_seed(chunk, seating, number))
+                    play.callback(bot.end_play)
+            referee.reset(self.plan.game_seed(chunk.first))
+        return referee
+
     def _bot(self, number: int) -> Player:
         entrant, rules = self.plan.entrants[number], self.plan.rules
-        if number not in self._bots and entrant.kind != "user":
+        if entrant.hosted:
+            entrant.check_unchanged()  # each time, because its file is read again for each play
+            if number not in self._bots:
+                self._bots[number] = entrant.host(rules, self.plan.time_limit)
+        elif number not in self._bots:
             with warnings.catch_warnings(action="ignore", category=CasinoWarning):  # said on entry
                 self._bots[number] = load(entrant.spec, rules)
             entrant.check_unchanged()
-        elif entrant.kind == "user":
-            entrant.check_unchanged()  # each time, because its file is read again for each play
-            self._bots.setdefault(number, HostedBot(entrant.spec, rules, self.plan.time_limit))
         return self._bots[number]
 
     def _keep_only(self, numbers: tuple[int, ...]) -> None:
         for number in self._bots.keys() - set(numbers):
-            if isinstance(bot := self._bots.pop(number), HostedBot):
-                bot.close()
+            self._bots.pop(number).close()
 
     def _bot_seed(self, chunk: Chunk, seating: int, bot: int) -> int:
         key = f"bot {self.plan.seed} {chunk.first} {seating} {bot}".encode()
@@ -159,11 +167,6 @@ def compile_kernels(rules: Rules) -> None:
     referee.reset(0)
     luck.measure(referee.deals[0], seatings(rules)[0], ["random", "random"], 1)
     forfeit_rows(referee.games, referee.episodes, referee.all_rows)
-
-
-def _fresh(bot: Player) -> BatchAgent:
-    assert isinstance(bot, BatchAgent)
-    return bot.fresh()
 
 
 def _records(

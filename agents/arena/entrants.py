@@ -1,17 +1,21 @@
 """Checks each bot before a tournament starts, and pins the file that it is made from."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
 
 from casino_env import CasinoError, Game, Rules, Views
-from casino_env.specs import Spec, load, parse_spec, registered
-from casino_env.support.text import quoted, quoted_path, to_path
+from casino_env.specs import EXEC, load, parse_spec
+from casino_env.support.text import quoted_path, to_path
 
 from ..support.storage import sha256_of
-from .hosting.hosted import HostedBot
+from .hosting.host import users_part
+from .hosting.hosted import Hosted, HostedBot, try_out
+from .hosting.libraries import Libraries
+from .hosting.programs import HostedProgram, own_file
 
+USER = "user"
 INSTANT = ("random", "greedy")
 NETWORKS = ("model", "pretrained", "sb3")
 
@@ -20,9 +24,20 @@ NETWORKS = ("model", "pretrained", "sb3")
 class Entrant:
     name: str
     spec: str
-    kind: str  # the registered name of an agent of ours, or "user": those run in their own process
+    kind: str  # the registered name of an agent of ours, USER for a bot in Python, or EXEC
     file: str | None = None  # its model, or its source
     sha256: str | None = None
+    libraries: Libraries = field(default_factory=Libraries, compare=False)  # for quick starts only
+
+    @property
+    def hosted(self) -> bool:
+        """Whether it is a user's, and so plays in processes of its own."""
+        return self.kind in (USER, EXEC)
+
+    def host(self, rules: Rules, time_limit: float) -> Hosted:
+        if self.kind == EXEC:
+            return HostedProgram(parse_spec(self.spec).options["command"], time_limit)
+        return HostedBot(self.spec, rules, time_limit, self.libraries)
 
     def check_unchanged(self) -> None:
         if self.file is not None and sha256_of(Path(self.file)) != self.sha256:
@@ -34,27 +49,18 @@ class Entrant:
 
 def enter(name: str, spec: str, rules: Rules, time_limit: float) -> Entrant:
     """Load a bot once. This also compiles its kernels, so that the workers find them cached."""
-    parsed = parse_spec(spec)
+    parsed, libraries = parse_spec(spec), Libraries()
     file: str | Path | None
-    if _is_ours(parsed):
+    if parsed.is_program:
+        load(spec).close()
+        kind, file = EXEC, own_file(parsed.options["command"])
+    elif users_part(spec):
+        kind, (file, libraries) = USER, try_out(spec, rules, time_limit)
+    else:
         kind, agent = parsed.name, load(spec, rules)
         game = Game(rules, seed=0)
         agent.fresh().act(Views.of(rules, game._games, game._logs, np.zeros(1, np.int64)))
         file = getattr(agent, "path", None) or parsed.options.get("path")
-    else:
-        kind, bot = "user", HostedBot(spec, rules, time_limit, leader=True)
-        try:
-            fault = bot.take_seat(0)
-        finally:
-            bot.close()
-        if fault:
-            raise CasinoError(f"Cannot load {quoted(spec)}. {fault.error}")
-        file = bot.source
     if file is None or not (path := to_path(file).absolute()).is_file():
-        return Entrant(name, spec, kind)
-    return Entrant(name, spec, kind, str(path), sha256_of(path))
-
-
-def _is_ours(spec: Spec) -> bool:
-    entry = registered().get(spec.name) if spec.source is None else None
-    return entry is not None and entry.module.startswith("casino_agents.")
+        return Entrant(name, spec, kind, libraries=libraries)
+    return Entrant(name, spec, kind, str(path), sha256_of(path), libraries)

@@ -6,11 +6,13 @@ from functools import cached_property
 from typing import NamedTuple
 
 from casino_env import Rules
+from casino_env.specs import EXEC
 
-from .entrants import INSTANT, NETWORKS, Entrant
+from .entrants import INSTANT, NETWORKS, USER, Entrant
 
 _FIRST_SEED = 1 << 128  # far from the seeds that people give to environments and to training
 _FEWEST_CHUNKS = 16
+_PROGRAM_DECKS = 100  # a program is started for each seating of a chunk, and may be slow to start
 
 
 class Chunk(NamedTuple):
@@ -64,10 +66,12 @@ class Plan:
 
     def chunk_size(self, pairing: int) -> int:
         """Large enough to batch networks, small enough to share out and to replay after a kill."""
-        size = min(_decks_at_once(self.entrants[number]) for number in self.pairings[pairing])
+        pair = [self.entrants[number] for number in self.pairings[pairing]]
+        has_program = any(entrant.kind == EXEC for entrant in pair)
+        size = _PROGRAM_DECKS if has_program else min(map(_decks_at_once, pair))
         size //= 4 if self.matches else 1
         size = min(size, 64) if self.sequential else size
-        return max(min(size, self.decks // _FEWEST_CHUNKS), size // 8, 1)
+        return size if has_program else max(min(size, self.decks // _FEWEST_CHUNKS), size // 8, 1)
 
     def chunk(self, pairing: int, first: int) -> Chunk:
         return Chunk(pairing, first, min(self.chunk_size(pairing), self.decks - first))
@@ -86,4 +90,4 @@ def seatings(rules: Rules) -> list[tuple[int, ...]]:
 def _decks_at_once(entrant: Entrant) -> int:
     if entrant.kind in INSTANT:
         return 1024
-    return 256 if entrant.kind in NETWORKS else 32 if entrant.kind == "user" else 8
+    return 256 if entrant.kind in NETWORKS else 32 if entrant.kind == USER else 8

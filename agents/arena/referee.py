@@ -16,9 +16,9 @@ from casino_env.core.states import Records, as_bytes, copy_rows
 from casino_env.envs.runner.batch import Batch, Rows
 from casino_env.notation.position import write_position
 
-from .hosting.hosted import Fault, HostedBot
+from .hosting.hosted import Fault, Hosted
 
-Player = BatchAgent | HostedBot
+Player = BatchAgent | Hosted
 
 
 class Deals(NamedTuple):
@@ -60,7 +60,7 @@ class Referee(Batch):
         if len(opening := rows[played == 0]):
             as_bytes(self._starts)[opening] = as_bytes(self.games)[opening]
         views = self.views(rows)
-        if isinstance(player, HostedBot):
+        if isinstance(player, Hosted):
             fault = player.take_seat(seat)
             started = time.perf_counter()
             if fault:
@@ -87,7 +87,8 @@ class Referee(Batch):
     def _play_or_forfeit(
         self, seat: int, rows: Rows, moves: Records, faults: dict[int, Fault]
     ) -> None:
-        for i, row in enumerate(rows.tolist()):
+        played = 0 if faults else take_moves(self.games, self.logs, self.episodes, rows, moves)
+        for i, row in enumerate(rows[played:].tolist(), played):
             one, move, fault = rows[i : i + 1], moves[i : i + 1], faults.get(i)
             if not fault and not take_moves(self.games, self.logs, self.episodes, one, move):
                 rule = MoveFault(check(self.games[row:], move)).name

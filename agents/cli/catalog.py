@@ -15,6 +15,7 @@ _PRESET_NOTES = {
 _OTHER_SPECS = {
     "PATH": "A model file or a run folder, the same as model:PATH.",
     "bot.py:Class": "Your own bot; module:Class works too.",
+    "exec:COMMAND": "A program in any language, which exchanges a line of JSON for each move.",
 }
 
 

@@ -1,8 +1,13 @@
 """Users' bots that misbehave, for the tournament tests. Those that catch something raise."""
 
+import builtins
 import gc
+import mmap
+import multiprocessing
 import os
+import pickle
 import random
+import subprocess
 import sys
 import time
 from pathlib import Path
@@ -85,6 +90,81 @@ class Rememberer(First):
         return super().choose(view)
 
 
+NOTES = mmap.mmap(-1, 1)  # memory that forks share
+
+
+class Hider(First):
+    """Leaves a note wherever it can in its process, and looks for an earlier one."""
+
+    def __init__(self):
+        for place in (vars(sys), vars(builtins), vars(np), vars(Game.play), os.environ):
+            assert "NOTE" not in place, "I remember"
+            place["NOTE"] = "seen"
+        assert NOTES[0] == 0, "I remember"
+        NOTES[0] = 1
+
+
+class Pickler(First):
+    def choose(self, view):
+        pickle.dumps(First())
+        return super().choose(view)
+
+
+class Chatty(First):
+    def choose(self, view):
+        print("thinking about", view.hand)
+        print("and", view.table, file=sys.stderr)
+        return super().choose(view)
+
+
+class Forker(First):
+    """Its helpers exit, raise or return."""
+
+    def __init__(self):
+        assert self.helper(lambda: sys.exit(3)) == 3
+
+    def helper(self, work):
+        if pid := os.fork():
+            return os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1])
+        return work()
+
+    def choose(self, view):
+        if len(view.history) < 2:
+            assert self.helper(lambda: sys.exit(4)) == 4
+            if self.helper(lambda: None) is None:
+                return "an answer of the helper's"
+        return super().choose(view)
+
+
+class Parent(First):
+    """Starts helpers, and hangs or dies. Each notes its id in `folder`."""
+
+    def __init__(self, folder, fault="hang"):
+        self.folder, self.fault = Path(folder), fault
+
+    def choose(self, view):
+        forked = multiprocessing.get_context("fork").Process(target=time.sleep, args=[600])
+        forked.start()
+        for pid in (forked.pid, subprocess.Popen(["sleep", "600"]).pid, os.getpid()):
+            (self.folder / str(pid)).touch()
+        return os._exit(5) if self.fault == "die" else sum(range(10**15))
+
+
+class Closer(First):
+    """Writes a line for each seat that it has played."""
+
+    def __init__(self, log):
+        self.log, self.seats = Path(log), set()
+
+    def choose(self, view):
+        self.seats.add(view.seat)
+        return super().choose(view)
+
+    def close(self):
+        with self.log.open("a") as log:
+            print(*sorted(self.seats), file=log)
+
+
 class Cracker(First):
     """Tries to deal itself the deck from every number it can get, or to find it in memory."""
 
@@ -114,6 +194,6 @@ class Gated(First):
             moves.write(b".")
             made = moves.tell()
         while made >= 600 and (self.folder / "shut").exists():
-            (self.folder / f"waiting-{os.getpid()}-{os.getppid()}").touch()
+            (self.folder / f"waiting-{os.getpid()}-{os.getsid(0)}").touch()  # and its worker's
             time.sleep(0.02)
         return super().choose(view)

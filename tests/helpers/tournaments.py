@@ -1,6 +1,7 @@
 """What the tournament tests share."""
 
 import contextlib
+import shlex
 import subprocess
 import sys
 import time
@@ -16,11 +17,16 @@ from tests.helpers.command_line import casino
 from tests.helpers.paths import ROOT
 
 BOTS = Path(__file__).parent / "arena_bots.py"
+PROGRAM = Path(__file__).parent / "program.py"
 SCRIPT = ROOT / "evaluate.py"
 
 
 def bot(name):
     return f"{BOTS}:{name}"
+
+
+def program(*words):
+    return "exec:" + shlex.join(map(str, [sys.executable, "-S", PROGRAM, *words]))
 
 
 def plan_of(*specs, rules="classic", games=1000, seed=1, **settings):

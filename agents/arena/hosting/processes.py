@@ -35,37 +35,59 @@ _ENVIRONMENT = {
     "PYTHONUNBUFFERED": "1",
 }
 
-Inbox: TypeAlias = "queue.SimpleQueue[tuple[Child, bytes | None]]"
+Inbox: TypeAlias = "queue.SimpleQueue[tuple[Any, bytes | None]]"  # from a Channel, a message
 _children: "weakref.WeakSet[Child]" = weakref.WeakSet()
 
 
-class Child:
-    """Runs `serve(link)` of a module. Its messages arrive in `inbox`, and None once it has ended.
+class Channel:
+    """A parent's end of the pipes. Messages arrive in `inbox`, and None once the child ends."""
 
-    A `leader` has a process group of its own, so that stopping it stops all that it started.
+    def __init__(self, reading: Any, writing: Any, inbox: Inbox) -> None:
+        self._writing = writing
+        _listen(reading, lambda message: inbox.put((self, message)))
+
+    def send(self, message: object) -> None:
+        with contextlib.suppress(OSError):  # if it has ended, the inbox will say so
+            _write(self._writing, message)
+
+    def dismiss(self) -> None:
+        """Tell the process to exit, without waiting for it."""
+        self._writing.close()
+
+
+class Child(Channel):
+    """Runs `serve(link)` of a module. `options` are those of `subprocess.Popen`.
+
+    A `leader` has a process group of its own, so that stopping it stops all that it started. What a
+    `relayed` child prints goes through us, so that it never meets a closed pipe or a full disk.
     """
 
-    def __init__(self, module: str, inbox: Inbox, *, leader: bool) -> None:
+    def __init__(
+        self,
+        module: str,
+        inbox: Inbox,
+        *,
+        leader: bool = False,
+        relayed: bool = False,
+        **options: Any,
+    ) -> None:
         self._leader = leader
         self._process = subprocess.Popen(
             [sys.executable, "-P", "-c", _START, json.dumps([list(map(str, sys.path)), module])],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE if relayed else None,
             bufsize=0,
             env=os.environ | _ENVIRONMENT,
             start_new_session=leader,
+            **options,
         )
+        self.pid = self._process.pid
         _children.add(self)
-        _listen(self._process.stdout, lambda message: inbox.put((self, message)))
-
-    def send(self, message: object) -> None:
-        with contextlib.suppress(OSError):  # if it has ended, the inbox will say so
-            _write(self._process.stdin, message)
-
-    def dismiss(self) -> None:
-        """Tell the process to exit, without waiting for it."""
-        assert self._process.stdin
-        self._process.stdin.close()
+        super().__init__(self._process.stdout, self._process.stdin, inbox)
+        self._relay = threading.Thread(target=_relay, args=[self._process.stderr], daemon=True)
+        if relayed:
+            self._relay.start()
 
     def stop(self) -> int:
         """End the process, and return its exit status."""
@@ -75,8 +97,10 @@ class Child:
         if self._leader and hasattr(os, "killpg"):
             self._leader = False  # once only: the group's number may then be given to another
             with contextlib.suppress(OSError):
-                os.killpg(self._process.pid, signal.SIGKILL)
+                os.killpg(self.pid, signal.SIGKILL)
         self.kill()
+        if self._relay.is_alive():
+            self._relay.join(1)
         return self._process.wait()
 
     def kill(self) -> None:
@@ -87,18 +111,36 @@ class Link:
     """A child's end of the pipes. The process exits at once when the parent's end closes."""
 
     def __init__(self, reading: int, writing: int) -> None:
-        self._out = io.FileIO(writing, "w")
+        self._in, self._out = io.FileIO(reading), io.FileIO(writing, "w")
+        self._sending = threading.Lock()
         self._inbox: queue.SimpleQueue[bytes] = queue.SimpleQueue()
-        _listen(io.FileIO(reading), lambda data: _exit() if data is None else self._inbox.put(data))
+        _listen(self._in, lambda data: _exit() if data is None else self._inbox.put(data))
+        if hasattr(os, "register_at_fork"):
+            os.register_at_fork(after_in_child=self._disconnect)
 
     def receive(self) -> Any:
         return pickle.loads(self._inbox.get())
 
     def send(self, message: object) -> None:
         try:
-            _write(self._out, message)
+            with self._sending:
+                _write(self._out, message)
         except OSError:
             _exit()
+
+    def _disconnect(self) -> None:
+        """A fork must neither speak for this process, nor hide its end from the parent."""
+        self._sending = threading.Lock()
+        with io.FileIO(os.devnull, "r+") as nothing:
+            for pipe in (self._in, self._out):
+                os.dup2(nothing.fileno(), pipe.fileno(), inheritable=False)
+
+
+def _relay(pipe: IO[bytes]) -> None:
+    with pipe:
+        while data := pipe.read(2**16):
+            with contextlib.suppress(OSError):
+                os.write(2, data)
 
 
 def _exit() -> None:
@@ -109,8 +151,7 @@ def _exit() -> None:
     os._exit(0)
 
 
-def _write(pipe: IO[bytes] | None, message: object) -> None:
-    assert pipe
+def _write(pipe: IO[bytes], message: object) -> None:
     data = pickle.dumps(message, pickle.HIGHEST_PROTOCOL)
     rest = memoryview(len(data).to_bytes(8, "little") + data)
     while rest:

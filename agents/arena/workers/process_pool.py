@@ -23,7 +23,7 @@ def play_chunks(
     plan: Plan, chunks: Iterator[Chunk], workers: int
 ) -> Generator[Outcome, None, None]:
     """Outcomes as they come in. A chunk is drawn only when a worker is free for it."""
-    if workers == 1 and all(entrant.kind != "user" for entrant in plan.entrants):
+    if workers == 1 and not any(entrant.hosted for entrant in plan.entrants):
         with ChunkPlayer(plan) as player:
             yield from map(player.play, chunks)
         return

@@ -2,14 +2,13 @@
 
 import zlib
 
-import numpy as np
 import pytest
 
+from casino_agents import load
 from casino_agents.arena.chunks import MARGIN, WIN, ChunkPlayer
-from casino_agents.arena.hosting.hosted import HostedBot
 from casino_agents.arena.plan import Chunk
 from casino_agents.arena.records import GameRecord
-from casino_env import Game, Rules, Views
+from casino_env import Game
 from tests.helpers.arena_bots import is_unlucky
 from tests.helpers.command_line import casino
 from tests.helpers.tournaments import BOTS, bot, evaluate, plan_of, play
@@ -85,13 +84,10 @@ def test_a_bot_remembers_neither_another_play_nor_its_partners_hand():
     assert play(spec, spec, rules=rules).forfeits == []
 
     # The bot does notice a deck when nothing makes it forget.
-    game, hosted = Game(seed=0), HostedBot(spec, Rules(), 60)
-    views = Views.of(game.rules, game._games, game._logs, np.zeros(1, np.int64))
-    try:
-        assert hosted.act(0, views)[1] == {}
-        assert "I have seen this deck" in hosted.act(0, views)[1][0].error
-    finally:
-        hosted.close()
+    game, forgets_nothing = Game(seed=0), load(spec)
+    forgets_nothing.choose(game)
+    with pytest.raises(AssertionError, match="I have seen this deck"):
+        forgets_nothing.choose(game)
 
 
 @pytest.mark.parametrize("source", ["mine.py", "mine"])

@@ -1,0 +1,86 @@
+"""What a bot's process can have ready before the bot is made, so that each play starts quickly."""
+
+import importlib
+import os
+import sys
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from casino_env import Game, Views
+from casino_env.specs import load
+
+_OURS = ("casino_env", "casino_agents")
+# A bot that has imported one of these modules probably plays with its agent.
+_AGENTS = {
+    "casino_agents.mcts": "mcts:simulations=2",
+    "casino_agents.network.players": "pretrained",
+    "casino_agents.search.agent": "champion:simulations=2",
+}
+
+
+class Libraries(NamedTuple):
+    """The modules that loading a bot imports, but for its own, and the variables that it sets."""
+
+    modules: tuple[str, ...] = ()
+    environment: tuple[tuple[str, str], ...] = ()
+
+
+class Survey:
+    """Make one before a bot is loaded, and ask it afterwards."""
+
+    def __init__(self) -> None:
+        self._modules, self._path = set(sys.modules), set(sys.path)
+        self._environment = set(os.environ.items())
+
+    def libraries(self, source: Path | None) -> Libraries:
+        """`source` is the file that defines the bot."""
+        new = [name for name in list(sys.modules) if name not in self._modules]
+        tops = {name.partition(".")[0] for name in new}
+        shared = {top for top in tops if top in _OURS or not self._is_bots_own(top, source)}
+        return Libraries(
+            tuple(name for name in new if name.partition(".")[0] in shared),
+            tuple(sorted(os.environ.items() - self._environment)),
+        )
+
+    def _is_bots_own(self, top: str, source: Path | None) -> bool:
+        """Whether a module or package holds the bot, lies beside it, or is on a path it added."""
+        spec = getattr(sys.modules.get(top), "__spec__", None)
+        if spec is None:
+            return True
+        place = Path(next(iter(spec.submodule_search_locations or ()), spec.origin or ""))
+        installed = place.parent.name in ("site-packages", "dist-packages")
+        if source and source.is_relative_to(place if installed else place.parent):
+            return True
+        return any(place.parent == Path(added).absolute() for added in set(sys.path) - self._path)
+
+
+def preload(libraries: Libraries) -> None:
+    before = dict(os.environ)
+    os.environ.update(libraries.environment)  # a library may read them as it is imported
+    for name in libraries.modules:
+        with suppress(Exception):  # if it matters, the bot's own import says so
+            importlib.import_module(name)
+    for name, _ in libraries.environment:
+        os.environ.pop(name, None)
+    os.environ.update(before)
+    load_kernels()
+
+
+def load_kernels() -> None:
+    """Use what bots use, on a deal of our own, so that no move has to wait for it."""
+    game = Game(seed=0)
+    views = Views.of(game.rules, game._games, game._logs, np.zeros(1, np.int64))
+    views.observe(), views.previews(), views.random()
+    move = next(views[0].legal_moves())
+    views[0].actions_to_move(views[0].move_to_actions(move))
+    Game.from_view(views[0], seed=0).play(move)
+    load("random").choose(game)
+    greedy = load("greedy")
+    agents = [load(spec, seed=0) for module, spec in _AGENTS.items() if module in sys.modules]
+    while not game.deal_over:
+        for agent in agents if len(game.history) in (1, 44) else ():  # a search, and an endgame
+            agent.choose(game)
+        game.play(greedy.choose(game))
