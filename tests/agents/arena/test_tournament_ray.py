@@ -19,7 +19,7 @@ from casino_agents.arena.journal import Journal
 from casino_agents.arena.request import Request
 from casino_agents.arena.results import read_results
 from casino_agents.arena.tournament import Tournament
-from casino_agents.arena.workers.cluster import pool, shipping
+from casino_agents.arena.workers.cluster import connection, pool, shipping
 from tests.helpers.command_line import casino, train_tiny
 from tests.helpers.paths import DATA, ROOT
 from tests.helpers.ray_cluster import Cluster
@@ -201,7 +201,7 @@ def test_a_cluster_without_cpus_or_lost_midway_costs_no_game(tmp_path, monkeypat
         saved.append(outcome.chunk.first)
         if len(saved) == 2:
             cluster.close()
-            monkeypatch.setattr(pool, "_SILENT_SECONDS", 1)
+            monkeypatch.setattr(connection, "_SILENT_SECONDS", 1)
 
     evaluate(tmp_path / "local", *arguments)
     monkeypatch.setattr(Journal, "add", add_and_lose_the_cluster)

@@ -23,7 +23,8 @@ class Actor:
     crash to anybody who could still report it.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, worker: str) -> None:
+        self._worker = worker
         self._child: Any = None
         self._inbox: Any = None
 
@@ -36,9 +37,7 @@ class Actor:
             from casino_agents.arena.hosting.processes import Child
 
             self._inbox = queue.SimpleQueue()
-            self._child = Child(
-                "casino_agents.arena.workers.cluster.worker", self._inbox, leader=True
-            )
+            self._child = Child(self._worker, self._inbox, leader=True)
         self._child.send(message)
         _, answer = self._inbox.get()
         if answer is None:

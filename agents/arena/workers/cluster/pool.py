@@ -2,7 +2,6 @@
 
 import itertools
 import pickle
-import queue
 import tempfile
 import warnings
 from collections import Counter, deque
@@ -10,29 +9,20 @@ from collections.abc import Callable, Generator, Iterator
 from contextlib import closing
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 from casino_env import CasinoError, CasinoWarning
-from casino_env.support.text import printable, quoted
+from casino_env.support.text import quoted
 
 from ...chunks import Outcome
-from ...hosting.processes import Child, Inbox
 from ...plan import Chunk, Plan
 from .. import process_pool
-from . import relay
-from .actor import LIBRARIES, installation
+from . import relay, worker
+from .actor import installation
+from .connection import QUEUEING_SECONDS, ClusterError, Connection, check_node
 from .shipping import pack
 
 MAX_WORKERS = 1024
-_CONNECTING_SECONDS = 30  # and one more for each MB of files
-_SILENT_SECONDS = 15  # after which the cluster counts as lost
-_QUEUEING_SECONDS = 15  # after which the user hears that no CPU is free
-_TICK = 0.5
 _SOMETHING_MISSING = ("ModuleNotFoundError", "ImportError", "FileNotFoundError", "There is no ")
-
-
-class ClusterError(CasinoError):
-    """The cluster cannot go on, but the tournament can: there later, or anywhere else."""
 
 
 def play_chunks(
@@ -51,54 +41,9 @@ def play_chunks(
             shipment = pickle.dumps(pack(plan, archive))
         except CasinoError as error:
             raise ClusterError(str(error)) from None
-        with closing(_Connection(address, archive)) as connection:
+        with closing(Connection(address, archive, worker.__name__)) as connection:
             pool = _Workers(plan, shipment, connection, itertools.chain([first], chunks), warn)
             yield from pool.play(workers or MAX_WORKERS)
-
-
-class _Connection:
-    """The relay's messages, or an error that says why there are none."""
-
-    def __init__(self, address: str, archive: Path) -> None:
-        self.name = f"the Ray cluster at {quoted(address)}"
-        self._inbox: Inbox = queue.SimpleQueue()
-        self._connected = False
-        self._connecting_seconds = _CONNECTING_SECONDS + archive.stat().st_size // 2**20
-        self._relay = Child(relay.__name__, self._inbox, leader=True)
-        self._relay.send((address, archive))
-
-    def send(self, slot: int, message: bytes | str) -> None:
-        self._relay.send((slot, message))
-
-    def receive(self) -> tuple[Any, Any]:
-        patience = _SILENT_SECONDS if self._connected else self._connecting_seconds
-        for _ in range(int(patience / _TICK)):
-            try:
-                _, message = self._inbox.get(timeout=_TICK)
-            except queue.Empty:
-                continue
-            if message is None:
-                raise self._error("Ray closed the connection")
-            about, content = pickle.loads(message)
-            if about == relay.FAILED:
-                raise self._error(content)
-            self._connected = True
-            return about, content
-        raise self._error(f"no answer in {patience} s")
-
-    def close(self) -> None:
-        self._relay.kill()  # it may be stuck in Ray, which ends a dead driver's actors
-        self._relay.stop()
-
-    def _error(self, why: str) -> ClusterError:
-        why = why.splitlines()[-1] if "Traceback" in why else why
-        why = printable(" ".join(why.split()).partition(". ")[0][:300].rstrip("."))
-        if self._connected:
-            return ClusterError(f"Lost {self.name}: {why}.")
-        return ClusterError(
-            f"Cannot join {self.name}: {why}. Give HOST:PORT or auto on one of its nodes, or "
-            "ray://HOST:PORT elsewhere, and use the same Ray, Python and token as it does."
-        )
 
 
 class _Workers:
@@ -112,7 +57,7 @@ class _Workers:
         self,
         plan: Plan,
         shipment: bytes,
-        connection: _Connection,
+        connection: Connection,
         chunks: Iterator[Chunk],
         warn: Callable[[str], None],
     ) -> None:
@@ -134,12 +79,12 @@ class _Workers:
             if slot == relay.CPUS:
                 self._hire(min(answer, most))
                 queued = 0 if self._hosts else queued + 1
-                if queued > _QUEUEING_SECONDS:
+                if queued > QUEUEING_SECONDS:
                     self._warn(f"Waiting for a free CPU in {self._connection.name}.")
             elif answer is None:
                 self._replace(slot)
             elif isinstance(answer := pickle.loads(answer), dict):
-                self._check_node(answer)
+                check_node(answer, self._ours, self._warn)
                 self._hosts[slot] = answer["host"]
                 self._connection.send(slot, self._shipment)
             else:
@@ -197,26 +142,6 @@ class _Workers:
             raise answer
         if isinstance(answer, Outcome):
             self._check_blame(answer, where)
-
-    def _check_node(self, theirs: dict[str, str | None]) -> None:
-        ours, node = self._ours, f"The Ray node {quoted(theirs['host'])}"
-        has, needs = (
-            f"casino-env {it['casino-env']} (code {it['code']})"
-            if it["casino-env"] and it["code"]
-            else "no casino-env"
-            for it in (theirs, ours)
-        )
-        if has != needs:
-            raise ClusterError(
-                f"{node} has {has}, and this machine has {needs}. Install the same on every node, "
-                "in the Python that runs Ray."
-            )
-        for name in LIBRARIES:
-            if theirs[name] != ours[name]:
-                self._warn(
-                    f"A Ray node has {name} {theirs[name]}, and this machine has {ours[name]}, so "
-                    "results may differ from a local run's."
-                )
 
     def _check_blame(self, outcome: Outcome, where: str) -> None:
         """A bot that misses a module or a file in mid-game forfeits only if it does so here too."""

@@ -30,23 +30,23 @@ _ENVIRONMENT = {
 
 
 def serve(link: Link) -> None:
-    address, archive = link.receive()
+    address, archive, worker, cpus = link.receive()
     for stream in (1, 2):  # Ray's C++ logs too
         os.dup2(os.open(os.devnull, os.O_WRONLY), stream)
     for name, value in _ENVIRONMENT.items():
         os.environ.setdefault(name, value)
     try:
-        _relay(link, address, archive)
+        _relay(link, address, archive, worker, cpus)
     except Exception as error:
         link.send((FAILED, str(error).strip() or type(error).__name__))
 
 
-def _relay(link: Link, address: str, archive: Path) -> None:
+def _relay(link: Link, address: str, archive: Path, worker: str, cpus: int) -> None:
     import ray
 
     ray.init(address, runtime_env={"working_dir": str(archive)}, log_to_driver=False)
     ray.cloudpickle.register_pickle_by_value(actor)
-    remote = ray.remote(num_cpus=1)(actor.Actor)
+    remote = ray.remote(num_cpus=cpus)(actor.Actor)
     actors: dict[int, Any] = {}
     events: queue.SimpleQueue[tuple[int, Any]] = queue.SimpleQueue()
 
@@ -69,7 +69,7 @@ def _relay(link: Link, address: str, archive: Path) -> None:
         except queue.Empty:
             continue
         if event == HIRE:
-            actors[slot] = remote.remote()
+            actors[slot] = remote.remote(worker)
             await_answer(slot, actors[slot].describe.remote())
         elif event == DISMISS:
             ray.kill(actors.pop(slot))

@@ -30,24 +30,14 @@ class Shipment(NamedTuple):
 
 def pack(plan: Plan, archive: Path) -> Shipment:
     """Write a zip file for Ray to unpack on each node."""
-    packer = _Packer()
+    packer = Packer()
     specs = [packer.spec(entrant.spec, entrant.kind == "user") for entrant in plan.entrants]
-    sizes = {file: file.stat().st_size for file in packer.files.values()}
-    if sum(sizes.values()) > MAX_BYTES:
-        largest = max(sizes, key=sizes.__getitem__)
-        raise CasinoError(
-            f"The bots' files come to over {MAX_BYTES // 2**20} MB, the most that can be sent to "
-            f"Ray; the largest is {quoted_path(largest)}. Enter fewer or smaller bots."
-        )
-    with zipfile.ZipFile(archive, "w") as zipped:
-        zipped.writestr(zipfile.ZipInfo(f"{FOLDER}{_mirrored(Path.cwd())}/.keep"), "")
-        for name, file in sorted(packer.files.items()):
-            zipped.writestr(zipfile.ZipInfo(FOLDER + name), file.read_bytes())
-    return Shipment(plan, specs, ROOT + _mirrored(Path.cwd()))
+    packer.write(archive)
+    return Shipment(plan, specs, ROOT + mirrored(Path.cwd()))
 
 
-class _Packer:
-    """Each method notes the files that a text names, and returns the text for a node."""
+class Packer:
+    """`spec`, `path` and `code` note the files that a text names, and return it for a node."""
 
     def __init__(self) -> None:
         self.files: dict[str, Path] = {}
@@ -74,30 +64,43 @@ class _Packer:
         path = to_path(text)
         if not text or not self._add(path):
             return text
-        return ROOT + _mirrored(path) if path.is_absolute() or ".." in path.parts else text
+        return ROOT + mirrored(path) if path.is_absolute() or ".." in path.parts else text
 
     def code(self, source: str) -> str:
         """A `.py` file, or a module; one that is not in the current folder must be installed."""
         if source.endswith(".py"):
             file = to_path(source).resolve()
             modules, paths = references([file], file.parent)
-            source = ROOT + _mirrored(file)
+            source = ROOT + mirrored(file)
         else:
             modules, paths = references(module_files(source, Path.cwd()), Path.cwd())
         for path in modules | paths:
             self._add(path)
         return source
 
+    def write(self, archive: Path) -> None:
+        sizes = {file: file.stat().st_size for file in self.files.values()}
+        if sum(sizes.values()) > MAX_BYTES:
+            largest = max(sizes, key=sizes.__getitem__)
+            raise CasinoError(
+                f"The bots' files come to over {MAX_BYTES // 2**20} MB, the most that can be sent "
+                f"to Ray; the largest is {quoted_path(largest)}. Enter fewer or smaller bots."
+            )
+        with zipfile.ZipFile(archive, "w") as zipped:
+            zipped.writestr(zipfile.ZipInfo(f"{FOLDER}{mirrored(Path.cwd())}/.keep"), "")
+            for name, file in sorted(self.files.items()):
+                zipped.writestr(zipfile.ZipInfo(FOLDER + name), file.read_bytes())
+
     def _add(self, path: Path) -> bool:
         """A file, a run folder's model, or the file that Stable-Baselines3 saves for this path."""
         for file in (path, path / "model.safetensors", Path(f"{path}.zip")):
             if exists(file) and file.is_file():
-                self.files[_mirrored(file)] = file
+                self.files[mirrored(file)] = file
                 return True
         return False
 
 
-def _mirrored(path: Path) -> str:
+def mirrored(path: Path) -> str:
     parts = Path(os.path.normpath(path.absolute())).parts[1:]
     return "".join(f"/{part}" for part in parts)
 
