@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
-from ..core.cards import NAMES, card_names, card_set, members, parse_card
+from ..core.cards import NAMES, NUMBERS, card_names, card_set, members, parse_card
 from ..core.rules.layout import NOBODY
 from ..core.rules.one_game import settle_position
 from ..core.rules.packing import splits_into_groups
@@ -163,7 +163,8 @@ def read_parts(fields: dict[str, str], name: str, count: int) -> list[str]:
 
 
 def _cards(text: str) -> list[int]:
-    return [] if text == "-" else [parse_card(word) for word in text.split(",")]
+    words = [] if text == "-" else text.split(",")
+    return [NUMBERS[word] if word in NUMBERS else parse_card(word) for word in words]
 
 
 def read_number(text: str, name: str, most: int) -> int:

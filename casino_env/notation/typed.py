@@ -139,7 +139,8 @@ def _is_nothing(text: str) -> bool:
 def _cards(text: str) -> Cards:
     if _is_nothing(text):
         return Cards([])
-    named, unnamed, counted = [], 0, False
+    named: list[int] = []
+    unnamed, counted = 0, False
     for word in re.findall(r"\?|[^ ,+?]+", text):
         if word == "?":
             unnamed += 1
