@@ -15,10 +15,7 @@ from casino_env.envs.vector import CasinoVectorEnv
 from tests.helpers.games import TABLES, game_at, masked_actions, playout, random_rules, reshuffle
 from tests.helpers.paths import ROOT
 
-SOME_RULES = [
-    *("classic", "mzansi:players=4"),
-    *(pytest.param(random_rules(seed), marks=pytest.mark.slow) for seed in range(16)),
-]
+SOME_RULES = ["classic", "mzansi:players=4", *map(random_rules, range(16))]
 
 
 def named(row):
@@ -47,6 +44,7 @@ def test_a_row_for_each_move():
     assert named(game.view(1).histories()[2])["seat"] == [0, 1, 0, 0]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("rules", SOME_RULES, ids=str)
 def test_rows_say_what_was_played(rules):
     for game, move in playout(rules, 2):
@@ -77,6 +75,7 @@ def test_rows_say_what_was_played(rules):
         }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("rules", SOME_RULES, ids=str)
 def test_no_array_changes_when_the_unseen_cards_are_reshuffled(rules):
     def shown(env):
@@ -97,6 +96,7 @@ def test_no_array_changes_when_the_unseen_cards_are_reshuffled(rules):
     assert changed > 10
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("rules", ["classic", "mzansi:players=4"])
 @pytest.mark.parametrize("seat", [None, "random"])
 def test_an_environments_views_stand_at_its_decision(rules, seat):
@@ -135,6 +135,7 @@ def test_every_slice_is_documented_in_order():
     assert re.findall(r"\w+", " ".join(cells)) == list(HISTORY.slices)
 
 
+@pytest.mark.slow
 def test_version_1_never_changes():
     digest, rng = hashlib.sha256(), np.random.default_rng(0)
     for rules in TABLES:

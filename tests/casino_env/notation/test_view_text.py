@@ -12,13 +12,7 @@ from casino_env import Game, NotationError, View
 from tests.helpers.games import TABLES, finish_deal, game_at, playout, random_rules
 
 HARD = "mzansi:players=4,must_capture=any,ace=either,casinos=either,one_build=false"
-SOME_RULES = [
-    "classic",
-    *(
-        pytest.param(rules, marks=pytest.mark.slow)
-        for rules in (*TABLES[1:], HARD, *map(random_rules, range(30)))
-    ),
-]
+SOME_RULES = [*TABLES, HARD, *map(random_rules, range(30))]
 EVIDENCE = ("holds", "holds_two", "passed")
 FIRST = "hands=3H,8S,TD,KC/?,?,?,? table=AS,2H,5D,9C builds=- piles=-/- stock=? turn=0 dealer=1"
 FIRST += " last=- sweeps=0/0 score=0/0"
@@ -53,6 +47,7 @@ def assert_sound(read, view):
     assert Game.from_text(world.to_text(), view.rules).view(view.seat).to_text() == view.to_text()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("rules", SOME_RULES, ids=str)
 def test_a_view_reads_back(rules):
     for number, game in enumerate(positions(rules, 5)):
@@ -67,6 +62,7 @@ def test_a_view_reads_back(rules):
         assert read.history == latest
 
 
+@pytest.mark.slow
 def test_a_view_reads_back_in_the_middle_of_a_match_with_the_history_as_json():
     game, greedy = Game("common:players=3", seed=1), load("greedy")
     finish_deal(game, greedy)
