@@ -1,0 +1,1 @@
+"""`casino compare`: groups training runs by their settings, and measures which is stronger."""

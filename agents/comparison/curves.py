@@ -1,0 +1,51 @@
+"""A group's learning curves: its runs' logged margins, brought onto the same points."""
+
+from typing import Any
+
+import numpy as np
+
+from ..arena.results import rounded
+from ..training.metrics import read_metrics
+from .groups import Group
+from .runs import warn
+
+AXES = ("decisions", "seconds")
+_MARGIN = "margin/"
+_MAX_POINTS = 200
+
+
+def learning_curves(group: Group) -> dict[str, Any]:
+    """By baseline and axis: the points `at`, and the seeds' `mean`, `lowest` and `highest`."""
+    logged: dict[str, list[list[dict[str, float]]]] = {}  # by tag and run, the rows that have it
+    for run in group.runs:
+        rows = [r for r in read_metrics(run.folder) if r["decisions"] <= run.player.decisions]
+        for tag in sorted({tag for row in rows for tag in row if tag.startswith(_MARGIN)}):
+            points = [
+                row for row in rows if np.isfinite([row.get(tag, np.nan), row["seconds"]]).all()
+            ]
+            if len(points) > 1:
+                logged.setdefault(tag, []).append(points)
+    if (most := max(map(len, logged.values()), default=0)) < len(group.runs):
+        warn(
+            f"{group.label} has learning curves for {most} of its {len(group.runs)} runs. A run "
+            "needs evaluation.times above 0, and its metrics.csv or logs/."
+        )
+    return {
+        tag.removeprefix(_MARGIN): {"runs": len(runs)}
+        | {
+            axis: _band([np.array([(r[axis], r[tag]) for r in rows]).T for rows in runs])
+            for axis in AXES
+        }
+        for tag, runs in logged.items()
+    }
+
+
+def _band(curves: list[np.ndarray]) -> dict[str, list[float]]:
+    """From each run's (2, points), over the stretch that all of them cover."""
+    start, end = max(x[0] for x, _ in curves), min(x[-1] for x, _ in curves)
+    at = np.unique(np.concatenate([x for x, _ in curves]).clip(start, end))
+    if len(at) > _MAX_POINTS:
+        at = np.linspace(start, end, _MAX_POINTS)
+    seeds = np.array([np.interp(at, x, y) for x, y in curves])
+    band = {"at": at, "mean": seeds.mean(0), "lowest": seeds.min(0), "highest": seeds.max(0)}
+    return {key: list(map(rounded, numbers)) for key, numbers in band.items()}

@@ -1,0 +1,119 @@
+"""Sorts runs into groups that differ only in their seeds, and names each by what sets it apart."""
+
+import json
+import string
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from casino_env import CasinoError
+
+from ..shipped_versions import pinned
+from ..support.settings import flattened
+from ..training.config import LEAGUE
+from .runs import Run, warn
+
+LABELS = string.ascii_uppercase
+_NAMED_SETTINGS = 3  # in a name; the report's table has them all
+_FOLDER = "folder"
+
+Settings = dict[str, Any]
+
+
+class _Part(NamedTuple):
+    settings: Settings  # those that set it apart
+    runs: list[Run]
+
+
+@dataclass(frozen=True)
+class Group:
+    label: str  # a letter. A is the reference
+    name: str
+    settings: Settings  # those in which the groups differ
+    runs: list[Run]  # by seed
+
+
+def group_runs(runs: Sequence[Run]) -> list[Group]:
+    """The groups, in the order of their first runs."""
+    parts = [part for alike in _split(runs, _settings) for part in _without_repeats(alike.runs)]
+    if len(parts) > len(LABELS):
+        raise CasinoError(
+            f"These runs have {len(parts)} different settings, and a comparison takes at most "
+            f"{len(LABELS)}. Name fewer folders."
+        )
+    own = _differences([_settings(part.runs[0]) | part.settings for part in parts])
+    names = [_name(settings, own[0], _NAMED_SETTINGS) for settings in own]
+    if len(set(names)) < len(names):
+        names = [_name(settings, own[0], len(settings)) for settings in own]
+    groups = []
+    for label, name, settings, part in zip(LABELS, names, own, parts, strict=False):
+        by_seed = sorted(part.runs, key=lambda run: run.config.seed)
+        groups.append(Group(label, name or f"as in {by_seed[0].folder.path}", settings, by_seed))
+    return groups
+
+
+def spelled(value: Any) -> str:
+    """A setting as `--set` takes it."""
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+
+
+def _settings(run: Run) -> Settings:
+    """Those that can change what a run learns."""
+    config, idle = run.config, {"evaluation", "checkpoint_seconds"}
+    if config.budget.seconds is None:
+        idle |= {"threads", "stepping_threads", "device"}
+    if not any(spec.strip().lower() == LEAGUE for spec in config.opponents):
+        idle |= {"league", "snapshot_every"}
+    if all(pinned(spec, 1) == spec for spec in (*config.opponents, config.start_from or "")):
+        idle.add("shipped_version")
+    return {k: v for k, v in _all_settings(run).items() if k.partition(".")[0] not in idle}
+
+
+def _all_settings(run: Run) -> Settings:
+    config = run.config
+    if not config.network.widths:  # the first release stored none of the later keys
+        config = config.model_copy(update={"ppo": config.ppo.for_previews()})
+    stored = config.model_dump(mode="json", exclude={"seed", "version"})
+    return flattened(stored | {"rules": str(config.rules)})
+
+
+def _without_repeats(runs: list[Run]) -> list[_Part]:
+    """Runs that would be alike, seed and all, were meant to be compared: find what parts them."""
+    tells: list[Callable[[Run], Settings]] = [
+        lambda run: {},
+        _all_settings,
+        lambda run: {_FOLDER: str(run.folder.path.parent)},
+    ]
+    for tell in tells:
+        parts = _split(runs, tell)
+        if all(len({run.config.seed for run in part.runs}) == len(part.runs) for part in parts):
+            return parts
+    warn(
+        "Some runs in one folder have the same settings and seed, so each is a group of its own. "
+        "To compare two versions of the code, keep each version's seeds in a folder."
+    )
+    return _split(runs, lambda run: {_FOLDER: str(run.folder.path)})
+
+
+def _split(runs: Sequence[Run], tell: Callable[[Run], Settings]) -> list[_Part]:
+    parts: dict[str, _Part] = {}
+    for run, settings in zip(runs, _differences(list(map(tell, runs))), strict=True):
+        parts.setdefault(json.dumps(settings), _Part(settings, [])).runs.append(run)
+    return list(parts.values())
+
+
+def _differences(settings: Sequence[Settings]) -> list[Settings]:
+    """Each with only the keys in which any two differ. A key that one lacks is None there."""
+    keys = dict.fromkeys(key for own in settings for key in own)
+    varied = [key for key in keys if len({spelled(own.get(key)) for own in settings}) > 1]
+    return [{key: own.get(key) for key in varied} for own in settings]
+
+
+def _name(settings: Settings, reference: Settings, most: int) -> str:
+    """Of many settings it gives only the changes, and so nothing for the reference itself."""
+    keys = list(settings)
+    if len(keys) > _NAMED_SETTINGS:
+        keys = [key for key in keys if settings[key] != reference[key]]
+    keys = [key for key in keys if settings[key] is not None] or keys
+    named = ", ".join(f"{key}={spelled(settings[key])}" for key in keys[:most])
+    return f"{named} and {len(keys) - most} more" if len(keys) > most else named

@@ -1,0 +1,1 @@
+"""A comparison for people: in the terminal, as a page and as a spreadsheet."""
