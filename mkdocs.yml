@@ -25,6 +25,7 @@ nav:
       - histories.md
       - agents.md
       - models.md
+      - protocol.md
       - champion.md
       - tournaments.md
       - benchmarks.md

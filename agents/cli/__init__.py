@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import typer
 
-from . import advise, catalog, compiling, evaluate, exploit, play, replay, train
+from . import advise, bot, catalog, compiling, evaluate, exploit, play, replay, train
 from .reporting import plain_errors
 
 app = typer.Typer(
@@ -22,6 +22,7 @@ app.command()(exploit.exploit)
 app.command()(play.play)
 app.command()(replay.replay)
 app.command()(advise.advise)
+app.command()(bot.bot)
 app.command()(catalog.rules)
 app.command()(catalog.agents)
 app.command("compile")(compiling.compile_kernels)
