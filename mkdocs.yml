@@ -13,7 +13,9 @@ nav:
       - how-to/use-house-rules.md
       - how-to/analyse-a-position.md
       - Train a player: training.md
+      - how-to/compare-settings.md
       - how-to/train-your-own-way.md
+      - how-to/learn-from-games.md
       - Use other libraries: integrations.md
       - playing.md
       - how-to/use-a-cluster.md

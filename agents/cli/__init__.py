@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import typer
 
-from . import advise, bot, catalog, compiling, evaluate, exploit, play, replay, train
+from . import advise, bot, catalog, compare, compiling, evaluate, exploit, play, replay, train
 from .reporting import plain_errors
 
 app = typer.Typer(
@@ -17,6 +17,7 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 app.command(context_settings={"allow_extra_args": True})(train.train)
+app.command()(compare.compare)
 app.command()(evaluate.evaluate)
 app.command()(exploit.exploit)
 app.command()(play.play)

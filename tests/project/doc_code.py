@@ -113,7 +113,7 @@ def _run_casino(words):
     for place, word in enumerate(words):
         if word in ("--deals", "--matches"):
             small[place + 1] = min(int(words[place + 1]), MOST_GAMES)
-    if "--sequential" in words and not {"--deals", "--matches"} & set(words):
+    if {"--sequential", "compare"} & set(words) and not {"--deals", "--matches"} & set(words):
         small += ["--deals", MOST_GAMES]
     if words[0] == "evaluate" and "--workers" not in words:
         small += ["--workers", 1]
