@@ -4,8 +4,9 @@ import copy
 import os
 import shlex
 import weakref
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -22,6 +23,13 @@ from .protocol import read_reply, write_request
 
 STARTING_SECONDS = 10.0  # until it reads its input; that time is not its first move's
 _COMPILING, _COMPILING_SECONDS = b"casino-env: compiling", 900.0  # in the log of `casino bot`
+_AT_ONCE = 128
+
+
+class Request(NamedTuple):
+    view: View
+    number: int
+    line: bytes
 
 
 class ProgramFailure(CasinoError):
@@ -41,6 +49,7 @@ class ProgramAgent(BatchAgent):
         self.time_limit = time_limit
         self._command, self._words, self._folder = command, split_command(command), Path.cwd()
         self._process: Process | None = None
+        self._asked = 0
         self._deaf = False  # whether it has never been seen to read, and was waited for once
 
     def start(self) -> Process:
@@ -73,13 +82,21 @@ class ProgramAgent(BatchAgent):
         Raises:
             CasinoError: It failed to give one. The message ends with its log.
         """
-        return np.array([self.ask(view) for view in views], MOVE)
+        return np.array([self.ask(request) for request in self.requests(views)], MOVE)
 
-    def ask(self, view: View) -> np.void:
+    def requests(self, views: Views) -> Iterator[Request]:
+        """Written many at a time, which is much quicker than between waits for the program."""
+        for first in range(0, len(views), _AT_ONCE):
+            some = [views[row] for row in range(first, min(first + _AT_ONCE, len(views)))]
+            numbered = list(enumerate(some, self._asked + 1))
+            self._asked += len(some)
+            yield from [Request(view, n, write_request(view, n)) for n, view in numbered]
+
+    def ask(self, request: Request) -> np.void:
         """One MOVE record, or a `ProgramFailure`."""
         process = self.start()
         try:
-            line = process.ask(write_request(view, process.asked + 1), self.time_limit)
+            line = process.ask(request.line, self.time_limit)
         except BaseException:  # after Ctrl-C, its reply would be taken for the next one's
             process.kill()
             self.close()
@@ -92,9 +109,9 @@ class ProgramAgent(BatchAgent):
                 process, "crash", f"The bot's process ended with status {process.status}."
             )
         try:
-            move = read_reply(line, process.asked)
+            move = read_reply(line, request.number)
             self._deaf = False
-            return legal_record(view._games, Move.from_text(move))[0]
+            return legal_record(request.view._games, Move.from_text(move))[0]
         except CasinoError as error:
             kind = "illegal" if isinstance(error, IllegalMove | NotationError) else "error"
             raise self._failure(process, kind, str(error)) from None
@@ -111,7 +128,7 @@ class ProgramAgent(BatchAgent):
 
     def __getstate__(self) -> dict[str, Any]:
         """A copy starts a process of its own."""
-        return vars(self) | {"_process": None, "_finish": None}
+        return vars(self) | {"_process": None, "_finish": None, "_asked": 0}
 
     def _failure(self, process: Process, kind: str, cause: str) -> ProgramFailure:
         process.kill()

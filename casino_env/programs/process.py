@@ -24,7 +24,7 @@ class Process:
     """All that it starts ends with it. Starting it may raise `OSError`."""
 
     def __init__(self, words: Sequence[str], folder: Path) -> None:
-        self.asked = 0  # how many requests it has been given
+        self._asked = False
         self.log = b""
         self.owner = os.getpid()  # a fork of ours has this object, and must leave it alone
         self._group, self._killing = ProcessGroup(), threading.Lock()
@@ -78,10 +78,10 @@ class Process:
 
     def ask(self, request: bytes, limit: float) -> bytes | None:
         """The next line of its output: empty if there will be no more, and None if it is late."""
-        if not self.asked:
+        if not self._asked:
             self._unread.close()
             request = request.removeprefix(b"{")
-        self.asked += 1
+        self._asked = True
         self._requests.put(request)
         # Counting ticks, not reading a clock: a machine that was suspended forfeits nothing.
         ticks = math.ceil(limit / _TICK)
@@ -94,7 +94,7 @@ class Process:
         """End its input, and give it a moment to exit."""
         if self.owner != os.getpid():
             return
-        if self.asked:  # or it would see a request that was cut short
+        if self._asked:  # or it would see a request that was cut short
             self._requests.put(None)
             with suppress(subprocess.TimeoutExpired):
                 self._process.wait(_LEAVING_SECONDS)

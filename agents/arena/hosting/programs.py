@@ -34,16 +34,16 @@ class HostedProgram(Hosted):
 
     def act(self, seat: int, views: Views) -> tuple[Records, dict[int, Fault]]:
         moves, faults = np.zeros(len(views), MOVE), dict[int, Fault]()
-        for row, view in enumerate(views):
+        for row, request in enumerate(self._seats[seat].requests(views)):
             try:
-                moves[row] = self._seats[seat].ask(view)
+                moves[row] = self._seats[seat].ask(request)
             except ProgramFailure as failure:
                 faults[row] = Fault(failure.kind, str(failure))
         return moves, faults
 
     def end_play(self) -> None:
-        for agent in self._seats.values():
-            agent.close()
+        while self._seats:
+            self._seats.popitem()[1].close()
 
 
 def own_file(command: str) -> Path | None:
@@ -58,7 +58,7 @@ def own_file(command: str) -> Path | None:
 
 
 def is_installed(program: str) -> bool:
-    """Whether the first word of a command is one of the machine's programs, and not the user's."""
+    """Whether a command's program is one of the machine's programs, and not the user's."""
     folder = Path(program).parent
     usual = (*os.get_exec_path(), Path(sys.executable).parent)
     return program == Path(program).name or (folder.is_absolute() and folder in map(Path, usual))

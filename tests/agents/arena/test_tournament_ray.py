@@ -24,6 +24,7 @@ from tests.helpers.command_line import casino, train_tiny
 from tests.helpers.paths import DATA, ROOT
 from tests.helpers.ray_cluster import Cluster
 from tests.helpers.tournaments import (
+    PROGRAM,
     evaluate,
     gated_tournament,
     held_at_the_gate,
@@ -91,6 +92,16 @@ def assert_same_files(one, other):
         assert (one / name).read_bytes() == (other / name).read_bytes()
 
 
+def delete_once_packed(home, monkeypatch):
+    def pack_and_delete(plan, archive):
+        shipment = shipping.pack(plan, archive)
+        os.chdir(home.parent)
+        shutil.rmtree(home)
+        return shipment
+
+    monkeypatch.setattr(pool, "pack", pack_and_delete)
+
+
 def test_models_and_bots_reach_workers_that_cannot_read_them(cluster, tmp_path, monkeypatch):
     sb3_contrib = pytest.importorskip("sb3_contrib")
     from casino_env.envs.sb3 import CasinoVecEnv
@@ -115,16 +126,33 @@ def test_models_and_bots_reach_workers_that_cannot_read_them(cluster, tmp_path, 
     local = evaluate(tmp_path / "local", *arguments)
     assert local["forfeits"] and str(home / "bots" / "bot.py") in local["forfeits"][0]["error"]
 
-    def pack_and_delete(plan, archive):
-        shipment = shipping.pack(plan, archive)
-        os.chdir(tmp_path)
-        shutil.rmtree(home)
-        return shipment
-
-    monkeypatch.setattr(pool, "pack", pack_and_delete)
+    delete_once_packed(home, monkeypatch)
     evaluate(tmp_path / "ray", *arguments, "--ray", cluster.address)
     assert not home.exists()
     assert_same_files(tmp_path / "ray", tmp_path / "local")
+
+
+def test_programs_reach_the_nodes_and_play_as_they_do_here(cluster, tmp_path, monkeypatch):
+    home = tmp_path / "my home"
+    write(home, {"run": '#!/bin/sh\ncat "${1#--log=}" >&2; shift; exec "$@"', "note": "hello\n"})
+    (home / "run").chmod(0o755)
+    shutil.copy(PROGRAM, home / "mine.py")
+    monkeypatch.chdir(home)
+    spec = f"exec:./run '--log={home}/note' {sys.executable} -S mine.py die"
+    arguments = (spec, *SMALL[1:], "--records")
+    assert "hello" in evaluate(tmp_path / "local", *arguments)["forfeits"][0]["error"]
+
+    delete_once_packed(home, monkeypatch)
+    evaluate(tmp_path / "ray", *arguments, "--ray", cluster.address)
+    assert_same_files(tmp_path / "ray", tmp_path / "local")
+
+
+def test_a_program_does_not_forfeit_for_what_a_node_lacks(cluster, tmp_path, monkeypatch):
+    script = """while read line; do cat book || exit 1; done"""
+    write(tmp_path, {"bot.sh": script, "book": "no move\n"})
+    monkeypatch.chdir(tmp_path)
+    said = refusal("exec:sh bot.sh", *SMALL[1:], "--out", "out", "--ray", cluster.address)
+    assert "fails as it does not here" in said and "book" in said
 
 
 def test_only_what_a_bot_refers_to_is_sent(tmp_path, monkeypatch):

@@ -6,6 +6,7 @@ with another casino-env, or none.
 
 import hashlib
 import importlib.util
+import json
 import pickle
 import queue
 import socket
@@ -14,6 +15,7 @@ from pathlib import Path
 from typing import Any
 
 LIBRARIES = ("numpy", "numba", "torch")
+EXECUTABLES = "casino-files/.executables"  # lists those among the files sent: Ray drops modes
 
 
 class Actor:
@@ -36,6 +38,9 @@ class Actor:
         if self._child is None:
             from casino_agents.arena.hosting.processes import Child
 
+            if (listed := Path(EXECUTABLES)).exists():
+                for name in json.loads(listed.read_bytes()):
+                    Path(name).chmod(0o755)
             self._inbox = queue.SimpleQueue()
             self._child = Child(self._worker, self._inbox, leader=True)
         self._child.send(message)

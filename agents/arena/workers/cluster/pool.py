@@ -2,6 +2,7 @@
 
 import itertools
 import pickle
+import re
 import tempfile
 import warnings
 from collections import Counter, deque
@@ -22,7 +23,10 @@ from .connection import QUEUEING_SECONDS, ClusterError, Connection, check_node
 from .shipping import pack
 
 MAX_WORKERS = 1024
-_SOMETHING_MISSING = ("ModuleNotFoundError", "ImportError", "FileNotFoundError", "There is no ")
+_SOMETHING_MISSING = re.compile(
+    "^(ModuleNotFoundError|ImportError|FileNotFoundError|There is no ).*"
+    "|No such file|No module named|Cannot find module"  # in a program's log
+)
 
 
 def play_chunks(
@@ -145,13 +149,13 @@ class _Workers:
 
     def _check_blame(self, outcome: Outcome, where: str) -> None:
         """A bot that misses a module or a file in mid-game forfeits only if it does so here too."""
-        errors = {error for error in _errors(outcome) if error[1].startswith(_SOMETHING_MISSING)}
-        if errors <= self._bots_own_errors:
+        errors = _missing(outcome)
+        if errors.keys() <= self._bots_own_errors:
             return
         (local,) = process_pool.play_chunks(self._plan, iter([outcome.chunk]), 1)
-        self._bots_own_errors |= _errors(local)
-        if strange := errors - self._bots_own_errors:
-            bot, error = min(strange)
+        self._bots_own_errors.update(_missing(local))
+        if strange := errors.keys() - self._bots_own_errors:
+            (bot, _), error = min(strange), errors[min(strange)]
             raise ClusterError(
                 f"{where}, {quoted(bot)} fails as it does not here: {error}. Install what it needs "
                 "on every node, and name any file that it reads in a setting."
@@ -163,5 +167,7 @@ class _Workers:
             self._say(message)
 
 
-def _errors(outcome: Outcome) -> set[tuple[str, str]]:
-    return {(forfeit["bot"], forfeit["error"]) for forfeit in outcome.forfeits}
+def _missing(outcome: Outcome) -> dict[tuple[str, str], str]:
+    """The errors that tell of something missing, by the bot and the words that say so."""
+    found = ((_SOMETHING_MISSING.search(f["error"]), f) for f in outcome.forfeits)
+    return {(f["bot"], words[0]): f["error"] for words, f in found if words}

@@ -4,17 +4,22 @@ The archive mirrors the user's file system, current folder included, so relative
 node what they mean here. Only absolute ones in specs are rewritten.
 """
 
+import json
 import os
+import shlex
 import warnings
 import zipfile
 from pathlib import Path
 from typing import NamedTuple
 
 from casino_env import CasinoError, CasinoWarning
-from casino_env.specs import load, parse_spec
+from casino_env.programs.agent import split_command
+from casino_env.specs import EXEC, load, parse_spec
 from casino_env.support.text import describe_options, exists, quoted_path, to_path
 
+from ...hosting.programs import is_installed
 from ...plan import Plan
+from .actor import EXECUTABLES
 from .references import module_files, references
 
 FOLDER = "casino-files"  # the mirror's name in the archive
@@ -31,25 +36,27 @@ class Shipment(NamedTuple):
 def pack(plan: Plan, archive: Path) -> Shipment:
     """Write a zip file for Ray to unpack on each node."""
     packer = Packer()
-    specs = [packer.spec(entrant.spec, entrant.kind == "user") for entrant in plan.entrants]
+    specs = [packer.spec(entrant.spec, entrant.hosted) for entrant in plan.entrants]
     packer.write(archive)
     return Shipment(plan, specs, ROOT + mirrored(Path.cwd()))
 
 
 class Packer:
-    """`spec`, `path` and `code` note the files that a text names, and return it for a node."""
+    """A method that takes a text notes the files that it names, and returns it for a node."""
 
     def __init__(self) -> None:
         self.files: dict[str, Path] = {}
 
     def spec(self, text: str, is_users: bool = False) -> str:
         spec = parse_spec(text)
+        if spec.is_program:
+            return f"{EXEC}:{self.command(spec.options['command'])}"
         options = dict(spec.options)
         for key, value in spec.options.items():
-            if key == "path" or is_users:
+            if (spec.name, key) == ("search", "model"):
+                options[key] = self.spec(value, is_users)
+            elif key == "path" or is_users:
                 options[key] = self.path(value)
-            elif (spec.name, key) == ("search", "model"):
-                options[key] = self.spec(value)
         if spec.source is not None:
             words = [self.code(spec.source), spec.name]
         else:
@@ -59,6 +66,19 @@ class Packer:
                 options.pop("trust", None)  # implied; and inside `search:` there is room for one
                 options["network"] = f"{self.code(source)}:{name}"
         return ":".join(filter(None, [*words, describe_options(options)]))
+
+    def command(self, text: str) -> str:
+        """Each file that a word names, but for installed programs."""
+        program, *arguments = split_command(text)
+        program = program if is_installed(program) else self.path(program)
+        return shlex.join([program, *map(self._argument, arguments)])
+
+    def _argument(self, word: str) -> str:
+        if Path(word).is_absolute() and is_installed(word):
+            return word
+        flag, equals, value = word.partition("=") if word.startswith("-") else ("", "", word)
+        is_python = value.endswith(".py") and exists(Path(value))
+        return flag + equals + (self.code(value) if is_python else self.path(value))
 
     def path(self, text: str) -> str:
         path = to_path(text)
@@ -90,6 +110,8 @@ class Packer:
             zipped.writestr(zipfile.ZipInfo(f"{FOLDER}{mirrored(Path.cwd())}/.keep"), "")
             for name, file in sorted(self.files.items()):
                 zipped.writestr(zipfile.ZipInfo(FOLDER + name), file.read_bytes())
+            if marked := [FOLDER + n for n, file in self.files.items() if os.access(file, os.X_OK)]:
+                zipped.writestr(zipfile.ZipInfo(EXECUTABLES), json.dumps(sorted(marked)))
 
     def _add(self, path: Path) -> bool:
         """A file, a run folder's model, or the file that Stable-Baselines3 saves for this path."""
