@@ -77,5 +77,5 @@ def margin_against(
     watch: Watcher | None = None,
 ) -> Margin:
     margins = paired_margins(agent, opponent, rules, decks, seed, watch)
-    half = half_width(decks, float(margins.var(ddof=1)))
+    half = half_width(decks, float(margins.var(ddof=1)), level=not margins.any())
     return Margin(float(margins.mean()), None if isnan(half) else half, decks)

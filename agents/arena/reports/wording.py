@@ -128,7 +128,7 @@ def elo_scale(results: Results) -> str:
     return f"Elo is anchored at {anchor} = 0, and each interval is that of the lead over it."
 
 
-RATING_HEADINGS = ("Elo", "interval", "time a move", "endgame loss", "judged")
+RATING_HEADINGS = ("Elo", "interval", "time/move", "endgame loss", "judged")
 
 
 def rating(results: Results, bot: dict[str, Any]) -> list[str]:

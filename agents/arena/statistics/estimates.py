@@ -23,9 +23,12 @@ class Estimate(NamedTuple):
     high: float = nan
 
 
-def half_width(decks: int, variance: float) -> float:
-    """Of Student's interval for a mean over decks, or NaN if they are too few for one."""
-    if decks < (FEWEST_DECKS if variance > 1e-9 else _FEWEST_ALIKE):
+def half_width(decks: int, variance: float, level: bool = False) -> float:
+    """Of Student's interval for a mean over decks, or NaN if they are too few for one.
+
+    Bots that are `level` on every deck need no more decks than others: a bot is so with its copy.
+    """
+    if decks < (FEWEST_DECKS if variance > 1e-9 or level else _FEWEST_ALIKE):
         return nan
     return float(stdtrit(decks - 1, 0.975)) * (variance / decks) ** 0.5
 
@@ -47,7 +50,7 @@ class Moments:
     def mean(self, weights: Floats) -> Estimate:
         """Student's interval for a weighted sum of columns; `weights` may have a row a fold."""
         mean, variance = self.mean_and_variance(weights)
-        half = half_width(self.decks, variance)
+        half = half_width(self.decks, variance, level=abs(mean) < 1e-9)
         return Estimate(mean, mean - half, mean + half)
 
     def rate(self, weights: Floats, offset: float = 0.0, unless: Floats | None = None) -> Estimate:

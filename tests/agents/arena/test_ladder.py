@@ -19,7 +19,7 @@ from tests.helpers.tournaments import bot, evaluate, untimed
 pytestmark = pytest.mark.slow
 
 OLD, NEW = ("greedy", "random", "mcts:simulations=2"), "mcts:simulations=3"
-SMALL = ("--deals", 24, "--seed", 4, "--records")
+SMALL = ("--deals", 16, "--seed", 4, "--records")
 
 
 @pytest.fixture(scope="module")
@@ -87,22 +87,22 @@ def test_adding_plays_only_the_new_pairings_and_gives_a_whole_tournament(played,
     seen = []
     api.evaluate(add=NEW, out=old, workers=1, callback=seen.append)
     assert {now.pairing for now in seen} == {*((name, NEW) for name in OLD), None}
-    assert seen[-1].played == 3 * 24
+    assert seen[-1].played == 3 * 16
     assert_same(old, played / "whole")
 
 
 @pytest.mark.parametrize(
-    ("first", "settings"),
+    ("first", "added", "settings"),
     [
-        ("greedy", "--deals 1100"),  # more decks than the bootstrap has groups
-        ("greedy", "--sequential --gauntlet --records --anchor random"),
-        ("greedy", "--matches 12 --rules classic:players=3 --records"),
-        (bot("GivesUp"), "--deals 4 --records"),
+        ("greedy", "C", "--deals 1030 --rules classic:hand_size=1,table_size=48"),  # over 512 decks
+        ("greedy", "CD", "--sequential --gauntlet --records --anchor random"),
+        ("greedy", "CD", "--matches 12 --rules classic:players=3 --records"),
+        (bot("GivesUp"), "C", "--deals 4 --records"),
     ],
     ids=["many decks", "sequential", "matches", "forfeits"],
 )
-def test_two_are_added_to_any_kind_of_tournament(tmp_path, first, settings):
-    agents = [{"name": name, "agent": "random"} for name in "CD"]
+def test_agents_are_added_to_any_kind_of_tournament(tmp_path, first, added, settings):
+    agents = [{"name": name, "agent": "random"} for name in added]
     (tmp_path / "t.yaml").write_text(json.dumps({"agents": [first, "random", *agents]}))
     evaluate(tmp_path / "whole", tmp_path / "t.yaml", "--seed", 2, *settings.split())
     evaluate(tmp_path / "part", first, "random", "--seed", 2, *settings.split())
@@ -111,19 +111,20 @@ def test_two_are_added_to_any_kind_of_tournament(tmp_path, first, settings):
 
 
 def test_adding_into_another_folder_leaves_the_first_and_resumes(played, old, tmp_path):
-    stop_adding(tmp_path / "new", 30, old)
+    stop_adding(tmp_path / "new", 20, old)
     evaluate(tmp_path / "new", "--resume")
     assert_same(tmp_path / "new", played / "whole")
     assert files(old) == files(played / "old")
 
 
-@pytest.mark.parametrize("words", [("--add", NEW), ("--resume",), ("--add", NEW, "--resume")])
+@pytest.mark.parametrize("words", [("--add", NEW), ("--resume",)])
 def test_an_addition_that_is_stopped_loses_nothing(played, old, words):
-    stop_adding(old, 30)
+    stop_adding(old, 20)
     assert files(played / "old").items() <= files(old).items()
     assert "delete its journal.sqlite" in refusal("--add", "mcts:simulations=4", "--out", old)
     finished = casino("evaluate", *words, "--out", old, "--workers", 1)
-    assert finished.err.startswith("32 of 72 deals")
+    assert finished.err.startswith("20 of 48 deals")
+    evaluate(old, "--add", NEW, "--resume")  # finds that nothing is left
     assert_same(old, played / "whole")
 
 

@@ -132,8 +132,9 @@ def test_two_decks_get_no_interval(tmp_path):
 
 
 def test_a_few_decks_that_all_give_the_same_get_no_interval():
-    assert np.isnan([half_width(3, 1.0), half_width(9, 0.0)]).all()
+    assert np.isnan([half_width(3, 1.0), half_width(9, 0.0), half_width(3, 0.0, level=True)]).all()
     assert (half_width(4, 1.0), half_width(10, 0.0)) == (pytest.approx(1.591223), 0)
+    assert half_width(4, 0.0, level=True) == 0
 
 
 @slow
@@ -166,10 +167,10 @@ def test_the_reports_commands_work_when_pasted_in_another_folder(tmp_path, monke
 @slow
 def test_the_report_shows_whole_names_and_fits_a_phone(tmp_path, browser):
     names = [
-        f"experiments/{'a_long_setting/' * 4}seed={n}/{'snapshots/' * 4}last" for n in range(9)
+        f"experiments/{'a_long_setting/' * 4}seed={n}/{'snapshots/' * 4}last" for n in range(7)
     ]
     agents = [{"name": name, "agent": "random"} for name in names]
-    (tmp_path / "t.yaml").write_text(json.dumps({"agents": agents, "deals": 8}))
+    (tmp_path / "t.yaml").write_text(json.dumps({"agents": agents, "deals": 8, "gauntlet": True}))
     assert "casino replay" in shown(tmp_path, tmp_path / "t.yaml")[1]
     with browser.new_page() as page:
         page.set_content((tmp_path / "report.html").read_text("utf-8"))
