@@ -2,16 +2,17 @@
 
 import gc
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from .closed_output import SIGPIPE, watching_output
+
 Out = Annotated[
     str | None,
-    typer.Option(metavar="DIR", help="The run folder. By default, a new one under runs/."),
+    typer.Option(metavar="DIR", help="The folder to write. By default, a new one under runs/."),
 ]
 Overrides = Annotated[
     list[str] | None,
@@ -29,42 +30,68 @@ def train(
     resume: Annotated[
         bool, typer.Option("--resume", help="Go on with --out, or with this config's newest run.")
     ] = False,
+    seeds: Annotated[
+        str | None,
+        typer.Option(metavar="N", help="A sweep: N runs of each setting, with N seeds."),
+    ] = None,
+    vary: Annotated[
+        list[str] | None,
+        typer.Option(metavar="KEY=A,B", help="A sweep: a run for each value. Repeat for a grid."),
+    ] = None,
+    workers: Annotated[
+        str | None,
+        typer.Option(metavar="N", help="The most runs of a sweep to train at a time."),
+    ] = None,
+    ray: Annotated[
+        str | None,
+        typer.Option(metavar="ADDRESS", help="Sweep on Ray: HOST:PORT, ray://HOST:PORT or auto."),
+    ] = None,
 ) -> None:
-    """Train a player with PPO by self-play."""
+    """Train a player with PPO by self-play, or one for each seed and setting."""
     with _importing():
         from casino_env import CasinoError
-        from casino_env.support.text import quoted, to_path
+        from casino_env.support.text import quoted
 
-        from ..training.config import find_config, load_config
         from ..training.launch import join_team
-        from ..training.run_folder import RunFolder
+        from ..training.request import Request
+        from ..training.sweeps.grid import parse_vary
 
     with join_team() as team:
-        with team.together():  # What needs no torch is checked before its slow import.
+        with team.together():
             more = context.args
             if more and not overrides:
-                raise CasinoError(
-                    f"Unexpected {quoted(more[0])}. To change a key, write --set key=value."
-                )
-            overrides = [*(overrides or ()), *more]  # `--set a=1 b=2` sets both
-            folder = None if out is None else to_path(out)
-            path = _config_to_resume(config, folder) if resume else find_config(config)
-            load_config(path, overrides)
-            if folder is not None and not resume and team.leads:
-                RunFolder.check_unused(folder)
-
+                fix = "--vary key=a,b without spaces" if vary else "--set key=value"
+                raise CasinoError(f"Unexpected {quoted(more[0])}. To change a key, write {fix}.")
+            request = Request.checked(
+                config,
+                team,
+                out=out,
+                overrides=[*(overrides or ()), *more],  # `--set a=1 b=2` sets both
+                resume=resume,
+                seeds=seeds,
+                vary=parse_vary(vary or ()),
+                workers=workers,
+                ray=ray,
+            )
         with _importing():
-            from ..training import loop
-            from .training_display import print_result, train_with_progress
+            from ..training.api import carry_out
 
-        with (
-            loop.resumed_run(RunFolder(path.parent), overrides, team)
-            if resume
-            else loop.new_run(path, overrides, path.stem, folder, team)
-        ) as run:
-            train_with_progress(run)
-            if team.leads:
-                print_result(run)
+        with exiting_when_stopped() as while_read:
+            carry_out(request, team, while_read, verbose=True)
+
+
+@contextmanager
+def exiting_when_stopped() -> Iterator[Callable[[object], bool]]:
+    """Gives a callback that stops training once nobody reads the output. Exits as a shell would."""
+    from ..training.process import Stopped
+
+    try:
+        with watching_output() as output_closed:
+            yield lambda _: not output_closed()
+    except Stopped as stop:
+        raise typer.Exit(128 + stop.number) from None
+    if output_closed():
+        raise typer.Exit(128 + SIGPIPE)
 
 
 @contextmanager
@@ -79,21 +106,3 @@ def _importing() -> Iterator[None]:
             gc.freeze()
         if collecting:
             gc.enable()
-
-
-def _config_to_resume(config: str, out: Path | None) -> Path:
-    """The stored config of the run that a folder, that file, or the original config names."""
-    from casino_env import CasinoError
-    from casino_env.support.text import exists, to_path
-
-    from ..training.config import find_config
-    from ..training.run_folder import RunFolder
-
-    named = to_path(config)
-    if exists(RunFolder(named.parent).checkpoint) and named == RunFolder(named.parent).config:
-        named = named.parent
-    if not exists(RunFolder(named).config):
-        return RunFolder.to_resume(find_config(config).stem, out).config
-    if out is None or out.resolve() == named.resolve():
-        return RunFolder(named).config
-    raise CasinoError("A run is resumed in its own folder. Leave out --out.")

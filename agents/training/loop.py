@@ -1,36 +1,32 @@
 """Runs a learner to the end of its budget, with logs, evaluations, snapshots and checkpoints."""
 
-import errno
-import signal
-import threading
 import warnings
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from time import perf_counter
-from typing import Any
 
 from casino_env import CasinoError, CasinoWarning
 from casino_env.errors import SettingError
 from casino_env.support.text import exists, quoted_path
+from casino_env.support.yaml_files import Document
 
 from ..arena.paired import Margin, margin_against
 from ..network.model_file import load_model, save_model
 from ..network.players import PolicyAgent
 from ..ppo.team import ALONE, Team
-from .config import CONFIG_VERSION, load_config
+from .config import CONFIG_VERSION, Config, load_config
 from .learner import Learner
 from .logs import Logs, write_settings
 from .metrics import MEMBERS, SPEED, Metrics
-from .result import read_result, write_result
-from .run_folder import RunFolder
+from .outcome import Callback, RunProgress, RunResult, says_stop, stored_result
+from .process import Stopped, deferred_signals, own_torch
+from .result import write_result
+from .run_folder import RunFolder, writing
 
 # Decks for the curves, and other decks for the result. Training deals neither.
 CURVE_SEED, FINAL_SEED = 2**70, 2**70 + 1
-
-# Called after each update. Like a signal's handler it may stop the run, by returning that number.
-Reporter = Callable[[Learner, dict[str, Margin]], int | None]
 
 
 @dataclass
@@ -46,26 +42,16 @@ def new_run(
     """Check a config, and only then make its folder."""
     with team.together():
         config, document = load_config(config_path, overrides)
-        with document.blame():
+        with document.blame(), own_torch():
             learner = Learner(config, team=team)
-    if "version" not in document.data:
-        warnings.warn(
-            f"{quoted_path(config_path)} names no version, so it has version 1's defaults. For "
-            f"the stronger network and the newest shipped models, add `version: {CONFIG_VERSION}`.",
-            CasinoWarning,
-            stacklevel=2,
-        )
+    warn_if_unversioned(config_path, document)
     learner.line_up()
     with ExitStack() as lock:
         folder = RunFolder(Path())
         with team.together():
             if team.leads:
-                folder = RunFolder.create(name, out)
-                lock.enter_context(folder.locked())
-                RunFolder.check_unused(folder.path)  # another run may have come first
-                folder.remove_partial_files()
-                with _writing("start again"):
-                    folder.write_origin(name)
+                folder = lock.enter_context(RunFolder.claimed(name, out))
+                with writing("start again"):
                     folder.write_config(learner.config.to_yaml())
         yield Run(team.gather(folder)[0], learner)
 
@@ -77,7 +63,7 @@ def resumed_run(folder: RunFolder, overrides: Sequence[str], team: Team = ALONE)
         with team.together():
             if team.leads:
                 lock.enter_context(folder.locked())
-        with team.together():
+        with team.together(), own_torch():
             learner = _resumed_learner(folder, overrides, team)
         learner.line_up()
         with team.together():
@@ -85,7 +71,7 @@ def resumed_run(folder: RunFolder, overrides: Sequence[str], team: Team = ALONE)
                 folder.remove_partial_files()
                 # A custom network's code may have moved with the run.
                 if overrides or learner.config.network != load_config(folder.config)[0].network:
-                    with _writing():
+                    with writing():
                         folder.write_config(learner.config.to_yaml())
                 _catch_up_model(folder, learner)
         yield Run(folder, learner)
@@ -103,10 +89,7 @@ def _resumed_learner(folder: RunFolder, overrides: Sequence[str], team: Team) ->
                 f"{error} Or train on from the model: a new run with --set start_from=FOLDER."
             ) from None
     with document.blame():
-        if config.training_rules.keys() != stored.training_rules.keys():
-            raise SettingError(_fixed("rules"), ("rules_mix" if config.rules_mix else "rules",))
-        if config.network != stored.network.with_code(config.network.custom):
-            raise SettingError(_fixed("network"), ("network",))
+        check_unchanged(config, stored)
         learner = Learner(config, checkpoint, team)
     if learner.league:
         learner.league.restore(folder.snapshots, learner.progress.decisions)
@@ -120,12 +103,27 @@ def _catch_up_model(folder: RunFolder, learner: Learner) -> None:
         if model.training.get("updates") == learner.progress.updates:
             return
     if exists(folder.checkpoint):
-        with _writing():
+        with writing():
             save_model(folder.model, learner.model())
 
 
-def _fixed(key: str) -> str:
-    return f"A resumed run keeps its {key}. Start a new run to change that."
+def check_unchanged(config: Config, stored: Config) -> None:
+    """Refuse what a resumed run cannot change."""
+    message = "A resumed run keeps its {}. Start a new run to change that."
+    if config.training_rules.keys() != stored.training_rules.keys():
+        raise SettingError(message.format("rules"), ("rules_mix" if config.rules_mix else "rules",))
+    if config.network != stored.network.with_code(config.network.custom):
+        raise SettingError(message.format("network"), ("network",))
+
+
+def warn_if_unversioned(path: Path, document: Document) -> None:
+    if "version" not in document.data:
+        warnings.warn(
+            f"{quoted_path(path)} names no version, so it has version 1's defaults. For the "
+            f"stronger network and the newest shipped models, add `version: {CONFIG_VERSION}`.",
+            CasinoWarning,
+            stacklevel=2,
+        )
 
 
 def evaluate(learner: Learner, decks: int, seed: int) -> dict[str, Margin]:
@@ -136,51 +134,87 @@ def evaluate(learner: Learner, decks: int, seed: int) -> dict[str, Margin]:
     }
 
 
-def train(run: Run, report: Reporter = lambda learner, margins: None) -> int | None:
-    """Train until the budget is spent. If a signal stops it first, returns the signal's number.
+def train(run: Run, callback: Callback = lambda _: None) -> None:
+    """Train until the budget is spent, or the leader's callback or a signal stops it; then save.
 
     Ranks pool their clocks and signals, so they all make the same updates.
+
+    Raises:
+        Stopped: After a signal.
     """
-    learner, team, progress = run.learner, run.learner.team, run.learner.progress
-    with _deferred_signals() as signals:
-        with team.together():
-            writer = _Writer(run) if team.leads else None
-        _save(run, writer)
-        saved = perf_counter()
-        while not (stop := max(team.gather(max(signals, default=0)))) and learner.spent < 1:
-            spent, decisions = learner.spent, progress.decisions
-            clock = perf_counter()
-            scalars = learner.learn()
-            # Evaluation and saving are not charged to the budget.
-            took, unsaved = max(team.gather((perf_counter() - clock, perf_counter() - saved)))
-            progress.seconds += took
-            scalars[SPEED] = (progress.decisions - decisions) / took
-            every, times = learner.config.snapshot_every, learner.config.evaluation.times
-            snapshot = every is not None and progress.decisions // every > decisions // every
-            if snapshot and learner.league:
-                learner.league.add(progress.decisions, learner.policy)
+    learner, team = run.learner, run.learner.team
+    if learner.spent >= 1:
+        return
+    halted, raised = False, None
+    with deferred_signals() as signals:
+        with own_torch(learner.threads.torch):
             with team.together():
-                if writer:
-                    writer.note(scalars, int(learner.spent * times) > int(spent * times), snapshot)
-                    if number := report(learner, writer.margins):
-                        signals.append(number)
-            if unsaved >= learner.config.checkpoint_seconds:
-                _save(run, writer)
-                saved = perf_counter()
-        _save(run, writer)
-    return stop or None
+                writer = _Writer(run) if team.leads else None
+            saved = _save(run, writer)
+        while not any(team.gather(bool(signals) or halted)) and learner.spent < 1:
+            with own_torch(learner.threads.torch):
+                progress, unsaved = _update(run, writer, saved)
+                if unsaved >= learner.config.checkpoint_seconds:
+                    saved = _save(run, writer)
+            try:
+                halted = team.leads and says_stop(callback(progress))
+            except BaseException as error:
+                halted, raised = True, error
+        with own_torch(learner.threads.torch):
+            _save(run, writer)
+        number = max(team.gather(max(signals, default=0)))
+    if raised:
+        raise raised
+    if number:
+        raise Stopped(number, _unmeasured(run, finished=False))
 
 
-def finish(run: Run, margins: dict[str, Margin] | None = None) -> dict[str, Any]:
-    """The result of a run that has spent its budget, measured and written if it has none."""
-    if margins is not None or not exists(run.folder.result):
-        margins = margins or evaluate(
-            run.learner, run.learner.config.evaluation.final_decks, FINAL_SEED
-        )
-        with _writing():
-            _tabulate(run)
-            write_result(run.folder, run.learner, margins)
-    return read_result(run.folder) or {}
+def _update(run: Run, writer: "_Writer | None", saved: float) -> tuple[RunProgress, float]:
+    """Learn once. Also returns the seconds since the last save."""
+    learner, team, progress = run.learner, run.learner.team, run.learner.progress
+    spent, decisions = learner.spent, progress.decisions
+    clock = perf_counter()
+    scalars = learner.learn()
+    # Evaluation and saving are not charged to the budget.
+    took, unsaved = max(team.gather((perf_counter() - clock, perf_counter() - saved)))
+    progress.seconds += took
+    scalars[SPEED] = (progress.decisions - decisions) / took
+    every, times = learner.config.snapshot_every, learner.config.evaluation.times
+    snapshot = every is not None and progress.decisions // every > decisions // every
+    if snapshot and learner.league:
+        learner.league.add(progress.decisions, learner.policy)
+    with team.together():
+        if writer:
+            writer.note(scalars, int(learner.spent * times) > int(spent * times), snapshot)
+    reached = progress.decisions, progress.seconds, min(learner.spent, 1.0)
+    return RunProgress(
+        run.folder.path, *reached, scalars, writer.margins if writer else {}
+    ), unsaved
+
+
+def finish(run: Run, margins: dict[str, Margin] | None = None) -> None:
+    """Write the result of a run that has spent its budget. Without `margins`, measure them."""
+    learner = run.learner
+    with own_torch(learner.threads.torch):
+        margins = margins or evaluate(learner, learner.config.evaluation.final_decks, FINAL_SEED)
+    with writing():
+        _tabulate(run)
+        write_result(run.folder, learner, margins)
+
+
+def result_of(run: Run) -> RunResult:
+    """Finishes the run if that is due. Only the leader gets the margins."""
+    finished = run.learner.spent >= 1
+    if not (finished and run.learner.team.leads):
+        return _unmeasured(run, finished)
+    if not exists(run.folder.result):
+        finish(run)
+    return stored_result(run.folder) or _unmeasured(run, finished)
+
+
+def _unmeasured(run: Run, finished: bool) -> RunResult:
+    config, done = run.learner.config.model_dump(mode="json"), run.learner.progress
+    return RunResult(run.folder.path, config, finished, done.decisions, done.seconds)
 
 
 class _Writer:
@@ -190,7 +224,7 @@ class _Writer:
         self.folder, self.learner = run.folder, run.learner
         self.margins: dict[str, Margin] = {}
         done = run.learner.progress.decisions
-        with _writing():  # What was logged after the checkpoint is dropped, to leave one curve.
+        with writing():  # What was logged after the checkpoint is dropped, to leave one curve.
             run.folder.result.unlink(missing_ok=True)
             self.logs = Logs(run.folder.logs, done + 1 if done else 0)
             self.metrics = _tabulate(run)
@@ -206,7 +240,7 @@ class _Writer:
             ratings = learner.league.ratings()
             scalars |= {f"{MEMBERS}{name:012}": elo for name, elo in ratings.items()}
             scalars |= {"league/newest": ratings[decisions], "league/best": max(ratings.values())}
-        with _writing():
+        with writing():
             if snapshot:
                 save_model(self.folder.snapshot(decisions), learner.model())
             self.metrics.add(decisions, learner.progress.seconds, scalars)
@@ -220,46 +254,12 @@ def _tabulate(run: Run) -> Metrics:
     return Metrics(run.folder, done + 1 if done else 0)
 
 
-def _save(run: Run, writer: _Writer | None) -> None:
+def _save(run: Run, writer: _Writer | None) -> float:
+    """Returns the time."""
     checkpoint = run.learner.checkpoint()
-    with run.learner.team.together(), _writing():
+    with run.learner.team.together(), writing():
         if writer:
             writer.logs.sync()
             save_model(run.folder.checkpoint, checkpoint)
             save_model(run.folder.model, run.learner.model())
-
-
-@contextmanager
-def _writing(then: str = "add --resume: the last checkpoint is kept") -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        fix = "Free some space" if error.errno in (errno.ENOSPC, errno.EDQUOT) else "Put that right"
-        raise CasinoError(
-            f"Cannot write {quoted_path(error.filename)}: {error.strerror}. {fix}, and {then}."
-        ) from None
-
-
-@contextmanager
-def _deferred_signals() -> Iterator[list[int]]:
-    """Note Ctrl-C, SIGTERM or a closed terminal instead of stopping. Then Ctrl-C stops at once.
-
-    Another SIGTERM does not: schedulers, `timeout` and `torchrun` may each send their own.
-    """
-    received: list[int] = []
-
-    def note(number: int, frame: object) -> None:
-        if received and number == signal.SIGINT:
-            raise KeyboardInterrupt
-        received.append(number)
-
-    in_main = threading.current_thread() is threading.main_thread()
-    numbers = [signal.SIGINT, signal.SIGTERM]
-    if hasattr(signal, "SIGHUP") and signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # nohup
-        numbers.append(signal.SIGHUP)
-    before = {number: signal.signal(number, note) for number in numbers if in_main}
-    try:
-        yield received
-    finally:
-        for number, handler in before.items():
-            signal.signal(number, handler)
+    return perf_counter()

@@ -1,5 +1,6 @@
 """The folder of a training run. A run is never overwritten, and has one writer at a time."""
 
+import errno
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -22,7 +23,20 @@ def _is_scrap(path: Path) -> bool:
     return path.name in (_LOCK, _ORIGIN) or path.match(PARTIAL)
 
 
+@contextmanager
+def writing(then: str = "add --resume: the last checkpoint is kept") -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        fix = "Free some space" if error.errno in (errno.ENOSPC, errno.EDQUOT) else "Put that right"
+        raise CasinoError(
+            f"Cannot write {quoted_path(error.filename)}: {error.strerror}. {fix}, and {then}."
+        ) from None
+
+
 class RunFolder:
+    """A sweep's folder is one too, with `sweep` and its runs' folders in place of the rest."""
+
     def __init__(self, path: Path) -> None:
         self.path = path
         self.config = path / "config.yaml"
@@ -32,20 +46,31 @@ class RunFolder:
         self.logs = path / "logs"
         self.metrics = path / "metrics.csv"
         self.result = path / "result.json"
+        self.sweep = path / "sweep.json"
+
+    @property
+    def is_resumable(self) -> bool:
+        return exists(self.config) or exists(self.sweep)
 
     @classmethod
-    def create(cls, name: str, out: Path | None) -> "RunFolder":
-        """`out`, which must hold nothing yet, or else a new folder under `runs/`."""
-        if out is None:
-            return cls(claim_new_folder(RUNS / name))
-        cls.check_unused(out)
-        out.mkdir(parents=True, exist_ok=True)
-        return cls(out)
+    @contextmanager
+    def claimed(cls, name: str, out: Path | None) -> Iterator["RunFolder"]:
+        """Holds the lock of `out`, which must be unused, or else of a new folder under `runs/`."""
+        if out is not None:
+            cls.check_unused(out)
+            out.mkdir(parents=True, exist_ok=True)
+        folder = cls(out or claim_new_folder(RUNS / name))
+        with folder.locked():
+            cls.check_unused(folder.path)  # another run may have come first
+            folder.remove_partial_files()
+            with writing("start again"):
+                write_atomically(folder.path / _ORIGIN, os.fsencode(name))
+            yield folder
 
     @staticmethod
     def check_unused(out: Path) -> None:
         if exists(out) and (not out.is_dir() or not all(map(_is_scrap, out.iterdir()))):
-            resume = ", or add --resume to go on with it" if exists(RunFolder(out).config) else ""
+            resume = ", or add --resume to go on with it" if RunFolder(out).is_resumable else ""
             raise CasinoError(f"{quoted_path(out)} is in use. Choose another --out{resume}.")
 
     @classmethod
@@ -55,7 +80,7 @@ class RunFolder:
             origins = sorted(RUNS.glob(f"*/{_ORIGIN}"), key=lambda path: path.stat().st_mtime_ns)
             own = [path.parent for path in origins if path.read_bytes() == os.fsencode(name)]
             out = own[-1] if own else RUNS / name
-        if not exists(cls(out).config):
+        if not cls(out).is_resumable:
             raise CasinoError(
                 f"There is no run to resume in {quoted_path(out)}. Name its folder with --out, or "
                 "leave out --resume."
@@ -77,9 +102,6 @@ class RunFolder:
         if not exists(self.config) or self.config.read_bytes() != text.encode():
             self.result.unlink(missing_ok=True)
             write_atomically(self.config, text.encode())
-
-    def write_origin(self, name: str) -> None:
-        write_atomically(self.path / _ORIGIN, os.fsencode(name))
 
     @contextmanager
     def locked(self) -> Iterator[None]:

@@ -1,0 +1,79 @@
+"""What training tells its caller: after each update, and at the end."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ..arena.paired import Margin
+from .metrics import read_metrics
+from .result import read_result
+from .run_folder import RunFolder
+
+
+@dataclass(frozen=True)
+class RunProgress:
+    """Where a run stands after an update.
+
+    Attributes:
+        folder: The run's folder.
+        decisions: How many it has learned from, over all its resumptions.
+        seconds: The time that took, as the budget counts it.
+        spent: The share of the budget that is used, from 0 to 1.
+        scalars: What this update logged, by TensorBoard's tags.
+        margins: The latest points of the margin curves, by baseline.
+    """
+
+    folder: Path
+    decisions: int
+    seconds: float
+    spent: float
+    scalars: dict[str, float] = field(default_factory=dict)
+    margins: dict[str, Margin] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class RunResult:
+    """A run as `train` left it.
+
+    Attributes:
+        folder: The run's folder, which `load` and `evaluate` take.
+        config: Every setting, as in `config.yaml`.
+        finished: False if the callback stopped the run before its budget was spent.
+        decisions: How many it has learned from.
+        seconds: The time that took, as the budget counts it.
+        margins: By baseline, points a deal on new decks: `mean`, the `half_width` of its 95%
+            interval, and `decks`. Empty unless the run is finished.
+    """
+
+    folder: Path
+    config: dict[str, Any] = field(repr=False)
+    finished: bool
+    decisions: int
+    seconds: float
+    margins: dict[str, Margin] = field(default_factory=dict)
+
+    def metrics(self) -> list[dict[str, float]]:
+        """The rows of `metrics.csv`, without their empty cells. `pandas.DataFrame` takes them."""
+        return read_metrics(RunFolder(self.folder))
+
+
+def stored_result(folder: RunFolder) -> RunResult | None:
+    """Of a finished run."""
+    if (stored := read_result(folder)) is None:
+        return None
+    margins = {
+        spec: Margin(margin["margin"], margin["half_width"], margin["decks"])
+        for spec, margin in stored["margins"].items()
+    }
+    trained = stored["decisions"], stored["seconds"]
+    return RunResult(folder.path, stored["config"], True, *trained, margins)
+
+
+Callback = Callable[[RunProgress], object]
+
+
+def says_stop(answer: object) -> bool:
+    return answer is False or answer is np.False_
