@@ -13,8 +13,9 @@ if TYPE_CHECKING:
     from .arena.api import evaluate
     from .data.decisions import read_decisions
     from .network.saving import save_model
+    from .training.api import train
 
-__all__ = ["evaluate", "load", "read_decisions", "save_model"]
+__all__ = ["evaluate", "load", "read_decisions", "save_model", "train"]
 
 # Imported on first use, so that `casino --help` does not wait for the engine.
 _HOMES = {
@@ -23,6 +24,7 @@ _HOMES = {
     "load": "casino_env.specs",
     "read_decisions": ".data.decisions",
     "save_model": ".network.saving",
+    "train": ".training.api",
 }
 
 
