@@ -82,7 +82,7 @@ def new_plan(request: Request) -> Plan:
 
 def resumed_plan(request: Request, sweep: RunFolder) -> Plan:
     """The stored plan, with any more seeds. `--set` is written to all its runs."""
-    plan = _read(sweep)
+    plan = read_plan(sweep)
     if (vary := _without_seeds(request)) and vary != plan.vary:
         raise CasinoError(
             "A resumed sweep keeps its --vary. Leave that out, or start another sweep: "
@@ -170,7 +170,7 @@ def _check_size(vary: Mapping[str, Sequence[str]], seeds: int) -> None:
         raise CasinoError(f"A sweep has at most {MAX_RUNS:,} runs. Vary less, or use fewer seeds.")
 
 
-def _read(sweep: RunFolder) -> Plan:
+def read_plan(sweep: RunFolder) -> Plan:
     fix = "Its runs can still be resumed one by one."
     stored = read_json(sweep.sweep, FORMAT, VERSION, _SECTIONS, fix)
     try:
