@@ -88,7 +88,9 @@ class SB3Agent(DecidingAgent):
         observations, masks = views.observe()
         parts = _parts(self._observer.join(observations, masks, views.histories))
         parts |= {name: scale.apply(parts[name]) for name, scale in self._scales.items()}
-        shown = parts if self._observer.include else parts["observation"]
+        shown = (
+            parts if isinstance(self._policy.observation_space, Mapping) else parts["observation"]
+        )
         with torch.no_grad(), one_torch_thread():
             distribution = self._policy.get_distribution(self._policy.obs_to_tensor(shown)[0])
         logits = np.where(masks, distribution.distribution.logits.double().numpy(), -np.inf)

@@ -134,7 +134,7 @@ def train_rllib(updates: int) -> None:
     algorithm.stop()
 
 
-if __name__ == "__main__":
+def main() -> None:
     trainers = {"torchrl": train_torchrl, "rllib": train_rllib}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("library", choices=trainers)
@@ -142,3 +142,7 @@ if __name__ == "__main__":
     arguments = parser.parse_args()
     torch.manual_seed(0)
     trainers[arguments.library](arguments.updates)
+
+
+if __name__ == "__main__":
+    main()

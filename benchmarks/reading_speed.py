@@ -1,16 +1,14 @@
 """How fast `read_decisions` reads a tournament's records on one core, and in how much memory.
 
-python benchmarks/reading_speed.py --deals 10000
+python benchmarks/reading_speed.py
 """
 
 import argparse
 import resource
-import subprocess
-import sys
 import tempfile
 import time
 
-from casino_agents import read_decisions
+from casino_agents import evaluate, read_decisions
 
 CASES = {
     "observations": {},
@@ -33,14 +31,16 @@ def measure(folder: str) -> None:
         print(f"{name}: {count:,} decisions, {speed:,.0f} a CPU-second, peak {peak:.0f} MB")
 
 
-if __name__ == "__main__":
+def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--deals", type=int, default=10_000)
+    parser.add_argument("--deals", type=int, default=3000)
     parser.add_argument("--records", help="read these, and play no tournament")
     arguments = parser.parse_args()
-    with tempfile.TemporaryDirectory() as scratch:
+    with tempfile.TemporaryDirectory() as games:
         if not arguments.records:
-            words = f"evaluate greedy pretrained --records --deals {arguments.deals} --out".split()
-            command = [sys.executable, "-c", "from casino_agents.cli import main; main()", *words]
-            subprocess.run([*command, f"{scratch}/games"], check=True, capture_output=True)
-        measure(arguments.records or f"{scratch}/games")
+            evaluate(["greedy", "pretrained"], deals=arguments.deals, records=True, out=games)
+        measure(arguments.records or games)
+
+
+if __name__ == "__main__":
+    main()

@@ -76,11 +76,10 @@ def read_decisions(
         CasinoError: A file is missing or an argument cannot be used. While reading: a record is
             damaged, or no game has the `player`.
     """
-    if player is not None:
-        player = set(player) if isinstance(player, list | tuple | set | frozenset) else {player}
+    names = player if isinstance(player, Iterable) and not isinstance(player, str) else [player]
     return _Decisions(
         _read_sources(records),
-        player,
+        None if player is None else set(map(str, names)),
         read_include(include, list(_EXTRAS)),
         to_int(batch_size, "batch_size", 1, MAX_BATCH),
         to_bool(shuffle, "shuffle"),
@@ -91,7 +90,7 @@ class _Decisions(IterableDataset[dict[str, Any]]):
     def __init__(
         self,
         sources: Iterable[Path | GameRecord],
-        players: set[Any] | None,
+        players: set[str] | None,
         include: list[str],
         batch_size: int,
         shuffle: bool,
@@ -124,7 +123,7 @@ class _Decisions(IterableDataset[dict[str, Any]]):
             for number, deal in enumerate(game.deals if any(wanted) else (), 1):
                 yield game.rules, Deal(deal, game.players, wanted, f"{place}, deal {number}")
         if missing:
-            name = min(map(str, missing))
+            name = min(missing)
             fix = printable(advice(name, sorted(others)))
             raise CasinoError(f"No game has a player named {quoted(name)}. {fix}")
 

@@ -32,6 +32,7 @@ from casino_env.core.rules.layout import (
     RAISE,
     SEATS,
     STATE,
+    TRAIL,
 )
 from casino_env.core.states import Records, as_bytes, copy_rows, new_games
 from casino_env.move import VERBS, from_record
@@ -61,9 +62,10 @@ class Replay:
 
     def __init__(self, rules: Rules, deals: Sequence[Deal]) -> None:
         games, self._logs = new_games(rules, len(deals))
+        # `rows` gives the deal of each move, and `which` the move of each decision.
         rows, starts, hands = _play_all(deals, games, self._logs, _read_all(rules, deals, games))
         which, self._states, actions = _spell(starts, self._logs[rows, starts["moves"]])
-        order = np.lexsort((which, rows[which]))
+        order = np.lexsort((which, rows[which]))  # by deal, by move, and then as spelled
         self._order = order = order[games["deal_over"][rows[which[order]]] != 0]
         which = which[order]
         self._rows = rows = rows[which]
@@ -166,7 +168,8 @@ def _play(
 
 def _spell(starts: Records, moves: Records) -> tuple[Rows, Records, Rows]:
     """For each decision that spells one of `moves` from its view: which move, a view, an action."""
-    which, states, steps = np.arange(len(starts)), starts, []
+    which, states = np.arange(len(starts)), starts
+    steps: list[tuple[Any, ...]] = []
     while len(which) or not steps:
         actions = _next_actions(states, moves[which])
         steps.append((which, states.view(_RAW_STATE), actions))
@@ -183,16 +186,17 @@ def _next_actions(states: Records, moves: Records) -> Rows:
     """The first action of `move_to_actions`, which is asked only where there is a choice."""
     phases, left = states["phase"], moves["cards"] & ~states["move"]["cards"]
     picks, raising = left & states["legal"][:, 0], moves["raised"] > states["move"]["raised"]
-    high = np.where(moves["value"] > RANKS, OPEN_HIGH, OPEN_LOW)
-    opening = np.choose(moves["verb"], (OPEN_TRAIL, high, OPEN_HIGH + moves["value"]))
-    ranks, suits = np.divmod(moves["card"].astype(np.int64), 4)
-    cases = (
-        (phases == CHOOSE_VERB, FIRST_OPENING + ranks * OPENINGS + opening),
-        (phases == CHOOSE_CARD, FIRST_SUIT + suits),
-        (raising, RAISE),
-        (left == 0, DONE),
+    verbs, values = moves["verb"], moves["value"]
+    capture = np.where(values > RANKS, OPEN_HIGH, OPEN_LOW)
+    opening = np.select(
+        [verbs == TRAIL, verbs == CAPTURE], [OPEN_TRAIL, capture], OPEN_HIGH + values
     )
-    actions = np.select(*zip(*cases, strict=True), default=np.frexp(picks)[1] - 1)  # the highest
+    ranks, suits = np.divmod(moves["card"].astype(np.int64), 4)
+    actions = np.select(
+        [phases == CHOOSE_VERB, phases == CHOOSE_CARD, raising, left == 0],
+        [FIRST_OPENING + ranks * OPENINGS + opening, FIRST_SUIT + suits, RAISE, DONE],
+        np.frexp(picks)[1] - 1,  # the highest card
+    )
     # Inside a group, a card that fits may leave the others without a group of their own.
     doubtful = (phases == CHOOSE_TABLE) & (states["rest"] > 0) & (np.bitwise_count(picks) > 1)
     for row in np.flatnonzero(doubtful & ~raising):

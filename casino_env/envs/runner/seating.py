@@ -39,7 +39,10 @@ class OneSeatBatch(Batch):
         lineup = _add_lineup(agents, rules, opponent, partner)
         seat = "random" if seat is None else seat
         super().__init__(rules, count, agents=agents, lineup=lineup, seat=seat, **options)
-        self.given = {"opponent": [opponent] * self.count, "partner": [partner] * self.count}
+        self.given: dict[str, list[Any]] = {
+            "opponent": [opponent] * self.count,
+            "partner": [partner] * self.count,
+        }
         self.swapping = False
         self._next_lineups = self._lineups.copy()
 

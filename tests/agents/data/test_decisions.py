@@ -13,11 +13,11 @@ from torch.utils.data import DataLoader
 
 from casino_agents import load, read_decisions
 from casino_agents.arena.records import DealRecord, GameRecord, read_records
-from casino_agents.cli.table_setup import write_record
 from casino_agents.data import decisions
 from casino_env import CasinoError, Game, IllegalMove, NotationError, Rules
 from casino_env.core.cards import NUMBERS
 from casino_env.core.rules.hiding import decide_views
+from casino_env.core.states import as_bytes
 from tests.helpers.games import (
     finish_deal,
     game_at,
@@ -48,7 +48,7 @@ def with_moves(record, moves):
 
 
 def flat(batches):
-    """A tuple of bytes for each decision. Previews and afterstates are split among them."""
+    """A dict of lists for each decision. Previews and afterstates are split among them."""
     rows = []
     for batch in batches:
         for row in range(len(batch["action"])):
@@ -126,8 +126,9 @@ def test_a_saved_match_has_a_margin_for_each_deal_and_none_for_an_unfinished_one
         game.next_deal()
     left = DealRecord(game.to_text(), (str(greedy.choose(game)),))
     path = tmp_path / "saved.jsonl"
-    path.write_text(write_record(game.rules, ("You", "greedy"), [*deals, left], game.score))
-    assert_read_as_played([GameRecord(game.rules, ("You", "greedy"), tuple(deals), (0, 0))], path)
+    saved = GameRecord(game.rules, ("You", "greedy"), (*deals, left), game.score)
+    path.write_text(saved.to_line() + "\n", "utf-8-sig", newline="\r\n")  # as Notepad leaves it
+    assert_read_as_played([dataclasses.replace(saved, deals=tuple(deals))], path)
     for unfinished in (left, DealRecord(left.position, ())):
         assert not list(read_decisions(GameRecord(Rules(), ("a", "b"), (unfinished,), (0, 0))))
 
@@ -213,7 +214,7 @@ def test_nothing_but_hidden_hands_depends_on_the_unseen_cards():
             count = sum(len(view.history) <= moves for view in batch["views"])
             views = batch["views"][:count]
             seen.append(
-                (flat([batch])[:count], views._states.tolist().__repr__(), views._logs.tobytes())
+                (flat([batch])[:count], as_bytes(views._states).tobytes(), views._logs.tobytes())
             )
             (batch,) = read_decisions(one, player="abcd"[seat], include="hidden_hands")
             hidden.append(batch["hidden_hands"][:count].tolist())
