@@ -27,7 +27,7 @@ Pair = frozenset[str]
 
 
 class CannotKeep(Exception):
-    """Its message finishes the sentence "They are played again, since"."""
+    """Its message says why the earlier pairings must be played again."""
 
 
 @dataclass(frozen=True)

@@ -186,7 +186,8 @@ class Tournament:
             return keep(folder / source, plan)
         except CannotKeep as why:
             message = f"The earlier pairings are played again, since {why}."
-        if not source.is_absolute():  # a bot with randomness of its own will play differently
+        # They are about to be replaced, and a bot with randomness of its own will play differently.
+        if not source.is_absolute() and (folder / source).exists():
             shutil.copy(folder / source, folder / _REPLACED)
             message += f" The results so far are kept as {_REPLACED}."
         _warn(journal, message)
