@@ -84,12 +84,18 @@ class Played(NamedTuple):
         }
 
 
-def summarise(plan: Plan, played: Sequence[Played], warnings: Sequence[str]) -> Results:
-    """The results of a plan, from each of its pairings.
+def summarise(
+    plan: Plan, tallies: Sequence[Tally | Played], warnings: Sequence[str] = ()
+) -> Results:
+    """The results of a plan, from a tally for each of its pairings, or from what was kept of one.
 
     Only `timing` and `versions` differ between two runs of one plan.
     """
     names = [entrant.name for entrant in plan.entrants]
+    played = [
+        tally if isinstance(tally, Played) else Played.of(tally, names[a], names[b])
+        for (a, b), tally in zip(plan.pairings, tallies, strict=True)
+    ]
     anchor = None if plan.anchor is None else names.index(plan.anchor)
     ratings = rate(plan.pairings, np.array([one.wins for one in played]), plan.seed, anchor)
     totals, margins = np.zeros((len(names), POINTS + len(CATEGORIES))), np.zeros(len(names))

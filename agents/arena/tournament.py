@@ -26,7 +26,7 @@ from .plan import Chunk, Plan
 from .reports.page import html_report
 from .reports.spreadsheet import csv_table
 from .request import Request, with_versions
-from .results import RECORDS, RESULTS, Played, Results, release, settings_of, summarise
+from .results import RECORDS, RESULTS, Results, release, settings_of, summarise
 from .tally import Tally
 from .workers.cluster import pool as cluster
 from .workers.cluster.address import check_address
@@ -97,7 +97,8 @@ class Tournament:
                     n: Tally(plan) for n in range(len(plan.pairings)) if n not in kept.played
                 }
                 _play(plan, tallies, journal, workers, ray, watch)
-                results = summarise(plan, _all_played(plan, kept, tallies), journal.warnings())
+                whole = [kept.played.get(n) or tallies[n] for n in range(len(plan.pairings))]
+                results = summarise(plan, whole, journal.warnings())
                 if plan.records:
                     _write_records(folder / RECORDS, plan, journal, kept, tallies)
             write_atomically(folder / CSV, csv_table(results).encode("utf-8-sig"))
@@ -235,14 +236,6 @@ def _play(
             catch_up(outcome.chunk.pairing)
             if all(tally.done for tally in tallies.values()):
                 break
-
-
-def _all_played(plan: Plan, kept: Kept, tallies: Tallies) -> list[Played]:
-    return [
-        kept.played.get(number)
-        or Played.of(tallies[number], *(plan.entrants[i].name for i in pair))
-        for number, pair in enumerate(plan.pairings)
-    ]
 
 
 def _write_records(path: Path, plan: Plan, journal: Journal, kept: Kept, tallies: Tallies) -> None:
