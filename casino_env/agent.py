@@ -146,10 +146,11 @@ class PlainBot(_UsersBot):
     def act(self, views: Views) -> Records:
         moves = np.zeros(len(views), MOVE)
         for row in range(len(views)):
-            # A copy, so that a bot that keeps its view keeps nothing of the other games.
-            one = slice(row, row + 1)
-            view = View(views.rules, copy_rows(views._states, one), copy_rows(views._logs, one))
-            moves[one] = legal_record(views._states[one], as_move(self.bot.choose(view)))
+            one, own = slice(row, row + 1), (views._states, views._logs)
+            if len(views) > 1:  # a bot that keeps its view must keep nothing of the other games
+                own = copy_rows(views._states, one), copy_rows(views._logs, one)
+            move = as_move(self.bot.choose(View(views.rules, *own)))
+            moves[one] = legal_record(views._states[one], move)
         return moves
 
 

@@ -39,6 +39,7 @@ from .support.torch_threads import one_torch_thread
 GROUP = "casino_env.agents"
 MAX_LENGTH = 4096
 EXEC = "exec"
+_BEFORE_OPTIONS = re.compile(r":(?=\s*[\w-]+\s*=)")
 
 AgentLike: TypeAlias = str | Path | Agent | BatchAgent
 
@@ -130,7 +131,7 @@ def parse_spec(spec: str | Path) -> Spec:
 
 def _split_options(text: str) -> tuple[str, dict[str, str]]:
     """Split `:key=value,...` off the end of something that may itself hold colons."""
-    colon = re.compile(r":(?=\s*[\w-]+\s*=)").search(text, len(_leading_path(text)))
+    colon = _BEFORE_OPTIONS.search(text, len(_leading_path(text)))
     if not colon:
         return text, {}
     return text[: colon.start()], parse_options(text[colon.end() :])
@@ -170,7 +171,7 @@ class _Maker:
         return registered()[self.spec.name].load()
 
     def _arguments(self, factory: Callable[..., Any]) -> dict[str, Any]:
-        everything = inspect.signature(factory).parameters.values()
+        everything = _parameters(factory)
         takes_any = any(p.kind == p.VAR_KEYWORD for p in everything)
         named = {p.name: p for p in everything if p.kind not in (p.VAR_KEYWORD, p.VAR_POSITIONAL)}
         given = {"rules": self.rules, "seed": self.seed}
@@ -195,6 +196,13 @@ class _Maker:
                 form = "PATH" if key == "path" else f"{key}=..."
                 raise CasinoError(f"The agent {name} needs its {key}. Write {name}:{form}")
         return arguments
+
+
+def _parameters(factory: Any) -> list[inspect.Parameter]:
+    # Most bots take nothing, and `inspect` finds that out by touching every module: slow in a fork.
+    inherits = factory.__init__ is object.__init__ and factory.__new__ is object.__new__
+    plain = type(factory) is type and inherits
+    return [] if plain else list(inspect.signature(factory).parameters.values())
 
 
 def _convert(text: str, key: str, parameter: inspect.Parameter | None) -> Any:
