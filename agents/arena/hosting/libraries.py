@@ -1,8 +1,10 @@
 """What a bot's process can have ready before the bot is made, so that each play starts quickly."""
 
+import ast
 import importlib
 import os
 import sys
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -37,6 +39,9 @@ class Survey:
 
     def libraries(self, source: Path | None) -> Libraries:
         """`source` is the file that defines the bot."""
+        if source:
+            with suppress(OSError, SyntaxError, ValueError):  # it may be a compiled module
+                _import_all(_imported_by_methods(source))
         new = [name for name in list(sys.modules) if name not in self._modules]
         tops = {name.partition(".")[0] for name in new}
         shared = {top for top in tops if top in _OURS or not self._is_bots_own(top, source)}
@@ -60,9 +65,7 @@ class Survey:
 def preload(libraries: Libraries) -> None:
     before = dict(os.environ)
     os.environ.update(libraries.environment)  # a library may read them as it is imported
-    for name in libraries.modules:
-        with suppress(Exception):  # if it matters, the bot's own import says so
-            importlib.import_module(name)
+    _import_all(libraries.modules)
     for name, _ in libraries.environment:
         os.environ.pop(name, None)
     os.environ.update(before)
@@ -84,3 +87,19 @@ def load_kernels() -> None:
         for agent in agents if len(game.history) in (1, 44) else ():  # a search, and an endgame
             agent.choose(game)
         game.play(greedy.choose(game))
+
+
+def _import_all(names: Iterable[str]) -> None:
+    for name in names:
+        with suppress(Exception, SystemExit):  # if it matters, the bot's own import says so
+            importlib.import_module(name)
+
+
+def _imported_by_methods(source: Path) -> Iterator[str]:
+    """The modules that a file's classes name. They might be imported only in mid-game."""
+    classes = [node for node in ast.parse(source.read_bytes()).body if type(node) is ast.ClassDef]
+    for node in (node for found in classes for node in ast.walk(found)):
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom) and node.module and not node.level:
+            yield node.module

@@ -36,7 +36,8 @@ class OneSeatBatch(Batch):
     ) -> None:
         rules = Rules.load(rules)
         agents: list[BatchAgent] = []
-        lineup = _add_lineup(agents, rules, opponent, partner)
+        self._own: list[BatchAgent] = []  # made from specs, and so ours to close
+        lineup = _add_lineup(agents, self._own, rules, opponent, partner)
         seat = "random" if seat is None else seat
         super().__init__(rules, count, agents=agents, lineup=lineup, seat=seat, **options)
         self.given: dict[str, list[Any]] = {
@@ -59,7 +60,7 @@ class OneSeatBatch(Batch):
             given[role][row] = value
             opponent, partner = given["opponent"][row], given["partner"][row]
             if (key := (_identity(opponent), _identity(partner))) not in made:
-                made[key] = _add_lineup(agents, self.rules, opponent, partner)
+                made[key] = _add_lineup(agents, self._own, self.rules, opponent, partner)
             lineups[row] = made[key]
         self.given, self.agents, self._next_lineups, self.swapping = given, agents, lineups, True
         self._drop_idle_agents()
@@ -79,6 +80,12 @@ class OneSeatBatch(Batch):
                 self._drop_idle_agents()
         return self._play(SETTLE | BEGIN | OBSERVE | restart, self.all_rows, report)
 
+    def close(self, but: Sequence[BatchAgent] = ()) -> None:
+        """Close each agent that was made from a spec, once."""
+        for agent in [agent for agent in self._own if agent not in but]:
+            self._own.remove(agent)
+            agent.close()
+
     @property
     def _lineups(self) -> Any:
         return self.episodes["lineup"][:, : self.rules.players]
@@ -90,6 +97,7 @@ class OneSeatBatch(Batch):
         for numbers in others:
             numbers[:] = np.searchsorted(kept, numbers)
         self.agents = [self.agents[number] for number in kept]
+        self.close(but=self.agents)
         for cached in ("_policies", "_all_compiled"):
             vars(self).pop(cached, None)
 
@@ -98,6 +106,11 @@ class ChangingAgents:
     """The attributes through which an environment's user swaps agents."""
 
     _batch: Any
+
+    def close(self, **options: Any) -> None:
+        """Close the agents that were given as specs: programs end, and bots' `close()` runs."""
+        self._batch.close()
+        super().close(**options)  # type: ignore[misc]
 
     @property
     def opponent(self) -> Any:
@@ -126,7 +139,11 @@ def _identity(spec: object) -> object:
 
 
 def _add_lineup(
-    agents: list[BatchAgent], rules: Rules, opponent: Opponents, partner: AgentLike | None
+    agents: list[BatchAgent],
+    own: list[BatchAgent],
+    rules: Rules,
+    opponent: Opponents,
+    partner: AgentLike | None,
 ) -> list[int]:
     """Load the other seats' agents into `agents`. Returns who sits where, from the caller on."""
     others = rules.players - 1
@@ -151,5 +168,7 @@ def _add_lineup(
             seated.append(loaded[key].fresh())
         else:
             seated.append(loaded.setdefault(key, load(spec, rules)))  # type: ignore[arg-type]
+        if isinstance(spec, str | Path) and seated[-1] not in own:
+            own.append(seated[-1])
     agents += [agent for agent in dict.fromkeys(seated) if agent not in agents]
     return [CALLER, *map(agents.index, seated)]

@@ -115,6 +115,13 @@ def test_a_library_is_imported_once_and_a_bots_own_table_never_piles_up(library,
     assert len(sizes) == 6 and max(sizes) < 1.1 * min(sizes)
 
 
+def test_so_is_a_library_that_only_a_method_imports(library, tmp_path):
+    code = FIRST.replace("return", "import heavy; return")
+    (tmp_path / "bots/lazy.py").write_text(f"class Bot:\n{code}")
+    assert play_entered("bots/lazy.py:Bot", chunks=2) == []
+    assert len((tmp_path / "imports").read_text().split()) == 2
+
+
 def test_a_library_with_a_thread_gets_new_interpreters(library, tmp_path):
     library.write_text(
         "import threading, time\n"

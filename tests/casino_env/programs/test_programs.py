@@ -1,7 +1,6 @@
 """`exec:` specs outside tournaments, and the example bots."""
 
 import copy
-import gc
 import multiprocessing
 import os
 import pickle
@@ -77,12 +76,22 @@ def test_in_an_environment_each_seat_has_a_process_which_ends_with_it(tmp_path):
             observation, reward, over, _, info = env.step(info["action_mask"].argmax())
             found.append((observation.tolist(), reward))
         env.close()
+        assert not any(map(is_running, pids(tmp_path)))
         return found
 
     assert rewards(program("fine", tmp_path)) == rewards(bot("First"))
-    gc.collect()
-    assert len(pids(tmp_path)) == 2 and not any(map(is_running, pids(tmp_path)))
+    assert len(pids(tmp_path)) == 2
     assert all(path.read_text().endswith("{}\n") for path in tmp_path.iterdir())  # by themselves
+
+
+def test_an_environment_closes_the_bots_that_it_made_and_no_others(tmp_path):
+    spec, log = bot(f"Closer:log={tmp_path / 'log'}"), tmp_path / "log"
+    envs = gymnasium.make_vec(
+        "casino_env:Casino-v0", 2, rules="classic:players=4", opponent=[spec, load(spec), spec]
+    )
+    envs.close()
+    envs.close()
+    assert log.read_text().count("\n") == 2
 
 
 def test_a_program_is_a_training_opponent(tmp_path):
