@@ -13,7 +13,8 @@ from ..support.settings import flattened
 from ..training.config import LEAGUE
 from .runs import Run, warn
 
-LABELS = string.ascii_uppercase
+MAX_GROUPS = 100
+_LABELS = [first + last for first in ("", *"ABC") for last in string.ascii_uppercase]
 _NAMED_SETTINGS = 3  # in a name; the report's table has them all
 _FOLDER = "folder"
 
@@ -27,7 +28,7 @@ class _Part(NamedTuple):
 
 @dataclass(frozen=True)
 class Group:
-    label: str  # a letter. A is the reference
+    label: str  # A for the reference, then B to Z, AA and so on
     name: str
     settings: Settings  # those in which the groups differ
     runs: list[Run]  # by seed
@@ -36,17 +37,17 @@ class Group:
 def group_runs(runs: Sequence[Run]) -> list[Group]:
     """The groups, in the order of their first runs."""
     parts = [part for alike in _split(runs, _settings) for part in _without_repeats(alike.runs)]
-    if len(parts) > len(LABELS):
+    if len(parts) > MAX_GROUPS:
         raise CasinoError(
             f"These runs have {len(parts)} different settings, and a comparison takes at most "
-            f"{len(LABELS)}. Name fewer folders."
+            f"{MAX_GROUPS}. Name fewer folders."
         )
     own = _differences([_settings(part.runs[0]) | part.settings for part in parts])
     names = [_name(settings, own[0], _NAMED_SETTINGS) for settings in own]
     if len(set(names)) < len(names):
         names = [_name(settings, own[0], len(settings)) for settings in own]
     groups = []
-    for label, name, settings, part in zip(LABELS, names, own, parts, strict=False):
+    for label, name, settings, part in zip(_LABELS, names, own, parts, strict=False):
         by_seed = sorted(part.runs, key=lambda run: run.config.seed)
         groups.append(Group(label, name or f"as in {by_seed[0].folder.path}", settings, by_seed))
     return groups

@@ -12,7 +12,8 @@ from casino_env.agent import BatchAgent, CompiledAgent
 from ..arena.paired import paired_margins
 from ..arena.plan import seatings
 from ..arena.statistics.estimates import Floats
-from ..network.players import NetworkAgent
+from ..network.players import PolicyAgent
+from ..shipped import Pretrained
 from ..support.cores import one_torch_thread, usable_cores
 from .groups import Group
 from .runs import Run
@@ -57,8 +58,7 @@ def play_pairs(
 
         return paired_margins(*jobs[job], rules, decks, _FIRST_SEED + seed, count)
 
-    # Only these are known to be safe in several threads at once.
-    shared = all(isinstance(a, NetworkAgent | CompiledAgent) for pair in pairs for a in pair)
+    shared = all(_safe_in_threads(agent) for pair in pairs for agent in pair)
     with one_torch_thread(), ThreadPoolExecutor(usable_cores() if shared else 1) as pool:
         try:
             margins = dict(zip(jobs, pool.map(play, range(len(jobs))), strict=True))
@@ -67,3 +67,10 @@ def play_pairs(
     if rules.sides == 2:
         return margins
     return {(a, b): np.subtract(margins[a, b], margins[b, a]) / 2 for a, b in pairs}
+
+
+def _safe_in_threads(agent: BatchAgent) -> bool:
+    """A user's code, or a search, may keep state while it chooses."""
+    if isinstance(agent, PolicyAgent):
+        return agent.policy.settings.custom is None
+    return isinstance(agent, CompiledAgent | Pretrained)

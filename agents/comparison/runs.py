@@ -1,5 +1,6 @@
 """Finds the runs in the folders that a user names, and loads those that can be compared."""
 
+import math
 import re
 import warnings
 from collections.abc import Iterator, Sequence
@@ -14,9 +15,11 @@ from ..network.players import PolicyAgent
 from ..support.shell import command
 from ..support.storage import sha256_of
 from ..training.config import Config, load_config
+from ..training.request import MAX_RUNS
 from ..training.run_folder import RunFolder
+from ..training.sweeps.plan import read_plan
 
-MAX_RUNS, MAX_DEPTH, MAX_SNAPSHOTS = 500, 3, 20
+MAX_DEPTH, MAX_SNAPSHOTS = 3, 20
 
 
 @dataclass(frozen=True)
@@ -55,8 +58,8 @@ def read_snapshots(run: Run, trust: bool) -> list[Player]:
     """Those from before its model: at most `MAX_SNAPSHOTS`, evenly spread, ending with the last."""
     paths = sorted(run.folder.snapshots.glob("[0-9]*.safetensors"))
     paths = [p for p in paths if p.stem.isdecimal() and int(p.stem) < run.player.decisions]
-    players = []
-    for path in paths[:: -(len(paths) // MAX_SNAPSHOTS + 1)][::-1]:
+    players, stride = [], math.ceil(len(paths) / MAX_SNAPSHOTS) or 1
+    for path in paths[::-stride][::-1]:
         try:
             players.append(_player(path, trust))
         except CasinoError as error:
@@ -80,7 +83,7 @@ def _find(folders: Sequence[str]) -> list[RunFolder]:
         for run in _runs_in(folder, MAX_DEPTH):
             found.setdefault(run.path.resolve(), run)
             if len(found) > MAX_RUNS:
-                raise CasinoError(f"There are over {MAX_RUNS} runs here. Name fewer folders.")
+                raise CasinoError(f"There are over {MAX_RUNS:,} runs here. Name fewer folders.")
         if run is None:
             raise CasinoError(
                 f"{quoted_path(folder)} holds no run, down to {MAX_DEPTH} levels. A run is a "
@@ -94,8 +97,20 @@ def _runs_in(path: Path, depth: int) -> Iterator[RunFolder]:
         yield RunFolder(path)
     elif depth:
         inside = [p for p in path.iterdir() if p.is_dir() and not p.name.startswith(".")]
-        for folder in sorted(inside, key=_natural):
+        order = {folder: place for place, folder in enumerate(_planned(RunFolder(path)))}
+        for folder in sorted(inside, key=lambda p: (order.get(p, len(order)), _natural(p))):
             yield from _runs_in(folder, depth - 1)
+
+
+def _planned(sweep: RunFolder) -> list[Path]:
+    """A sweep's runs in the order of `--vary`, so that its first value is the reference."""
+    if not exists(sweep.sweep):
+        return []
+    try:
+        return [folder.path for folder, _ in read_plan(sweep).runs(sweep)]
+    except CasinoError:
+        warn(f"{quoted_path(sweep.sweep)} cannot be read, so its runs are taken by their names.")
+        return []
 
 
 def _natural(path: Path) -> list[str | float]:

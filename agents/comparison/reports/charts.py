@@ -97,7 +97,8 @@ def interval_plot(axis: Axis, margin: Interval, by_seed: Sequence[float]) -> str
 
 
 def _pen(number: int) -> str:
-    return f'class="pen{number % _COLOURS}" stroke-dasharray="{_DASHES[number // _COLOURS]}"'
+    dashes = _DASHES[number // _COLOURS % len(_DASHES)]
+    return f'class="pen{number % _COLOURS}" stroke-dasharray="{dashes}"'
 
 
 def _short(number: float) -> str:

@@ -12,6 +12,9 @@ import pytest
 import yaml
 
 from casino_agents.comparison.play import meetings
+from casino_agents.training.config import load_config
+from casino_agents.training.run_folder import RunFolder
+from casino_agents.training.sweeps.plan import Plan
 from tests.helpers.command_line import casino, train_tiny
 from tests.helpers.paths import DATA
 from tests.helpers.runs import DROPOUT_NETWORK, files, scalars
@@ -84,6 +87,19 @@ def test_the_setting_that_is_named_first_is_the_reference():
     assert names(comparison) == [LEARNING, FROZEN]
     assert [run["seed"] for run in comparison["groups"][0]["runs"]] == [0, 1, 2]
     assert comparison["pairings"][0]["verdict"] == "worse"
+
+
+def test_in_a_sweep_that_is_the_first_value_varied():
+    config = load_config(Path("runs/frozen/0/config.yaml"))[0]
+    plan = Plan({"ppo.learning_rate": ["0.02", "0.0"]}, [0], [config, config])
+    sweep = RunFolder(Path("sweep"))
+    for (folder, _), name in zip(plan.runs(sweep), ("learning", "frozen"), strict=True):
+        shutil.copytree(f"runs/{name}/0", folder.path)
+    plan.write(sweep)
+    assert names(compare("sweep")[0]) == [LEARNING, FROZEN]
+    sweep.sweep.write_text("{")
+    comparison, finished = compare("sweep")
+    assert len(comparison["groups"]) == 2 and "taken by their names" in finished.err
 
 
 @pytest.mark.parametrize("rules", ["classic", "classic:players=3"])
