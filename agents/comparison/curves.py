@@ -4,7 +4,6 @@ from typing import Any
 
 import numpy as np
 
-from ..arena.results import rounded
 from ..training.metrics import read_metrics
 from .groups import Group
 from .runs import warn
@@ -48,4 +47,4 @@ def _band(curves: list[np.ndarray]) -> dict[str, list[float]]:
         at = np.linspace(start, end, _MAX_POINTS)
     seeds = np.array([np.interp(at, x, y) for x, y in curves])
     band = {"at": at, "mean": seeds.mean(0), "lowest": seeds.min(0), "highest": seeds.max(0)}
-    return {key: list(map(rounded, numbers)) for key, numbers in band.items()}
+    return {key: numbers.round(6).tolist() for key, numbers in band.items()}

@@ -6,8 +6,9 @@ from concurrent.futures import CancelledError, ThreadPoolExecutor
 
 import numpy as np
 
-from casino_env import Rules
+from casino_env import CasinoError, Rules
 from casino_env.agent import BatchAgent, CompiledAgent
+from casino_env.support.importing import summary
 
 from ..arena.paired import paired_margins
 from ..arena.plan import seatings
@@ -56,7 +57,13 @@ def play_pairs(
             done[job] = played
             watch(sum(done) * rules.sides, len(pairs) * decks * len(seatings(rules)))
 
-        return paired_margins(*jobs[job], rules, decks, _FIRST_SEED + seed, count)
+        try:
+            return paired_margins(*jobs[job], rules, decks, _FIRST_SEED + seed, count)
+        except Exception as error:
+            if all(map(_safe_in_threads, jobs[job])):  # then the fault is ours
+                raise
+            message = f"A baseline or a custom network failed to play. {summary(error)}"
+            raise CasinoError(message) from error
 
     shared = all(_safe_in_threads(agent) for pair in pairs for agent in pair)
     with one_torch_thread(), ThreadPoolExecutor(usable_cores() if shared else 1) as pool:

@@ -246,13 +246,16 @@ def test_a_custom_networks_code_runs_only_when_trusted():
         (["runs", "--deals", "many"], "deals must be a whole number"),
         (["runs", "--baseline", "gredy"], "Did you mean 'greedy'?"),
         (["runs", "--out", "runs/frozen/0/config.yaml/x"], "is a file"),
+        (["runs", "--baseline", "bot.py:Bot"], "failed to play. ZeroDivisionError"),
         (["runs", "--out", "."], "already holds a report.html"),
     ],
 )
 def test_bad_input_gets_a_message_and_writes_nothing(arguments, message):
     Path("report.html").write_text("mine")
-    before, finished = files("."), casino("compare", *arguments)
-    assert finished.status == 2 and message in finished.err and files(".") == before
+    Path("bot.py").write_text("class Bot:\n    def choose(self, view):\n        return 1 / 0\n")
+    finished = casino("compare", *arguments)
+    assert finished.status == 2 and message in finished.err
+    assert Path("report.html").read_text() == "mine" and not list(Path().rglob("comparison*"))
 
 
 @pytest.mark.parametrize(
