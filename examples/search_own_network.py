@@ -1,6 +1,6 @@
 """Search around a network of your own. This one learns by copying `pretrained`'s answers.
 
-python examples/search_own_network.py --decisions 300000 --test-deals 400 --simulations 100
+python examples/search_own_network.py --decisions 300000 --test-deals 600 --simulations 100
 """
 
 import argparse
