@@ -152,6 +152,9 @@ class UsersModelAgent(NetworkAgent):
     def fresh(self) -> "UsersModelAgent":
         return UsersModelAgent(self._agent.fresh())
 
+    def close(self) -> None:
+        self._agent.close()
+
 
 def as_model(agent: BatchAgent) -> NetworkAgent | None:
     """None for an agent that has no `evaluate`."""

@@ -91,6 +91,10 @@ class SearchAgent(BatchAgent):
         other.network = network  # type: ignore[assignment]
         return other
 
+    def close(self) -> None:
+        """Close a user's model."""
+        self.network.close()
+
     def act(self, views: Views) -> Records:
         moves = np.empty(len(views), MOVE)
         for row in range(len(views)):

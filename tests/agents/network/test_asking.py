@@ -184,6 +184,13 @@ def test_a_spec_names_a_users_model_for_play_and_search(tmp_path, monkeypatch):
     assert models[0] is not models[1]
 
 
+def test_closing_a_search_closes_a_users_model():
+    relay = Relay()
+    relay.close = lambda: relay.shown.append("closed")
+    SearchAgent(relay).close()
+    assert relay.shown == ["closed"]
+
+
 def test_a_subclass_that_answers_in_its_own_way_is_obeyed():
     class Contrary(Pretrained):
         def evaluate(self, views):
