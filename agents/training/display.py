@@ -16,18 +16,18 @@ from .process import Stopped
 
 
 class Bars(Progress):
-    """On a terminal, a bar for the whole and any that are added. A log gets a line each tenth."""
+    """On a terminal, a bar for the whole and any that are added. Elsewhere, a line each tenth."""
 
     def __init__(self, spent: float) -> None:
-        console = Console(stderr=True, force_jupyter=False)
+        console = Console(stderr=True)
         super().__init__(
             BarColumn(16),
             TaskProgressColumn(),
             TimeRemainingColumn(compact=True),
             TextColumn("{task.description}", markup=False),
             console=console,
-            disable=not console.is_terminal,
-            redirect_stdout=sys.stdout.isatty(),  # or a file's lines would go to the terminal
+            disable=console.is_jupyter or not console.is_terminal,
+            redirect_stdout=Console().is_terminal,  # or a file's lines would go to the terminal
         )
         self._whole, self._tenths = self.add_task("", total=1), int(10 * spent)
 

@@ -204,12 +204,13 @@ def finish(run: Run, margins: dict[str, Margin] | None = None) -> None:
 
 def result_of(run: Run) -> RunResult:
     """Finishes the run if that is due. Only the leader gets the margins."""
-    finished = run.learner.spent >= 1
-    if not (finished and run.learner.team.leads):
-        return _unmeasured(run, finished)
-    if not exists(run.folder.result):
+    result = _unmeasured(run, finished=run.learner.spent >= 1)
+    if not (result.finished and run.learner.team.leads):
+        return result
+    stored = stored_result(run.folder)
+    if not stored or stored.config != result.config:  # config.yaml may have been edited
         finish(run)
-    return stored_result(run.folder) or _unmeasured(run, finished)
+    return stored_result(run.folder) or result
 
 
 def _unmeasured(run: Run, finished: bool) -> RunResult:

@@ -23,7 +23,8 @@ class RunProgress:
         seconds: The time that took, as the budget counts it.
         spent: The share of the budget that is used, from 0 to 1.
         scalars: What this update logged, by TensorBoard's tags.
-        margins: The latest points of the margin curves, by baseline.
+        margins: The latest points of the margin curves, by baseline. After a resumption it is
+            empty until the next.
     """
 
     folder: Path

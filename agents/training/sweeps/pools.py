@@ -154,7 +154,8 @@ def open_pool(configs: Sequence[Config], ray: str | None) -> Iterator[LocalPool 
 
 
 def _cores_a_run(configs: Sequence[Config]) -> int:
-    return max(max(config.threads or 1, config.stepping_threads or 0) for config in configs)
+    alone = usable_cores()  # for a run that was planned for a GPU, and so has no share
+    return max(max(config.threads or alone, config.stepping_threads or 0) for config in configs)
 
 
 def _specs(config: Config) -> list[str]:

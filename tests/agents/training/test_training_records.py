@@ -81,6 +81,10 @@ def test_a_run_records_its_result_curves_and_settings():
     before = files("run")
     assert str(played) in casino("train", "run", "--resume", *sets(TINY[0])).out
     assert files("run") == before
+    config = Path("run/config.yaml")
+    config.write_text(config.read_text().replace("final_decks: 4", "final_decks: 5"))
+    assert casino("train", "run", "--resume").status == 0
+    assert result("run")["margins"]["greedy"]["decks"] == 5
 
 
 def test_a_killed_run_ends_with_the_records_of_an_unbroken_one(monkeypatch):
