@@ -77,7 +77,7 @@ def typed(value: Any) -> Any:
 
 def flattened(settings: Mapping[str, Any]) -> dict[str, Any]:
     """Sections of settings, under the dotted keys that `--set` takes."""
-    flat = {}
+    flat: dict[str, Any] = {}
     for key, value in settings.items():
         if isinstance(value, Mapping):
             flat |= {f"{key}.{name}": inner for name, inner in flattened(value).items()}

@@ -5,7 +5,7 @@ import warnings
 from collections import Counter, deque
 from collections.abc import Iterable
 from contextlib import ExitStack
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 
 from casino_env import CasinoError, CasinoWarning
 from casino_env.support.text import exists, printable
@@ -66,8 +66,8 @@ def run_sweep(request: Request, callback: Callback, verbose: bool) -> list[RunRe
 @dataclass
 class _Busy:
     run: RunFolder
+    until_done: ExitStack
     unsaved: bool = False  # whether ending its worker would lose anything
-    until_done: ExitStack = field(default_factory=ExitStack)
 
 
 class _Schedule:
@@ -85,6 +85,7 @@ class _Schedule:
         self._busy: dict[int, _Busy] = {}
         self._latest: dict[RunFolder, RunProgress] = {}
         self._deaths = Counter[RunFolder | None]()  # None for workers that had no run yet
+        self._held = ExitStack()  # so that an error frees the runs' locks
         self._warned: set[str] = set()
 
     @property
@@ -103,11 +104,10 @@ class _Schedule:
             return
         with (
             deferred_signals() as self.signals,
-            ExitStack() as locks,
+            self._held,
             open_pool(configs, ray) as pool,
             self._display.showing(len(configs), ray),
         ):
-            locks.callback(lambda: [busy.until_done.close() for busy in self._busy.values()])
             slots = itertools.count()
             while self._busy or (self._waiting and not self.stopping):
                 room = min(pool.capacity, most) - len(self._busy)
@@ -141,7 +141,8 @@ class _Schedule:
             self._busy.pop(slot).until_done.close()
             self._end(busy.run, None if self.stopping else news.error)
         while self._waiting and not self.stopping:
-            busy = self._busy[slot] = _Busy(self._waiting.popleft())
+            busy = self._busy[slot] = _Busy(self._waiting.popleft(), ExitStack())
+            self._held.push(busy.until_done)
             try:
                 return pool.start(slot, busy.run, busy.until_done)
             except CasinoError as error:

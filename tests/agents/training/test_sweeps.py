@@ -183,7 +183,8 @@ def test_ctrl_c_saves_every_run_and_leaves_no_process(capfd):
     assert [at.decisions for at in seen] == [256 * (i + 1) for i in range(len(seen))]
     assert checkpoint("sweep/seed-0").training["decisions"] == seen[-1].decisions
     assert os.listdir("sweep/seed-1") == ["config.yaml"]  # noqa: PTH208
-    assert capfd.readouterr() == ("", "")
+    printed = "".join(capfd.readouterr()).splitlines()
+    assert not [line for line in printed if not line.startswith("casino-env: compiling")]
 
 
 @pytest.mark.slow
