@@ -11,7 +11,7 @@ from casino_env import CasinoError, Game, IllegalMove, Move
 from casino_env.core.cards import NAMES, parse_card
 from casino_env.play import advice
 from casino_env.play.frames import score_sheet
-from casino_env.play.lobby import Lobby
+from casino_env.play.lobby import Lobby, dismiss
 from casino_env.play.match import Match
 from casino_env.play.offers import offers
 from casino_env.play.phrases import card_words, move_words, refusal, side_names
@@ -42,10 +42,7 @@ def play_in_terminal(lobby: Lobby) -> None:
         with suppress(io.UnsupportedOperation):  # it has been read from already
             sys.stdin.reconfigure(errors="surrogateescape")
     match = Match(lobby, lobby.rules, lobby.default_seats(players), lobby.seed)
-    print(f"Casino ({match.rules}): {' against '.join(side_names(match.rules, match.names))}")
-    for name, player in zip(match.names, match.players, strict=True):
-        if name != player:
-            print(f"  {name} is {player}.")
+    print(f"Casino ({match.rules}): {' against '.join(side_names(match.rules, match.players))}")
     print(_HELP)
     try:
         while True:
@@ -57,6 +54,9 @@ def play_in_terminal(lobby: Lobby) -> None:
             match.deal_again()
     except (_Quit, EOFError, KeyboardInterrupt):
         print("\nThanks for playing.")
+    finally:
+        for bot in match.release_bots():
+            dismiss(bot)
 
 
 def _play_deal(match: Match) -> None:
@@ -99,7 +99,7 @@ def _players_move(match: Match) -> None:
                 try:
                     return match.play(move)
                 except IllegalMove as error:
-                    print(refusal(move, error)[1])
+                    print(refusal(game, move, error)[1])
         except CasinoError as error:
             print(error)
 
@@ -188,7 +188,7 @@ def _print_menu(game: Game, moves: Sequence[Move]) -> None:
 
 
 def _print_result(match: Match) -> None:
-    game, sides = match.game, side_names(match.rules, match.names)
+    game, sides = match.game, side_names(match.rules, match.players)
     rows = [("", sides), *((row["name"], row["points"]) for row in score_sheet(game))]
     rows += [("This deal", game.deal_points), ("Match", game.score)]
     print()
@@ -209,10 +209,10 @@ def _print_hint(match: Match) -> None:
 
 
 def _print_review(match: Match) -> None:
-    if not match.finished_deals:
+    if not match.last_finished:
         raise CasinoError("A deal can be reviewed once it is over.")
     print("Judging your last finished deal, on what you could know then...", flush=True)
-    review = advice.review(match.advisor(), match.finished_deals[-1], 0)
+    review = advice.review(match.advisor(), match.last_finished[1], 0)
     for slip in review["mistakes"]:
         table = [card_words(slip["table"]), *(f"[{build['value']}]" for build in slip["builds"])]
         print(f"Move {slip['number']} lost about {slip['loss']} points.")

@@ -9,6 +9,7 @@ from contextlib import suppress
 
 from casino_env import Game, SelfPlayEnv, View
 from casino_env.core.rules.episodes import forfeit_rows
+from casino_env.play.running_points import running_points
 from casino_env.specs import load
 
 from . import main
@@ -42,7 +43,7 @@ def games() -> None:
         for move in (*view.legal_moves(), *(agent.choose(view) for agent in agents)):
             view.actions_to_move(view.move_to_actions(move))
         game.play(move)
-    assert game.score_sheet
+    assert game.score_sheet and running_points(game)
 
 
 def search() -> None:

@@ -3,46 +3,38 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from ..errors import CasinoError
 from ..game import Game
 from ..notation.table import Table
-from ..support.text import printable
-from .lobby import Record
 from .match import Deal, Match, Turn
-from .phrases import CATEGORY_NAMES, seat_names, side_names
+from .phrases import CATEGORY_NAMES, places, seat_names, side_names
+from .running_points import running_points
 
 
 def match_frame(match: Match) -> dict[str, Any]:
     """The match as seat 0 knows it."""
-    game, turns = match.game, match.deals[-1].turns
-    return _frame(game, turns, match.players, {0: game.view(0).hand}) | {
+    return deal_frame(match, len(match.deals), match.deals[-1]) | {
         "version": match.version,
-        "deal": len(match.deals),
         "wins": match.wins,
         "watching": match.seats[0] is not None,
         "your_turn": match.players_turn,
         "can_save": bool(match.finished_deals),
+        "can_review": match.last_finished is not None,
     }
 
 
-def replay_frames(record: Record, number: int) -> list[dict[str, Any]]:
-    """A recorded deal, counted from 1, before its first move and after each, with every hand."""
-    if not 1 <= number <= len(record.deals):
-        raise CasinoError(f"There is no deal {number}. Choose 1 to {len(record.deals)}.")
-    recorded, deal = record.deals[number - 1], None
-    try:
-        deal = Deal(Game.from_text(recorded.position, record.rules, seed=0))
-        for move in recorded.moves:
-            deal.play(move)
-        if not deal.game.deal_over and not (record.forfeit and number == len(record.deals)):
-            raise CasinoError("the move is missing, though nobody forfeited.")
-    except CasinoError as error:
-        where = f"move {len(deal.turns) + 1}" if deal else "the start"
-        raise CasinoError(f"The record is damaged at {where} of deal {number}: {error}") from None
+def deal_frame(match: Match, number: int, deal: Deal) -> dict[str, Any]:
+    """One of its deals, as seat 0 knows it."""
+    hands = {0: deal.game.view(0).hand}
+    return _frame(deal.game, deal.turns, match.players, hands) | {"deal": number}
+
+
+def replay_frames(deal: Deal, players: Sequence[str], number: int) -> list[dict[str, Any]]:
+    """A recorded deal before its first move and after each, with every hand."""
     games = [*(turn.before for turn in deal.turns), deal.game]
-    players = [printable(player) for player in record.players]
     return [
-        _frame(game, deal.turns[:played], players, dict(enumerate(game.hands))) | {"deal": number}
+        _frame(game, deal.turns[:played], players, dict(enumerate(game.hands)))
+        | {"deal": number, "position": game.to_text()}
+        | {"views": [game.view(seat).to_text() for seat in range(len(players))]}
         for played, game in enumerate(games)
     ]
 
@@ -82,6 +74,7 @@ def _frame(
         {
             "name": names[seat],
             "player": players[seat],
+            "place": places(players)[seat],
             "side": seat % rules.sides,
             "hand": hands.get(seat),
             "hand_size": game.hand_sizes[seat],
@@ -101,13 +94,14 @@ def _frame(
     return {
         "rules": rules.to_dict(),
         "seats": seats,
-        "sides": side_names(rules, names),
+        "sides": side_names(rules, players),
         "turn": None if game.deal_over else game.turn,
         "dealer": game.dealer,
         "table": game.table,
         "builds": builds_of(game),
         "stock": game.stock_size,
         "score": game.score,
+        "points": running_points(game),
         "log": [turn.told for turn in turns],
         "result": result if game.deal_over else None,
     }

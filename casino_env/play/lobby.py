@@ -1,5 +1,6 @@
 """What a table is started with. Agents and the record format are handed in from outside."""
 
+import logging
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Protocol
@@ -7,12 +8,25 @@ from typing import Any, NamedTuple, Protocol
 from ..agent import Agent
 from ..move import Move
 from ..rules import Rules
+from ..support.importing import summary
 from ..view import View
 
 
 class Advisor(Protocol):
     def move_values(self, view: View, /, moves: Iterable[Move] | None = None) -> dict[Move, float]:
         """The mover's expected margin after each move, best first. By default, of a few."""
+
+
+MakeAdvisor = Callable[[Rules, int], Advisor]  # from rules and a seed
+
+
+def dismiss(bot: object) -> None:
+    """End the program behind a bot, if it has one."""
+    try:
+        if close := getattr(bot, "close", None):
+            close()
+    except (Exception, SystemExit) as error:
+        logging.getLogger(__name__).error("A bot failed to close: %s", summary(error))
 
 
 class Bot(NamedTuple):
@@ -42,7 +56,7 @@ class RecordWriter(Protocol):
 class Lobby:
     bots: Mapping[str, Bot]  # by name: all that a browser can choose from
     opponents: Sequence[str]  # the default names, clockwise from the player's left, repeating
-    make_advisor: Callable[[Rules, int], Advisor]
+    make_advisor: MakeAdvisor
     write_record: RecordWriter
     rules: Rules
     seed: int | None = None  # of the first game; later ones count up from it
@@ -59,7 +73,11 @@ class Record(Protocol):
     @property
     def deals(self) -> Sequence[RecordedDeal]: ...
     @property
+    def points(self) -> Sequence[int]: ...
+    @property
     def forfeit(self) -> Mapping[str, Any] | None: ...
+    @property
+    def deck(self) -> int | None: ...
 
 
 class Records(Protocol):

@@ -13,6 +13,7 @@ from ..support.text import advice, quoted
 from .lobby import Advisor, Lobby
 from .offers import offer
 from .phrases import past_tense, seat_names
+from .running_points import running_points
 
 
 class Turn(NamedTuple):
@@ -36,8 +37,9 @@ class Deal:
         before, move = self.game.copy(), as_move(move)
         self.game.play(move)
         told: dict[str, Any] = offer(before, move) | {"seat": before.turn}
-        told["words"] = past_tense(told["words"])
+        told |= {"command": told["words"], "words": past_tense(told["words"])}
         told["sweep"] = self.game.sweeps != before.sweeps and before.rules.sweep_points > 0
+        told["points"] = running_points(self.game)
         self.turns.append(Turn(before, move, told))
 
 
@@ -59,6 +61,7 @@ class Match:
         self.players = tuple(name or "You" for name in seats)
         self.names = seat_names(self.players)
         self.deals = [Deal(Game(rules, seed))]
+        self.last_finished: tuple[int, Deal] | None = None  # with its number; outlasts a rematch
         self.wins = [0] * rules.sides
         self.version = 0  # counts changes, so that a request can say which table it saw
         draw = random.Random(seed)
@@ -80,11 +83,10 @@ class Match:
 
     def think(self) -> Move | str:
         """The move of the bot whose turn it is."""
-        seat = self.game.turn
-        if seat not in self._bots:
-            bot = self.lobby.bots[self.players[seat]]
-            self._bots[seat] = bot.make(self.rules, self._seeds[seat])
-        return self._bots[seat].choose(self.game.view())
+        seat, bots = self.game.turn, self._bots
+        if seat not in bots:
+            bots[seat] = self.lobby.bots[self.players[seat]].make(self.rules, self._seeds[seat])
+        return bots[seat].choose(self.game.view())
 
     def advisor(self) -> Advisor:
         if self._advisor is None:
@@ -94,6 +96,8 @@ class Match:
     def play(self, move: Move | str) -> None:
         self.deals[-1].play(move)
         self.version += 1
+        if self.game.deal_over:
+            self.last_finished = len(self.deals), self.deals[-1]
         if self.game.winner is not None:
             self.wins[self.game.winner] += 1
 
@@ -107,6 +111,11 @@ class Match:
             game.next_deal()
         self.deals.append(Deal(game))
         self.version += 1
+
+    def release_bots(self) -> list[Agent]:
+        """The bots made so far, for the caller to dismiss. Any needed again is made anew."""
+        bots, self._bots = self._bots, {}
+        return list(bots.values())
 
     def record(self) -> str:
         """The finished deals only: the record of an open one would give its cards away."""

@@ -9,7 +9,7 @@ from ..core.rules.limits import Fault
 from ..errors import IllegalMove
 from ..game import Game
 from ..move import Move, as_move
-from .phrases import move_kind, move_words, refusal
+from .phrases import move_kind, move_words, refusal, too_high
 
 
 def offers(game: Game, card: str, cards: Sequence[str], builds: Sequence[int]) -> dict[str, Any]:
@@ -25,13 +25,17 @@ def offers(game: Game, card: str, cards: Sequence[str], builds: Sequence[int]) -
             moves[as_move(move)] = None
         except IllegalMove as error:
             if meant:
-                refused.setdefault(move.verb, []).append(refusal(move, error))
+                refused.setdefault(move.verb, []).append(refusal(game, move, error))
+    # The engine checks a move's shape before its limits, so the highest fault came nearest.
+    nearest = {verb: max(found, key=lambda reason: reason[0]) for verb, found in refused.items()}
+    if "build" in nearest and nearest["build"][0] == Fault.NO_GROUPS:
+        fault, reason = nearest["build"]
+        nearest["build"] = fault, too_high(game, _total(card, cards, builds)) or reason
     return {
         "moves": [offer(game, move) for move in moves],
-        # The engine checks a move's shape before its limits, so the highest fault came nearest.
         "refusals": [
-            {"verb": verb, "reason": max(reasons, key=lambda reason: reason[0])[1]}
-            for verb, reasons in refused.items()
+            {"verb": verb, "reason": reason}
+            for verb, (_, reason) in nearest.items()
             if all(move.verb != verb for move in moves)
         ],
     }
@@ -70,13 +74,23 @@ def _meant_values(
     game: Game, card: str, cards: tuple[str, ...], builds: tuple[int, ...]
 ) -> set[int]:
     """The values that a player who picks these could be trying to build."""
-    ranks = [RANKS.index(name[0]) + 1 for name in (card, *cards)]
+    ranks = [_rank(name) for name in (card, *cards)]
     if builds:
         raised = min(builds) + ranks[0]
         if len(builds) == 1 and sum(ranks) % builds[0] == 0:
-            return {builds[0], raised}
+            return {builds[0]} if too_high(game, raised) else {builds[0], raised}
         return {raised if raised <= MAX_VALUE else max(builds)}
     values = {value for value in range(max(ranks), MAX_VALUE + 1) if sum(ranks) % value == 0}
+    values = {value for value in values if not too_high(game, value)}
     if set(cards) - set(game.table):
         return {build.value for build in game.builds} or values or {ranks[0]}
-    return values or {max(RANKS.index(name[0]) + 1 for name in game.hands[game.turn])}
+    return values or {max(ranks)}
+
+
+def _total(card: str, cards: Sequence[str], builds: Sequence[int]) -> int:
+    """What the picked cards come to, or with a build picked, what the card would raise it to."""
+    return _rank(card) + (min(builds) if builds else sum(map(_rank, cards)))
+
+
+def _rank(card: str) -> int:
+    return RANKS.index(card[0]) + 1

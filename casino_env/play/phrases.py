@@ -1,14 +1,13 @@
 """Cards, moves, refusals and scores in a player's words."""
 
 import re
-from collections import Counter
 from collections.abc import Iterable, Sequence
 
-from ..core.cards import SUITS, SYMBOLS
+from ..core.cards import SUITS, SYMBOLS, members
 from ..core.rules.limits import Fault
 from ..errors import IllegalMove
 from ..move import Move
-from ..notation.legality import REASONS
+from ..notation.legality import REASONS, capture_values
 from ..notation.table import Table
 from ..rules import Rules
 
@@ -36,6 +35,8 @@ _PATTERNS = {
     fault: ".*".join(map(re.escape, re.split(r"\{\w+\}", reason)))
     for fault, reason in REASONS.items()
 }
+# Faults of the cards that a build would use, which come before any fault of its value.
+_WRONG_CARDS = (Fault.NOT_IN_HAND, Fault.NOT_ON_TABLE, Fault.NO_BUILDING, Fault.NO_TABLE_VALUE)
 _PAST = {"Trail": "trailed", "Take": "took", "Build": "built", "Raise": "raised", "Add": "added"}
 _PLACES = {
     2: ["South", "North"],
@@ -92,11 +93,23 @@ def past_tense(command: str) -> str:
     return f"{_PAST[verb]} {rest}"
 
 
-def refusal(move: Move, error: IllegalMove) -> tuple[Fault, str]:
+def too_high(table: Table, value: int) -> str | None:
+    """Why nobody can build this value, if it is above all that a card can capture."""
+    g = table._games[0]
+    cards = members(g["rules"]["deck_cards"] & g["rules"]["valued_cards"])
+    highest = max(max(capture_values(g, card)) for card in cards)
+    if value <= highest:
+        return None
+    return f"That makes {value}, and no build can be worth more than {highest}."
+
+
+def refusal(before: Table, move: Move, error: IllegalMove) -> tuple[Fault, str]:
     """The rule that the engine says a move breaks, and a sentence that names no option."""
     reason = str(error).partition(" is illegal: ")[2].removesuffix(".")
     broken = (fault for fault, pattern in _PATTERNS.items() if re.fullmatch(pattern, reason))
     fault = next(broken, Fault.MALFORMED)
+    if fault not in _WRONG_CARDS and (limit := too_high(before, move.value or 0)):
+        return fault, limit
     if fault == Fault.NO_GROUPS:
         value = reason.rpartition(" to ")[2]
         return fault, f"Those cards do not add up to {value}, or to several groups of {value}."
@@ -107,13 +120,24 @@ def refusal(move: Move, error: IllegalMove) -> tuple[Fault, str]:
     return fault, f"{reason[:1].upper()}{reason[1:]}."
 
 
+def places(players: Sequence[str]) -> list[str]:
+    """Where each seat is at the table."""
+    return _PLACES[len(players)]
+
+
 def seat_names(players: Sequence[str]) -> list[str]:
-    """The players' names; those that repeat go by their place at the table."""
-    counts, places = Counter(players), _PLACES[len(players)]
-    return [
-        place if counts[name] > 1 else name for name, place in zip(players, places, strict=True)
-    ]
+    """The players' names; those that repeat are told apart by their places."""
+    return [_named(players, [seat]) for seat in range(len(players))]
 
 
-def side_names(rules: Rules, names: Sequence[str]) -> list[str]:
-    return [" & ".join(names[side :: rules.sides]) for side in range(rules.sides)]
+def side_names(rules: Rules, players: Sequence[str]) -> list[str]:
+    return [_named(players, range(side, rules.players, rules.sides)) for side in range(rules.sides)]
+
+
+def _named(players: Sequence[str], seats: Sequence[int]) -> str:
+    name = players[seats[0]]
+    if any(players[seat] != name for seat in seats):
+        return " & ".join(_named(players, [seat]) for seat in seats)
+    if len(seats) == players.count(name) == 1:
+        return name
+    return f"{name} ({' & '.join(places(players)[seat] for seat in seats)})"

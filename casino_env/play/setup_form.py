@@ -1,7 +1,7 @@
 """The presets and the house rules, as the setup form offers them."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from ..core.options import DECLARED
@@ -14,6 +14,26 @@ _PRESETS = {
     "danish": ("Danish", "Kasino: no builds, and high aces"),
     "royal": ("Royal", "Face cards count; an ace is 1 or 14"),
     "mzansi": ("Mzansi", "South African khaCno, with stealing"),
+}
+_OPTION = f"({'|'.join(OPTIONS)})"
+_REWORDED: dict[str, Callable[[re.Match[str]], str]] = {
+    r"deck = (\d+) less table_size = (\d+) .* players = (\d+) with hand_size = (\d+)": lambda m: (
+        f"A deck of {m[1]}, with {m[2]} dealt to the table, does not deal out evenly to {m[3]} "
+        f"players in hands of {m[4]}"
+    ),
+    rf"Change {_OPTION}": lambda m: f"Change {_field(m[1])}",
+    rf"use a {_OPTION} of (.*?)(?:, (\d+))?\.$": lambda m: (
+        f"set {_field(m[1])} to {' or '.join(filter(None, m.groups()[1:]))}."
+    ),
+    rf"^{_OPTION} needs players = (\d)": lambda m: f"{_field(m[1])} needs {m[2]} players",
+    rf"^Without {_OPTION}, {_OPTION} must be false": lambda m: (
+        f"{_field(m[2])} needs {_field(m[1])}. Tick both, or untick {_field(m[2])}"
+    ),
+    rf"^Without {_OPTION}, {_OPTION} must be (\w+)": lambda m: (
+        f"Tick {_field(m[1])}, or set {_field(m[2])} to “{DECLARED[m[2]].choices[m[3]]}”"
+    ),
+    r"must be a whole number, not ''": lambda m: "needs a whole number",
+    rf"^{_OPTION} ": lambda m: f"{_field(m[1])} ",
 }
 
 
@@ -39,13 +59,18 @@ def setup_form(rules: Rules) -> dict[str, Any]:
 
 
 def read_rules(options: Mapping[str, Any]) -> Rules:
-    """Rules from a form. An error calls options by their labels."""
+    """Rules from a form. An error speaks of the form's fields, ticks and choices."""
     try:
         return Rules.load(options)
     except CasinoError as error:
-        names = rf"(?<!')\b({'|'.join(OPTIONS)})\b(?!')"
-        message = re.sub(names, lambda name: f"“{DECLARED[name[0]].meaning}”", str(error))
+        message = str(error)
+        for pattern, words in _REWORDED.items():
+            message = re.sub(pattern, words, message)
         raise CasinoError(message) from None
+
+
+def _field(name: str) -> str:
+    return f"“{DECLARED[name].meaning}”"
 
 
 def _preset(name: str, players: int) -> dict[str, Any]:

@@ -1,4 +1,1 @@
-"""The card table: matches that people play, put into their words, and served to a browser.
-
-Only `app` and `server` need the `web` extra. The terminal game uses the rest.
-"""
+"""Serves the card table and the replay viewer to a browser. It needs the `web` extra."""

@@ -1,10 +1,12 @@
 """The routes. Those under /api are for the page alone, which ships with them."""
 
+import asyncio
 import mimetypes
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Annotated, Any
 
-from fastapi import FastAPI, Request, Response
+from fastapi import FastAPI, Query, Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import FileResponse, JSONResponse
 from fastapi.staticfiles import StaticFiles
@@ -13,8 +15,9 @@ from starlette.exceptions import HTTPException
 
 from ..core.rules.bits import MAX_VALUE
 from ..errors import CasinoError
-from ..play.frames import replay_frames
+from ..play.game_list import Order, Result
 from ..play.lobby import Lobby, Records
+from ..play.replays import Replays
 from ..play.rules_page import rules_page
 from ..play.setup_form import read_rules, setup_form
 from ..support.text import printable, quoted
@@ -43,6 +46,7 @@ class Seen(Body):
 
 class Played(Seen):
     move: str
+    tab: str | None = Field(None, max_length=64)  # any name that a page gives itself
 
 
 class Picked(Seen):
@@ -53,6 +57,7 @@ class Picked(Seen):
 
 def play_app(lobby: Lobby, host: str = "127.0.0.1") -> FastAPI:
     app, room = _page_app(host), Room(lobby)
+    app.state.close = room.close
 
     @app.get("/api/setup")
     async def setup() -> Any:
@@ -73,7 +78,7 @@ def play_app(lobby: Lobby, host: str = "127.0.0.1") -> FastAPI:
 
     @app.post("/api/games/{key}/move")
     async def move(key: str, body: Played) -> Any:
-        room[key].play(body.version, body.move)
+        room[key].play(body.version, body.move, body.tab)
         return room[key].frame()
 
     @app.post("/api/games/{key}/advance")
@@ -87,7 +92,11 @@ def play_app(lobby: Lobby, host: str = "127.0.0.1") -> FastAPI:
 
     @app.post("/api/games/{key}/review")
     async def review(key: str, body: Seen) -> Any:
-        return await room[key].review(body.version)
+        return await room[key].review()
+
+    @app.get("/api/games/{key}/last-deal")
+    async def last_deal(key: str) -> Any:
+        return room[key].last_deal()
 
     @app.get("/api/games/{key}/record")
     async def record(key: str) -> Response:
@@ -97,29 +106,53 @@ def play_app(lobby: Lobby, host: str = "127.0.0.1") -> FastAPI:
     return app
 
 
-def replay_app(records: Records, host: str = "127.0.0.1") -> FastAPI:
+def replay_app(records: Replays | Records, host: str = "127.0.0.1") -> FastAPI:
     app = _page_app(host)
+    replays = records if isinstance(records, Replays) else Replays(records)
+    reviewer, models = ThreadPoolExecutor(1), ThreadPoolExecutor(1)  # neither waits for the other
+
+    def known(game: int) -> int:
+        if not 1 <= game <= len(replays.records):
+            raise Refused(404, f"There is no game {game}. Choose 1 to {len(replays.records)}.")
+        return game
 
     @app.get("/api/setup")
     async def setup() -> Any:
-        return {"records": len(records)}
+        bots, names = list(replays.list.bots), list(replays.models)
+        return {"records": len(replays.records), "bots": bots, "models": names}
+
+    @app.get("/api/records")
+    async def games(
+        page: Annotated[int, Query(ge=1)] = 1,
+        bot: str | None = None,
+        opponent: str | None = None,
+        result: Result | None = None,
+        deck: int | None = None,
+        order: Order = "game",
+    ) -> Any:
+        chosen: dict[str, Any] = {"bot": bot, "opponent": opponent, "result": result, "deck": deck}
+        return replays.list.page(page, order=order, **chosen)
 
     @app.get("/api/records/{game}/{deal}")
-    async def recorded_deal(game: int, deal: int) -> Any:
-        if not 1 <= game <= len(records):
-            raise Refused(404, f"There is no game {game}. Choose 1 to {len(records)}.")
-        record = records[game - 1]
-        frames, last = replay_frames(record, deal), deal == len(record.deals)
-        forfeit = None
-        if last and record.forfeit:
-            forfeit = {k: v if k == "seat" else printable(v) for k, v in record.forfeit.items()}
-        return {"frames": frames, "deals": len(record.deals), "forfeit": forfeit}
+    async def recorded_deal(game: int, deal: int) -> Response:
+        return JSONResponse(replays.deal(known(game), deal))  # FastAPI's own encoder is slow
+
+    @app.get("/api/records/{game}/{deal}/{move}/verdict")
+    async def verdict(game: int, deal: int, move: int) -> Any:
+        turn = replays.turn(known(game), deal, move)
+        return await asyncio.wrap_future(reviewer.submit(replays.verdict, turn))
+
+    @app.get("/api/records/{game}/{deal}/{move}/opinion")
+    async def opinion(game: int, deal: int, move: int, model: str) -> Any:
+        turn = replays.turn(known(game), deal, move)
+        return await asyncio.wrap_future(models.submit(replays.opinion, model, turn))
 
     return app
 
 
 def _page_app(host: str) -> FastAPI:
     app = FastAPI(openapi_url=None)
+    app.state.close = lambda: None  # the server calls it as it stops
     app.add_middleware(Guard, host=host)
     mimetypes.add_type("text/javascript", ".js")  # Windows may say text/plain, and modules fail
     app.mount("/static", StaticFiles(directory=STATIC))

@@ -5,21 +5,23 @@ import logging
 import secrets
 from collections import OrderedDict
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from typing import Any, TypeVar
 
 from ..errors import CasinoError, IllegalMove
 from ..move import Move
 from ..play import advice
-from ..play.frames import match_frame
-from ..play.lobby import Lobby
-from ..play.match import Match
+from ..play.frames import deal_frame, match_frame
+from ..play.lobby import Lobby, dismiss
+from ..play.match import Deal, Match
 from ..play.offers import offers
 from ..play.phrases import refusal
 from ..rules import Rules
 from ..support.importing import summary
 
 MAX_GAMES = 64
+SEATED_GAMES = 4  # that keep their bots when another starts, as a bot may be a whole process
+_CLOSING_SECONDS = 3.0
 T = TypeVar("T")
 
 
@@ -37,7 +39,9 @@ class OpenMatch:
     def __init__(self, match: Match, threads: ThreadPoolExecutor) -> None:
         self.id, self.match, self._threads = secrets.token_urlsafe(16), match, threads
         self._moving, self._advising = asyncio.Lock(), asyncio.Lock()
-        self._advice: tuple[int, Any] = (-1, None)  # the latest, and the version that it is for
+        self._advice: dict[str, tuple[object, Any]] = {}  # the latest of a kind, and what it is for
+        self.closing: list[Future[None]] = []  # of its bots
+        self._played: tuple[int, Move, str | None] | None = None  # the player's latest request
 
     @property
     def busy(self) -> bool:
@@ -52,13 +56,19 @@ class OpenMatch:
         self._check_players_turn(version)
         return offers(self.match.game, card, cards, builds)
 
-    def play(self, version: int, text: str) -> None:
-        self._check_players_turn(version)
+    def play(self, version: int, text: str, tab: str | None) -> None:
+        """A tab whose answer was lost may send its move again, which then changes nothing."""
         move = Move.from_text(text)
+        if self._played and self._played[:2] == (version, move) and not tab:
+            raise Refused(409, "That move has been played already.")
+        if self._played == (version, move, tab):
+            return
+        self._check_players_turn(version)
         try:
-            self.match.play(move)
+            self._play(move)
         except IllegalMove as error:
-            raise CasinoError(refusal(move, error)[1]) from None
+            raise CasinoError(refusal(self.match.game, move, error)[1]) from None
+        self._played = version, move, tab
 
     async def advance(self, version: int) -> None:
         """Let a bot move, or deal again."""
@@ -71,7 +81,7 @@ class OpenMatch:
                 return match.deal_again()
             name = match.names[match.game.turn]
             try:
-                match.play(await self._in_thread(match.think))
+                self._play(await self._in_thread(match.think))
             except (Exception, SystemExit) as error:  # its message could name the bot's cards
                 logging.getLogger(__name__).error("%s failed to move: %s", name, summary(error))
                 raise Refused(500, f"{name} failed to move. The terminal says why.") from None
@@ -79,20 +89,37 @@ class OpenMatch:
     async def hint(self, version: int) -> Any:
         self._check_players_turn(version)
         game = self.match.game.copy()
-        return await self._advise(version, lambda: advice.hint(self.match.advisor(), game))
+        return await self._advise("hint", version, lambda: advice.hint(self.match.advisor(), game))
 
-    async def review(self, version: int) -> Any:
-        self._check(version)
-        deal = self.match.deals[-1]
-        if not deal.game.deal_over:
+    def last_deal(self) -> dict[str, Any]:
+        return deal_frame(self.match, *self._last_finished())
+
+    async def review(self) -> Any:
+        """Of the last finished deal, whatever has happened since."""
+        deal = self._last_finished()[1]
+        return await self._advise(
+            "review", deal, lambda: advice.review(self.match.advisor(), deal, 0)
+        )
+
+    def dismiss_bots(self) -> None:
+        self.closing = [future for future in self.closing if not future.done()]
+        self.closing += [self._threads.submit(dismiss, bot) for bot in self.match.release_bots()]
+
+    def _play(self, move: Move | str) -> None:
+        self.match.play(move)
+        if self.match.game.match_over:
+            self.dismiss_bots()
+
+    def _last_finished(self) -> tuple[int, Deal]:
+        if not self.match.last_finished:
             raise Refused(409, "A deal can be reviewed once it is over.")
-        return await self._advise(version, lambda: advice.review(self.match.advisor(), deal, 0))
+        return self.match.last_finished
 
-    async def _advise(self, version: int, work: Callable[[], Any]) -> Any:
+    async def _advise(self, kind: str, subject: object, work: Callable[[], Any]) -> Any:
         async with self._advising:
-            if self._advice[0] != version:
-                self._advice = (version, await self._in_thread(work))
-            return self._advice[1]
+            if kind not in self._advice or self._advice[kind][0] != subject:
+                self._advice[kind] = (subject, await self._in_thread(work))
+            return self._advice[kind][1]
 
     async def _in_thread(self, work: Callable[[], T]) -> T:
         return await asyncio.get_running_loop().run_in_executor(self._threads, work)
@@ -123,10 +150,20 @@ class Room:
             idle = next((key for key, old in self._matches.items() if not old.busy), None)
             if idle is None:
                 raise Refused(503, "Every table is busy. Try again in a moment.")
-            del self._matches[idle]
+            self._matches.pop(idle).dismiss_bots()
+        for old in list(self._matches.values())[:-SEATED_GAMES]:
+            if not old.busy:
+                old.dismiss_bots()
         self._matches[opened.id] = opened
         self._opened += 1
         return opened
+
+    def close(self) -> None:
+        """Dismiss every bot, and give them a moment to go."""
+        matches = list(self._matches.values())
+        for opened in matches:
+            opened.dismiss_bots()
+        wait([future for opened in matches for future in opened.closing], _CLOSING_SECONDS)
 
     def __getitem__(self, key: str) -> OpenMatch:
         if key not in self._matches:

@@ -7,6 +7,7 @@ import socket
 import sys
 import threading
 import webbrowser
+from collections.abc import Callable
 from types import FrameType
 
 import uvicorn
@@ -22,9 +23,9 @@ _PATIENCE = 1.0  # seconds between Ctrl-C and leaving a bot in mid-thought
 class Server(uvicorn.Server):
     """A signal ends it even while a bot thinks. No thread can be stopped, so the process exits."""
 
-    def __init__(self, config: uvicorn.Config) -> None:
+    def __init__(self, config: uvicorn.Config, close: Callable[[], None]) -> None:
         super().__init__(config)
-        self._deadline = threading.Timer(_PATIENCE, _exit_now)
+        self._close, self._deadline = close, threading.Timer(_PATIENCE, self._exit_now)
 
     def handle_exit(self, sig: int, frame: FrameType | None) -> None:
         if not self.should_exit:
@@ -33,7 +34,15 @@ class Server(uvicorn.Server):
 
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
         await super().shutdown(sockets)
+        self._close()
         self._deadline.cancel()
+
+    def _exit_now(self) -> None:
+        try:
+            self._close()
+            sys.stdout.flush()
+        finally:
+            os._exit(0)
 
 
 def listen(host: str, port: int | None) -> socket.socket:
@@ -72,7 +81,7 @@ def make_server(app: FastAPI) -> uvicorn.Server:
         proxy_headers=False,
         limit_concurrency=512,
     )
-    return Server(config)
+    return Server(config, app.state.close)
 
 
 def serve(app: FastAPI, listener: socket.socket, browser: bool) -> None:
@@ -84,9 +93,3 @@ def serve(app: FastAPI, listener: socket.socket, browser: bool) -> None:
         threading.Thread(target=webbrowser.open, args=[address(listener)], daemon=True).start()
     with contextlib.suppress(KeyboardInterrupt):
         make_server(app).run([listener])
-
-
-def _exit_now() -> None:
-    with contextlib.suppress(OSError):
-        sys.stdout.flush()
-    os._exit(0)

@@ -6,6 +6,7 @@ import threading
 from itertools import islice
 
 from casino_agents import load
+from casino_agents.arena.records import DealRecord, GameRecord
 from casino_agents.cli.table_setup import open_lobby
 from casino_env import Game, Rules
 from casino_env.core.cards import NAMES
@@ -14,11 +15,8 @@ from casino_env.web.server import address, listen, make_server
 
 
 def lobby(rules="classic", seed=0, opponent="greedy", **changes):
-    def advisor(rules, seed):
-        return load("champion:simulations=20", rules, seed)
-
     opened = open_lobby([opponent], Rules.load(rules), seed)
-    return dataclasses.replace(opened, **{"make_advisor": advisor} | changes)
+    return dataclasses.replace(opened, **{"make_advisor": quick_champion} | changes)
 
 
 @contextlib.contextmanager
@@ -53,3 +51,21 @@ def position(rules, hands, table="-", builds="-", piles=None):
         f"score={'/'.join('0' * rules.sides)}",
         rules,
     )
+
+
+def recorded(rules, players, deck=0, deals=1):
+    """The record of some deals of a match between built-in bots."""
+    game, played = Game(rules, seed=deck), []
+    agents = [load(name, seed=seat) for seat, name in enumerate(players)]
+    for number in range(deals):
+        if number:
+            game.next_deal()
+        start = game.to_text()
+        while not game.deal_over:
+            game.play(agents[game.turn].choose(game))
+        played.append(DealRecord(start, tuple(str(move) for _, move in game.history)))
+    return GameRecord(game.rules, tuple(players), tuple(played), game.score, deck=deck)
+
+
+def quick_champion(rules, seed):
+    return load("champion:simulations=20", rules, seed)

@@ -1,6 +1,6 @@
 // Draws cards and builds.
 
-import { el } from "./dom.js";
+import { clickable, el } from "./dom.js";
 
 const SYMBOLS = { S: "♠", H: "♥", D: "♦", C: "♣" };
 const SUITS = { S: "spades", H: "hearts", D: "diamonds", C: "clubs" };
@@ -25,16 +25,12 @@ const PIPS = {
 
 export const cardName = ([rank, suit]) => `${RANKS[rank] ?? rank} of ${SUITS[suit]}`;
 
-function pip(symbol, [x, y]) {
-  const node = el(y > 50 ? "i.turned" : "i", null, symbol);
-  Object.assign(node.style, { left: `${x}%`, top: `${y}%` });
-  return node;
-}
+const pip = (symbol, [x, y]) => el(y > 50 ? "i.turned" : "i", { style: { left: `${x}%`, top: `${y}%` } }, symbol);
 
 /** The attributes of something that can be picked, or else of a picture. */
 function pickable(key, label, pick) {
-  if (!pick) return { role: "img", "aria-label": label };
-  return { type: "button", "aria-label": label, "aria-pressed": String(pick.on), "data-key": key, onclick: pick.toggle };
+  if (!pick) return { role: "img", "aria-label": label, "data-key": key };
+  return { type: "button", "aria-label": label, "aria-pressed": String(pick.on), "data-key": key, ...clickable(pick.toggle) };
 }
 
 export function card(name, pick, place = "") {
@@ -53,13 +49,13 @@ export function card(name, pick, place = "") {
 
 export const back = () => el("span.card.back");
 
-export function build({ value, cards, multiple }, owner, ours, pick) {
-  const label = `${multiple ? "multiple " : ""}build of ${value}, owner ${owner}: ${cards.map(cardName).join(", ")}`;
+export function build({ value, cards, multiple }, { name, player, place }, ours, pick) {
+  const label = `${multiple ? "multiple " : ""}build of ${value}, owner ${name}: ${cards.map(cardName).join(", ")}`;
   return el(
     `${pick ? "button" : "span"}.build${ours ? ".ours" : ""}`,
     { "data-build": value, ...pickable(`build ${value}`, label, pick) },
-    el("span.fan", null, cards.map((name) => card(name))),
-    el("span.tag", null, el("b", null, multiple ? `${value}s` : value), el("span.name", null, owner)),
+    el("span.fan", null, cards.map((held) => card(held))),
+    el("span.tag", null, el("b", null, multiple ? `${value}s` : value), el("span.name", null, name === player ? name : place)),
   );
 }
 

@@ -2,15 +2,27 @@
 
 import { api } from "./api.js";
 import { build, card, words } from "./cards.js";
-import { $, button, el, fill, notify } from "./dom.js";
+import { $, button, el, fill } from "./dom.js";
+import { notify } from "./notice.js";
 
 export const closeDialog = () => $("dialog").close();
 
+let openings = 0;
+
+/** The focus goes to the text and not to a button, so a key meant for the table presses nothing. */
 function open(title, body, buttons) {
   const dialog = $("dialog");
-  fill(dialog, el("h2", { id: "dialog-title" }, title), el("div.body", { tabindex: 0 }, body), el("footer", null, buttons));
+  const text = el("div.body", { tabindex: 0, autofocus: true, "data-key": ++openings }, body);
+  fill(dialog, el("h2", { id: "dialog-title" }, title), text, el("footer", null, buttons));
   if (!dialog.open) dialog.showModal();
-  dialog.querySelector("footer > :last-child").focus();
+  text.focus();
+}
+
+export function showText(title, text) {
+  const field = el("textarea", { readonly: true, rows: 7, "aria-label": title }, text);
+  open(title, field, button("Close", closeDialog, ".primary"));
+  field.focus();
+  field.select();
 }
 
 export async function showRules(rules) {
@@ -21,7 +33,7 @@ export async function showRules(rules) {
     ]);
     open("The rules at this table", sections, button("Close", closeDialog, ".primary"));
   } catch (error) {
-    notify(error.message);
+    notify(error);
   }
 }
 
@@ -30,27 +42,33 @@ export function outcome({ result, sides, deal }) {
   return result.winner === null ? "The match is a draw" : `${sides[result.winner]} won the match`;
 }
 
+const row = (name, cells) => el("tr", null, el("th", { scope: "row" }, words(name)), cells);
+const total = (name, numbers) => row(name, numbers.map((number) => el("td", null, number)));
+
+function sheet(sides, rows, totals) {
+  const head = el("tr", null, el("td"), sides.map((name) => el("th", { scope: "col" }, name)));
+  return el("table.sheet", null, el("thead", null, head), el("tbody", null, rows), el("tfoot", null, totals));
+}
+
 export function showSheet(frame, buttons) {
   const { result, sides, score, rules, seats, wins } = frame;
   const cell = (points, count) => el("td", null, points || "–", count != null && el("small", null, ` (${count})`));
-  const row = (name, cells) => el("tr", null, el("th", { scope: "row" }, words(name)), cells);
-  const total = (name, numbers) => row(name, numbers.map((number) => el("td", null, number)));
-  const sheet = el(
-    "table.sheet",
-    null,
-    el("thead", null, el("tr", null, el("td"), sides.map((name) => el("th", { scope: "col" }, name)))),
-    el("tbody", null, result.sheet.map((r) => row(r.name, r.points.map((points, i) => cell(points, r.counts?.[i]))))),
-    el(
-      "tfoot",
-      null,
-      total("This deal", result.points),
-      rules.target > 0 && total(`Match, to ${rules.target}`, score),
-      result.match_over && wins && total("Matches won", wins),
-    ),
-  );
+  const rows = result.sheet.map((r) => row(r.name, r.points.map((points, i) => cell(points, r.counts?.[i]))));
+  const totals = [
+    total("This deal", result.points),
+    rules.target > 0 && total(`Match, to ${rules.target}`, score),
+    result.match_over && wins && total("Matches won", wins),
+  ];
   const last = seats[result.last_capture];
   const note = last && el("p.muted", null, `${last.name} captured last, and took any cards left on the table.`);
-  open(outcome(frame), [sheet, note], buttons);
+  open(outcome(frame), [sheet(sides, rows, totals), note], buttons);
+}
+
+export function showForfeit({ sides, seats, points, score, deal }, { seat, error }) {
+  const totals = [total("This deal", points), deal > 1 && total("Match", score)];
+  const rule = "A bot that forfeits scores nothing in the deal, and the others the most that they still could.";
+  const body = [sheet(sides, [], totals), el("p", null, error), el("p.muted", null, rule)];
+  open(`${seats[seat].name} forfeited`, body, button("Close", closeDialog));
 }
 
 export async function showReview(frame, pending, goBack) {
@@ -68,7 +86,7 @@ export async function showReview(frame, pending, goBack) {
 
 function mistake({ seats }, { number, loss, hand, table, builds, played, better }) {
   const line = (label, ...content) => [el("dt", null, label), el("dd", null, content)];
-  const built = builds.map((b) => build(b, seats[b.owner].name, seats[b.owner].side === seats[0].side));
+  const built = builds.map((b) => build(b, seats[b.owner], seats[b.owner].side === seats[0].side));
   const cards = (items) => el("span.cards", null, items.length ? items : "empty");
   return el(
     "section.mistake",

@@ -1,46 +1,59 @@
-// Shows the setup form, the game named in the address, or a replay.
+// Shows what the address names: the setup form or a game, or else the list of records or a replay.
 
 import { api } from "./api.js";
-import { closeDialog } from "./dialogs.js";
-import { $, fill, notify, onKey } from "./dom.js";
+import { GameList } from "./game_list.js";
+import { listen } from "./input.js";
 import { rememberPace } from "./motion.js";
+import { notify, watchNotices } from "./notice.js";
 import { Play } from "./play.js";
 import { Replay } from "./replay.js";
+import { showScreen } from "./screen.js";
 import { Setup } from "./setup.js";
 
 let screen = null;
 
-function show(id) {
-  closeDialog();
-  for (const part of ["score", "menu", "felt"]) fill($(part));
-  for (const other of ["setup", "game"]) $(other).hidden = other !== id;
+function tableRoutes(form) {
+  const setup = new Setup(form, (frame) => (location.hash = frame.id));
+  return async (address) => {
+    screen?.close();
+    screen = null;
+    const frame = address && (await api(`games/${encodeURIComponent(address)}`).catch(notify));
+    if (address !== location.hash.slice(1)) return;
+    showScreen(frame ? "play" : "setup");
+    if (frame) screen = new Play(frame);
+    else setup.draw();
+  };
 }
 
-async function route(setup) {
-  screen?.close();
-  screen = null;
-  notify("");
-  const hash = location.hash;
-  const failed = (error) => notify(error.message);
-  const frame = hash && (await api(`games/${encodeURIComponent(hash.slice(1))}`).catch(failed));
-  if (hash !== location.hash) return;
-  show(frame ? "game" : "setup");
-  if (frame) screen = new Play(frame);
-  else setup.draw();
+function replayRoutes(library) {
+  const list = new GameList(library);
+  const replay = new Replay(library, list);
+  if (library.records === 1 && !location.hash) history.replaceState(null, "", "#1/1/0");
+  return (address) => {
+    const [path, ...settings] = address.split("?");
+    const wanted = path ? replay : list;
+    if (wanted !== screen) {
+      screen?.close();
+      showScreen(path ? "replay" : "list");
+    }
+    screen = wanted;
+    screen.open(Object.fromEntries(new URLSearchParams(settings.join("?"))), path);
+  };
 }
 
 async function start() {
   rememberPace();
-  onKey((key) => screen?.key(key));
-  const form = await api("setup");
-  if (form.records) {
-    show("game");
-    screen = new Replay(form.records);
-    return;
-  }
-  const setup = new Setup(form, (frame) => (location.hash = frame.id));
-  addEventListener("hashchange", () => route(setup));
-  await route(setup);
+  watchNotices();
+  listen((key) => screen?.key(key));
+  history.scrollRestoration = "manual";
+  const setup = await api("setup");
+  const open = setup.records ? replayRoutes(setup) : tableRoutes(setup);
+  const route = () => {
+    notify();
+    return open(location.hash.slice(1));
+  };
+  addEventListener("hashchange", route);
+  await route();
 }
 
-start().catch((error) => notify(error.message));
+start().catch(notify);

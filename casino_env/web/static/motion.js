@@ -6,7 +6,14 @@ const GLIDE = 380; // milliseconds, at the normal pace
 const still = matchMedia("(prefers-reduced-motion: reduce)");
 
 export const pace = () => Number($("pace").value);
-export const pause = (milliseconds) => new Promise((done) => setTimeout(done, milliseconds * pace()));
+
+/** Wait at the chosen pace, or until the `hurry` signal is aborted. */
+export function pause(milliseconds, hurry) {
+  return new Promise((done) => {
+    setTimeout(done, hurry?.aborted ? 0 : milliseconds * pace());
+    hurry?.addEventListener("abort", done);
+  });
+}
 
 export function rememberPace() {
   try {
@@ -38,7 +45,7 @@ export function glide(root, redraw, from, to) {
   const [source, target] = [from, to].map((at) => at && root.querySelector(at)?.getBoundingClientRect());
   for (const [name, { node, box }] of after) {
     const start = before.get(name)?.box ?? source;
-    if (start) node.animate({ transform: [offset(box, start), "none"] }, timing);
+    if (start && (start.x !== box.x || start.y !== box.y)) node.animate({ transform: [offset(box, start), "none"] }, timing);
   }
   for (const [name, { node, box }] of before) {
     if (after.has(name) || !target) continue;

@@ -3,22 +3,34 @@
 import { api } from "./api.js";
 import { words } from "./cards.js";
 import { closeDialog, outcome, showReview, showRules, showSheet } from "./dialogs.js";
-import { $, button, el, fill, notify } from "./dom.js";
+import { $, button, clickable, el, fill } from "./dom.js";
+import { released, showKeys } from "./input.js";
+import { drawLog } from "./log.js";
 import { glide, pause } from "./motion.js";
+import { notify } from "./notice.js";
+import { signed } from "./numbers.js";
 import { Selection } from "./selection.js";
 import { drawTable, showMove, told } from "./table.js";
 
+const TAB = String(Math.random()); // lets the server tell a move that is sent again from another tab's
+const PLAYING_KEYS = { "← →": "card to card", Space: "pick", "1–9": "play that move", H: "hint", Esc: "clear" };
+const WATCHING_KEYS = { P: "pause or resume", "→": "one move" };
+
 export class Play {
-  #selection = new Selection(() => this.#picked());
+  #selection = new Selection(() => this.#picked(), () => this.#mayMove);
   #offers = null; // for the selection, once the server has answered
   #hints = null;
   #questions = 0;
   #busy = false;
-  #paused = false;
+  #announced = null; // the words for a move that is on its way
+  #paused = Boolean(history.state?.paused); // the history keeps it over a reload
+  #steps = 0; // presses of One move that are still to be played
+  #hurry = new AbortController(); // cuts short the showing of the present move
   #failed = false; // the last change that was asked for
   #closed = false;
 
   constructor(frame) {
+    showKeys(frame.watching ? WATCHING_KEYS : PLAYING_KEYS);
     this.#arrive(frame);
     this.#goOn();
   }
@@ -27,20 +39,24 @@ export class Play {
     this.#closed = true;
   }
 
-  /** Returns whether the key meant something. */
+  /** What the key does now, if anything. */
   key(key) {
-    const step = { ArrowLeft: -1, ArrowRight: 1 }[key];
+    if (this.frame.watching) return { p: () => this.#togglePause(), arrowright: () => this.#step() }[key.toLowerCase()];
+    if (!this.#mayMove) return null;
     const offer = /^[1-9]$/.test(key) && this.#offers?.moves[key - 1];
-    if (!this.#mayMove) return false;
-    if (offer) this.#send("move", { move: offer.move });
-    else if (key === "Escape") this.#pick();
-    else if (key.toLowerCase() === "h") this.#hint();
-    else if (step) {
-      const cards = [...$("felt").querySelectorAll("button")];
-      const at = cards.indexOf(document.activeElement);
-      cards.at(at < 0 ? 0 : (at + step) % cards.length).focus();
-    } else return false;
-    return true;
+    if (offer) return () => this.#play(offer.move);
+    return {
+      escape: () => this.#pick(),
+      h: () => this.#hint(),
+      arrowleft: () => this.#focusCard(-1),
+      arrowright: () => this.#focusCard(1),
+    }[key.toLowerCase()];
+  }
+
+  #focusCard(step) {
+    const cards = [...$("felt").querySelectorAll("button")];
+    const at = cards.indexOf(document.activeElement);
+    cards.at(at < 0 ? 0 : (at + step) % cards.length).focus();
   }
 
   get #mayMove() {
@@ -63,46 +79,101 @@ export class Play {
     this.#offers = this.#hints = null;
   }
 
+  #play(move) {
+    this.#send("move", { move, tab: TAB });
+  }
+
   /** Ask for one change to the game, and show it. */
   async #send(what, body) {
     if (this.#busy || this.#closed) return;
     this.#busy = true;
     this.#failed = false;
-    notify("");
+    this.#hurry = new AbortController();
+    if (this.#steps) this.#hurry.abort();
     this.#drawControls();
     try {
-      const before = this.frame;
-      const after = await this.#ask(what, body).catch((error) => {
-        if (error.status !== 409) throw error;
-        if (what === "move") notify("The game had moved on in another tab, so that move was not played.");
-        return api(`games/${before.id}`).then((frame) => ({ ...frame, jumped: true }));
-      });
-      if (this.#closed) return;
-      if (after.jumped || !after.log.length) this.#arrive(after);
-      else {
-        this.#adopt(after);
-        const stillWanted = () => !this.#closed;
-        await showMove(before, after, { announce: what !== "move", stillWanted, draw: () => this.#draw() });
-      }
-      if (!after.your_turn) await pause(after.result ? 900 : 550);
+      await this.#show(await this.#change(what, body), what !== "move");
     } catch (error) {
       if (this.#closed) return;
       this.#busy = false;
       this.#failed = true;
-      this.#drawControls();
-      return notify(error.message, button("Try again", () => this.#send(what, body)));
+      this.#steps = 0;
+      this.#draw();
+      return notify(error, button("Try again", () => this.#again(what, body)));
     }
     this.#busy = false;
     this.#goOn();
   }
 
+  #again(what, body) {
+    notify();
+    this.#send(what, body);
+  }
+
+  /** The frame after the change, or the present one if the game has moved on without this page. */
+  async #change(what, body) {
+    try {
+      return await this.#ask(what, body);
+    } catch (error) {
+      if (error.status !== 409) throw error;
+      const frame = await api(`games/${this.frame.id}`);
+      if (what === "move" && !this.#closed) notify("The game had already moved on, so that move was not played.");
+      return frame;
+    }
+  }
+
+  async #show(after, announced) {
+    if (this.#closed) return;
+    const before = this.frame;
+    const hurry = this.#hurry.signal;
+    if (after.version !== before.version + 1 || !after.log.length) this.#arrive(after);
+    else {
+      const announce = (sentence) => {
+        this.#announced = sentence;
+        this.#drawControls();
+      };
+      const draw = () => {
+        this.#announced = null;
+        this.#adopt(after);
+        this.#draw();
+      };
+      const options = { draw, hurry, stillWanted: () => !this.#closed, selection: this.#cardButtons };
+      await showMove(before, after, { ...options, announce: announced && announce });
+    }
+    if (!after.your_turn && !this.#paused) await pause(after.result ? 900 : 550, hurry);
+    if (after.result) await released(); // or the score sheet would open over a click
+  }
+
   #goOn() {
     if (this.#closed) return;
-    this.#drawControls();
-    if (this.frame.result) this.#sheet();
-    else if (this.frame.your_turn) {
-      if (document.activeElement === document.body) $("felt").querySelector("button").focus({ preventScroll: true });
-    } else if (!this.#paused) this.#send("advance");
+    if (this.frame.result) this.#steps = 0;
+    this.#draw();
+    if (this.#busy || this.frame.your_turn) return;
+    if (this.frame.result) {
+      if (!this.#paused && !$("dialog").open) this.#sheet(this.frame);
+    } else if (this.#steps || !this.#paused) {
+      this.#steps = Math.max(this.#steps - 1, 0);
+      this.#send("advance");
+    }
+  }
+
+  #setPaused(paused) {
+    this.#paused = paused;
+    history.replaceState({ paused }, "");
+  }
+
+  #togglePause() {
+    this.#setPaused(!this.#paused);
+    this.#steps = 0;
+    this.#goOn();
+  }
+
+  #step() {
+    if (this.frame.result) return;
+    this.#setPaused(true);
+    this.#steps++;
+    this.#hurry.abort();
+    this.#goOn();
   }
 
   #pick(move) {
@@ -113,21 +184,20 @@ export class Play {
   async #picked() {
     const question = ++this.#questions;
     const { card, cards, builds } = this.#selection;
-    this.#offers = null;
+    if (this.#offers?.picked !== this.#selection.text) this.#offers = null;
     this.#draw();
     if (!card) return;
     const offers = await this.#advice("offers", { card, cards, builds });
     if (question !== this.#questions || !offers) return;
-    this.#offers = offers;
+    this.#offers = { ...offers, picked: this.#selection.text };
     this.#drawControls();
   }
 
   async #hint() {
-    const known = this.#hints;
-    this.#hints ??= [];
-    this.#pick();
-    if (known) return;
+    if (this.#hints) return;
     const frame = this.frame;
+    this.#hints = [];
+    this.#drawControls();
     const hints = await this.#advice("hint");
     if (frame !== this.frame || this.#closed) return;
     this.#hints = hints;
@@ -144,14 +214,21 @@ export class Play {
     } catch (error) {
       if (!current()) return null;
       if (error.status === 409) this.#send("advance"); // refused too, which fetches the present table
-      notify(error.message);
+      notify(error.status === 409 ? "The game had already moved on. This is the table now." : error);
       return null;
     }
   }
 
-  #sheet() {
-    const review = () => showReview(this.frame, this.#ask("review"), () => this.#sheet());
-    showSheet(this.frame, [button("Close", closeDialog), button("Review", review), this.#save(), this.#dealAgain()]);
+  /** Of the deal on the table, or of the one before it. */
+  #sheet(frame) {
+    const review = () => showReview(frame, this.#ask("review"), () => this.#sheet(frame));
+    const buttons = [button("Close", closeDialog), button("Review", review), this.frame.can_save && this.#save()];
+    showSheet(frame, [buttons, frame === this.frame && this.#dealAgain()]);
+  }
+
+  #lastDeal() {
+    if (this.frame.result) return this.#sheet(this.frame);
+    api(`games/${this.frame.id}/last-deal`).then((frame) => this.#closed || this.#sheet(frame), notify);
   }
 
   #save() {
@@ -163,15 +240,22 @@ export class Play {
       closeDialog();
       this.#send("advance");
     };
-    return button(this.frame.result.match_over ? "Rematch" : "Next deal", deal, ".primary");
+    return button(this.frame.result.match_over ? "Rematch" : "Next deal", !this.#busy && deal, ".primary");
+  }
+
+  get #cardButtons() {
+    return this.frame.watching ? undefined : this.#selection;
   }
 
   #draw() {
-    drawTable(this.frame, { selection: this.frame.your_turn ? this.#selection : undefined });
+    const { frame } = this;
+    if (!this.#announced) drawTable(frame, { selection: this.#cardButtons });
+    drawLog(frame);
     fill(
       $("menu"),
+      frame.can_review && button("Last deal", !(frame.result && this.#busy) && (() => this.#lastDeal())),
+      frame.can_save && this.#save(),
       button("Rules", () => showRules(this.frame.rules)),
-      this.frame.can_save && this.#save(),
       el("a.button", { href: "#", "data-key": "New game" }, "New game"),
     );
     this.#drawControls();
@@ -179,72 +263,83 @@ export class Play {
 
   #drawControls() {
     const { frame } = this;
-    const last = frame.log.length > 0 && [told(frame, frame.log.at(-1)), " "];
+    const stuck = this.#offers?.moves.length === 0; // the reasons then take the place of the moves
     $("game").dataset.version = frame.version;
     $("game").dataset.phase = this.#busy ? "busy" : frame.result ? "over" : frame.your_turn ? "yours" : "waiting";
-    fill($("advice"), this.#mayMove && [this.#refusals(), this.#hintList()]);
-    if (frame.result) {
-      fill($("status"), last, `${outcome(frame)}.`);
-      fill($("actions"), !this.#busy && [button("Score sheet", () => this.#sheet()), this.#dealAgain()]);
-    } else if (frame.your_turn) {
-      fill($("status"), this.#selection.empty && last, el("strong", null, this.#prompt()));
-      fill($("actions"), this.#mayMove && this.#turnButtons());
-    } else if (this.#failed) {
-      fill($("status"), last, `${frame.seats[frame.turn].name} has not moved.`);
-      fill($("actions"), button("Ask again", () => this.#send("advance"), ".primary"));
-    } else {
-      fill($("status"), last, this.#paused ? "Paused." : `${frame.seats[frame.turn].name} is thinking…`);
-      fill($("actions"), frame.watching && this.#watchButtons());
+    fill($("status"), this.#announced ?? this.#status());
+    fill($("tools"), frame.watching ? this.#watchButtons() : this.#turnButtons());
+    fill(
+      $("actions"),
+      this.#offers?.moves.map((move, i) => this.#offer(move, i)),
+      stuck && this.#refusals(),
+      frame.result && [button("Score sheet", !this.#busy && (() => this.#sheet(frame))), this.#dealAgain()],
+      this.#failed && !frame.result && !frame.your_turn && button("Ask again", () => this.#send("advance"), ".primary"),
+    );
+    fill($("advice"), this.#hintList(), !stuck && this.#refusals());
+    // The move or the card that had the focus has been played.
+    if (document.activeElement === document.body && !$("dialog").open) {
+      document.querySelector(frame.watching ? "#tools button" : "#felt button")?.focus({ preventScroll: true });
     }
   }
 
+  #status() {
+    const { frame } = this;
+    const last = frame.log.length > 0 && [told(frame, frame.log.at(-1)), " "];
+    if (frame.result) return [last, `${outcome(frame)}.`];
+    if (frame.your_turn) return [this.#selection.empty && !this.#hints && last, el("strong", null, this.#prompt())];
+    const { name } = frame.seats[frame.turn];
+    if (this.#failed) return [last, `${name} has not moved.`];
+    return [last, this.#paused && !this.#busy ? "Paused." : `${name} is thinking…`];
+  }
+
   #prompt() {
+    if (this.#selection.empty && this.#hints) return "The best moves, with your expected lead at the deal's end.";
     if (this.#selection.empty) return "Your turn: pick a card from your hand.";
     if (!this.#selection.card) return "Now pick a card from your hand.";
     return this.#offers?.moves.length === 0 ? "No move fits these cards." : "Pick table cards, or choose a move.";
   }
 
+  #offer({ move, kind, words: text }, i) {
+    const hint = this.#hints?.find((hinted) => hinted.move === move);
+    return el(
+      `button.button.offer${kind === "trail" ? "" : ".primary"}${hint ? ".hinted" : ""}`,
+      { type: "button", "data-key": move, "data-kind": kind, ...clickable(this.#mayMove && (() => this.#play(move))) },
+      i < 9 && el("kbd", { "aria-hidden": "true" }, i + 1),
+      el("span", null, words(text)),
+      hint && el("span.mark", null, `★ hint ${signed(hint.points)}`),
+    );
+  }
+
   #turnButtons() {
-    const offer = ({ move, kind, words: text }, i) =>
-      el(
-        `button.button.offer${kind === "trail" ? "" : ".primary"}`,
-        { type: "button", "data-key": move, "data-kind": kind, onclick: () => this.#send("move", { move }) },
-        i < 9 && el("kbd", { "aria-hidden": "true" }, i + 1),
-        el("span", null, words(text)),
-      );
     return [
-      this.#offers?.moves.map(offer),
-      this.#selection.empty ? button("Hint", () => this.#hint()) : button("Clear", () => this.#pick(), ".quiet"),
+      button("Hint", this.#mayMove && (() => this.#hint())),
+      button("Clear", this.#mayMove && !this.#selection.empty && (() => this.#pick())),
     ];
   }
 
   #watchButtons() {
-    const toggle = () => {
-      this.#paused = !this.#paused;
-      this.#goOn();
-    };
     return [
-      button(this.#paused ? "Resume" : "Pause", toggle, "", { "data-key": "pause" }),
-      this.#paused && button("One move", () => this.#send("advance")),
+      button(this.#paused ? "Resume" : "Pause", () => this.#togglePause(), ".toggle", { "data-key": "pause" }),
+      button("One move", !this.frame.result && (() => this.#step())),
     ];
   }
 
   #refusals() {
+    if (this.#hints?.some((move) => this.#selection.is(move))) return null;
     const refusal = ({ verb, reason }) => el("p.refusal", null, el("b", null, `No ${verb}: `), words(reason));
-    return this.#offers?.refusals.map(refusal);
+    return this.#offers && el("div.refusals", null, this.#offers.refusals.map(refusal));
   }
 
   #hintList() {
-    if (!this.#hints || !this.#selection.empty) return null;
+    if (!this.#hints) return null;
     if (!this.#hints.length) return el("p.muted", null, "Thinking…");
     const hint = (move) =>
       el(
         "button.button.hint",
-        { type: "button", "data-key": move.move, onclick: () => this.#pick(move) },
-        el("b.points", null, `${move.points < 0 ? "−" : "+"}${Math.abs(move.points).toFixed(1)}`),
+        { type: "button", "data-key": move.move, ...clickable(this.#mayMove && (() => this.#pick(move))) },
+        el("b.points", null, signed(move.points)),
         el("span", null, words(move.words)),
       );
-    const about = "The best moves, each with your expected lead in points at the end of this deal:";
-    return [el("p.muted", null, about), el("div.hints", null, this.#hints.map(hint))];
+    return el("div.hints", null, this.#hints.map(hint));
   }
 }

@@ -1,122 +1,318 @@
-// Steps through recorded games.
+// Steps through recorded games. The address is `#game/deal/move`, and then any settings.
 
-import { api } from "./api.js";
-import { closeDialog, outcome, showRules, showSheet } from "./dialogs.js";
-import { $, button, el, fill, notify } from "./dom.js";
+import { api, query } from "./api.js";
+import { words } from "./cards.js";
+import { counter, otherPlays } from "./chooser.js";
+import { closeDialog, outcome, showForfeit, showRules, showSheet, showText } from "./dialogs.js";
+import { $, button, el, fill, select } from "./dom.js";
+import { showKeys } from "./input.js";
+import { drawReplayLog } from "./log.js";
 import { pause } from "./motion.js";
+import { notify } from "./notice.js";
+import { clamp, signed } from "./numbers.js";
+import { Opinion } from "./opinion.js";
+import { Review } from "./review.js";
 import { drawTable, showMove, told } from "./table.js";
 
+const KEYS = { "← →": "move by move", "Home End": "start, end", P: "play or pause", A: "all hands", R: "review", W: "next worst move", C: "copy position" };
+
+/** On a small screen the lists are under the table, which may be out of sight. */
+function revealTable() {
+  if ($("felt").getBoundingClientRect().top < 0) scrollTo(0, 0);
+}
+
 export class Replay {
-  #at = 0;
-  #allHands = false;
+  #settings = {}; // seat, hands, review and model, as the address has them
+  #record = null; // the deal to show, with its `game`, its `deal` and its `path`
+  #drawn = null; // the same, once it is on the table
+  #at = 0; // how many of its moves have been played
   #running = false;
-  #steps = 0; // counts commands, so that a newer one stops the animation of an older
+  #commands = 0; // so that a newer one stops the animation of an older
+  #wanted = null; // the game and the deal that the address names
+  #loading = null; // a promise, until they are on the table
+  #reviews = new Map();
+  #opinion = new Opinion(() => this.#record && this.#drawPanels());
+  #marked = null; // a move that the reader has asked to see on the table
+  #copied = null; // the text last copied
 
-  constructor(games) {
-    this.games = games;
-    const [game, deal] = location.hash.slice(1).split("/").map(Number);
-    this.#load(game || 1, deal || 1).then(() => this.frames ?? this.#load(1, 1));
+  constructor(library, list) {
+    Object.assign(this, { library, list });
   }
 
+  close() {
+    this.#commands++;
+    this.#record = this.#wanted = null;
+    this.#opinion.ask(null);
+  }
+
+  /** What the key does, if anything. It waits for a game that is loading, since it is meant for that. */
   key(key) {
-    const to = { ArrowLeft: this.#at - 1, ArrowRight: this.#at + 1, Home: 0, End: Infinity }[key];
-    if (to !== undefined) this.#jump(to);
-    return to !== undefined;
+    const action = {
+      arrowleft: () => this.#step(this.#at - 1),
+      arrowright: () => this.#step(this.#at + 1),
+      home: () => this.#step(0),
+      end: () => this.#step(Infinity),
+      p: () => this.#run(),
+      a: () => this.#set({ hands: !this.#settings.hands && "all" }),
+      r: () => this.#toggleReview(),
+      w: () => this.#nextWorst(),
+      c: () => this.#copy(this.#frame().position),
+    }[key.toLowerCase()];
+    return action && (() => this.#loading.then(() => this.#record && action()));
   }
 
-  async #load(game, deal) {
+  open(settings, address) {
+    const [game, deal = 1, at = 0] = address.split("/").filter(Boolean).map((part) => (/^\d{1,15}$/.test(part) ? Number(part) : NaN));
+    this.#commands++;
+    this.#wanted = { game, deal, at };
+    this.#loading = this.#load(this.#wanted, settings);
+  }
+
+  async #load(wanted, settings) {
+    const { game, deal, at } = wanted;
+    const path = `records/${game}/${deal}`;
+    closeDialog();
     try {
-      Object.assign(this, await api(`records/${game}/${deal}`), { game, deal });
+      if (![game, deal, at].every(Number.isInteger)) throw new Error("An address is #game/deal/move, such as #1/1/0.");
+      const record = path === this.#record?.path ? this.#record : { ...(await api(path)), game, deal, path };
+      if (wanted !== this.#wanted) return;
+      this.#record = record;
     } catch (error) {
-      return notify(`Game ${game}: ${error.message}`);
+      if (wanted !== this.#wanted) return;
+      // The address and the table must agree, so go back to what was there.
+      this.#go(this.#record ? this.#link(this.#at) : this.list.address, "replaceState");
+      return notify(error.status === 400 ? `Game ${game}: ${error.message}` : error);
     }
-    notify("");
-    history.replaceState(null, "", `#${game}/${deal}`);
-    this.#buildControls();
-    this.#jump(0);
+    this.#settings = settings;
+    showKeys(KEYS);
+    this.#step(at);
+    if (at > this.#at) notify(`This deal has ${this.#at} moves.`);
+    revealTable();
   }
 
-  #frame(at) {
-    const frame = this.frames[at];
-    const seats = frame.seats.map((seat, i) => (i === 0 || this.#allHands ? seat : { ...seat, hand: null }));
-    return { ...frame, seats };
+  /** Follow an address at once. Setting the hash would leave a gap for the next click or key. */
+  #go(address, how = "pushState") {
+    if (address !== location.hash) history[how](null, "", address);
+    dispatchEvent(new HashChangeEvent("hashchange"));
   }
 
-  #jump(to) {
-    this.#steps++;
+  get #last() {
+    return this.#record.frames.at(-1);
+  }
+
+  get #seat() {
+    const seat = Number(this.#settings.seat);
+    return this.#last.seats[seat] ? seat : 0;
+  }
+
+  get #review() {
+    if (!this.#settings.review) return null;
+    const key = `${this.#record.path} ${this.#seat}`;
+    if (!this.#reviews.has(key)) this.#reviews.set(key, new Review(this.#record.path, this.#last, this.#seat));
+    return this.#reviews.get(key);
+  }
+
+  #link(at, { game, deal } = this.#record) {
+    return `#${game}/${deal}/${at}${query(this.#settings)}`;
+  }
+
+  /** Steps and settings change the address in place. Links add to the history, and come to `open`. */
+  #remember() {
+    if (location.hash !== this.#link(this.#at)) history.replaceState(null, "", this.#link(this.#at));
+  }
+
+  #frame(at = this.#at) {
+    const frame = this.#record.frames[at];
+    const open = (seat) => this.#settings.hands || seat === this.#seat || (this.#settings.model && seat === frame.turn);
+    return { ...frame, seats: frame.seats.map((seat, i) => (open(i) ? seat : { ...seat, hand: null })) };
+  }
+
+  #step(to, { remember = true } = {}) {
+    this.#commands++;
     this.#running = false;
     const from = this.#at;
-    this.#at = Math.max(0, Math.min(to, this.frames.length - 1));
-    if (this.#at === from + 1) this.#show(false);
+    this.#at = clamp(to, 0, this.#last.log.length);
+    if (remember) this.#remember();
+    this.#arrive();
+    if (this.#at === from + 1 && this.#drawn === this.#record) this.#show(false);
     else this.#draw();
   }
 
-  #show(announce) {
-    const step = this.#steps;
-    const options = { announce, stillWanted: () => step === this.#steps, draw: () => this.#draw() };
-    return showMove(this.#frame(this.#at - 1), this.#frame(this.#at), options);
+  #set(settings) {
+    Object.assign(this.#settings, settings);
+    this.#remember();
+    this.#arrive();
+    this.#draw();
+  }
+
+  #toggleReview() {
+    this.#set({ review: !this.#settings.review && "on" });
+  }
+
+  /** Start whatever the position and the settings call for. */
+  #arrive() {
+    const { path } = this.#record;
+    const review = this.#review;
+    this.#marked = null;
+    this.#opinion.ask(this.#at < this.#last.log.length && `${path}/${this.#at + 1}`, this.#settings.model);
+    review?.run(() => this.#record && review === this.#review, () => (this.#running ? this.#drawPanels() : this.#draw()));
+  }
+
+  #show(announced) {
+    const command = this.#commands;
+    const announce = announced && ((sentence) => fill($("status"), sentence));
+    const options = { announce, stillWanted: () => command === this.#commands, draw: () => this.#draw() };
+    return showMove(this.#frame(this.#at - 1), this.#frame(), options);
   }
 
   async #run() {
-    if (this.#running) return this.#jump(this.#at);
-    const step = ++this.#steps;
+    if (this.#running) return this.#step(this.#at);
+    if (this.#at === this.#last.log.length) this.#step(0);
+    const command = ++this.#commands;
     this.#running = true;
     this.#draw();
-    while (step === this.#steps && this.#at < this.frames.length - 1) {
+    while (command === this.#commands && this.#at < this.#last.log.length) {
       this.#at++;
+      this.#remember();
+      this.#arrive();
       await this.#show(true);
       await pause(550);
     }
-    if (step === this.#steps) this.#jump(this.#at);
+    if (command === this.#commands) this.#step(this.#at);
   }
 
-  #buildControls() {
-    const number = (label, value, max, open) => {
-      const onchange = (event) => event.target.reportValidity() && open(event.target.valueAsNumber);
-      const input = el("input", { type: "number", min: 1, max, value, required: true, "data-key": label, onchange });
-      return el("label", null, `${label} `, input, ` of ${max}`);
-    };
-    const reveal = (event) => {
-      this.#allHands = event.target.checked;
-      this.#draw();
-    };
-    const oninput = (event) => this.#jump(event.target.valueAsNumber);
-    fill(
-      $("actions"),
-      button("Back", () => this.#jump(this.#at - 1)),
-      button("Forward", () => this.#jump(this.#at + 1), ".primary"),
-      button("Play", () => this.#run(), "", { id: "run" }),
-      el("input", { id: "scrub", type: "range", max: this.frames.length - 1, "aria-label": "Move", oninput }),
-      button("Score sheet", () => showSheet(this.frames.at(-1), button("Close", closeDialog)), "", {
-        disabled: !this.frames.at(-1).result,
-      }),
-    );
-    fill(
-      $("advice"),
-      el(
-        "div.choices",
-        null,
-        number("Game", this.game, this.games, (game) => this.#load(game, 1)),
-        number("Deal", this.deal, this.deals, (deal) => this.#load(this.game, deal)),
-        el("label", null, el("input", { type: "checkbox", checked: this.#allHands, onchange: reveal }), " Show all hands"),
-      ),
-    );
-    fill($("menu"), button("Rules", () => showRules(this.frames[0].rules)));
+  #nextWorst() {
+    const worst = this.#review?.worst ?? [];
+    if (worst.length) this.#go(this.#link(worst[(worst.indexOf(this.#at + 1) + 1) % worst.length] - 1));
+    else if (!this.#review) this.#toggleReview();
+  }
+
+  async #copy(text) {
+    try {
+      await navigator.clipboard.writeText(text);
+      this.#copied = text;
+      this.#drawPanels();
+    } catch {
+      showText("Copy the position", text); // the browser keeps the clipboard from this page
+    }
+  }
+
+  /** The review's verdict on the move that comes next. */
+  get #verdict() {
+    return this.#review?.verdicts.get(this.#at + 1);
+  }
+
+  get #onTable() {
+    return this.#running ? null : (this.#marked ?? this.#verdict?.better);
+  }
+
+  #mark(move) {
+    this.#marked = move;
+    this.#draw();
+    revealTable();
   }
 
   #draw() {
-    const frame = this.#frame(this.#at);
-    const last = this.frames.length - 1;
-    const forfeit = this.#at === last && this.forfeit;
-    drawTable(frame);
-    $("scrub").value = this.#at;
-    $("run").textContent = this.#running ? "Pause" : "Play";
+    const frame = this.#frame();
+    const forfeit = this.#at === this.#last.log.length && this.#record.forfeit;
+    this.#drawn = this.#record;
+    drawTable(frame, { marked: this.#onTable });
     fill(
       $("status"),
-      el("strong", null, `Move ${this.#at} of ${last}. `),
+      el("strong", null, `Move ${this.#at} of ${this.#last.log.length}. `),
       this.#at > 0 && told(frame, frame.log.at(-1)),
       frame.result && ` ${outcome(frame)}.`,
       forfeit && ` ${frame.seats[forfeit.seat].name} forfeited: ${forfeit.error}`,
+    );
+    this.#drawPanels();
+  }
+
+  #drawPanels() {
+    const rules = button("Rules", () => showRules(this.#last.rules));
+    fill($("menu"), el("a.button", { href: this.list.address, "data-key": "Games" }, "Games"), rules);
+    fill($("tools"), this.#transport());
+    fill($("actions"), this.#verdictLine());
+    fill($("chooser"), this.#chooser());
+    fill($("study"), this.#reviewPanel(), this.#modelPanel());
+    drawReplayLog(this.#last, this.#at, this.#review, (at) => this.#link(at));
+  }
+
+  #transport() {
+    const moves = this.#last.log.length;
+    const oninput = (event) => this.#step(event.target.valueAsNumber, { remember: false }); // browsers ration changes of address
+    const scrub = { id: "scrub", type: "range", max: moves, value: this.#at, "aria-label": "Move", oninput, onchange: () => this.#remember() };
+    const onchange = (event) => this.#set({ hands: event.target.checked && "all" });
+    return [
+      button("Back", this.#at > 0 && (() => this.#step(this.#at - 1))),
+      button("Forward", this.#at < moves && (() => this.#step(this.#at + 1)), ".primary"),
+      button(this.#running ? "Pause" : "Play", () => this.#run(), ".toggle", { "data-key": "run" }),
+      el("input", scrub),
+      el("label.check", null, el("input", { type: "checkbox", checked: Boolean(this.#settings.hands), onchange }), "Show all hands"),
+    ];
+  }
+
+  #verdictLine() {
+    const verdict = this.#verdict;
+    if (!verdict) return button("Review and moves ↓", () => $("study").scrollIntoView(), ".narrow");
+    const played = this.#last.log[this.#at];
+    const choice = (label, move, margin) =>
+      el(
+        "button.button.choice",
+        { type: "button", "data-key": label, "aria-pressed": String(move.move === this.#onTable?.move), onclick: () => this.#mark(move) },
+        el("span", null, el("b", null, `${label}: `), words(move.words)),
+        el("b.points", null, signed(margin), el("small", null, "margin")),
+      );
+    const next = { ...played, words: played.command };
+    return [
+      choice(`Move ${this.#at + 1}`, next, verdict.margin),
+      verdict.better && choice("Better", verdict.better, verdict.margin + verdict.loss),
+    ];
+  }
+
+  #copyButton(label, text) {
+    return button(text === this.#copied ? "Copied" : label, () => this.#copy(text), "", { "data-key": label });
+  }
+
+  #chooser() {
+    const { game, deal, deals, forfeit } = this.#record;
+    const start = (game, deal = 1) => this.#link(0, { game, deal });
+    const sheet = forfeit ? () => showForfeit(this.#last, forfeit) : () => showSheet(this.#last, button("Close", closeDialog));
+    return [
+      counter("Game", game, this.library.records, () => this.#wanted.game, (other) => this.#go(start(other))),
+      deals > 1 && counter("Deal", deal, deals, () => this.#wanted.deal, (other) => this.#go(start(game, other))),
+      el("div.buttons", null, button("Score sheet", sheet), this.#copyButton("Copy position", this.#frame().position)),
+      otherPlays(this.#record, start),
+    ];
+  }
+
+  #reviewPanel() {
+    const review = this.#review;
+    const seats = this.#last.seats.map(({ name }, seat) => [seat, `${seat}: ${name}`]);
+    const about = "The champion judges each move of this seat, from only what the seat could see.";
+    return el(
+      "section.review",
+      null,
+      el("label.row", null, el("h2", null, "Seat"), select("seat", seats, this.#seat, (seat) => this.#set({ seat: seat || null }))),
+      el(
+        "div.buttons",
+        null,
+        button(review ? "Hide review" : "Review", () => this.#toggleReview(), review ? "" : ".primary", { "data-key": "review" }),
+        this.#copyButton("Copy its view", this.#frame().views[this.#seat]),
+      ),
+      review ? review.draw(this.#at, (at) => this.#link(at)) : el("p.muted", null, about),
+      review?.error && el("p.problem", null, review.error.message, " ", button("Try again", () => this.#set({}))),
+    );
+  }
+
+  #modelPanel() {
+    const { model } = this.#settings;
+    const models = [["", "no model"], ...this.library.models.map((name) => [name, name])];
+    const about = ["See a model's probabilities and values for the next move. Add your own with ", el("code", null, "--model"), "."];
+    return el(
+      "section.model",
+      null,
+      el("label.row", null, el("h2", null, "Ask"), select("model", models, model || "", (name) => this.#set({ model: name }))),
+      model ? this.#opinion.draw(this.#last.log[this.#at], this.#onTable, (move) => this.#mark(move)) : el("p.muted", null, about),
     );
   }
 }

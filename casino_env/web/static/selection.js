@@ -1,8 +1,9 @@
 // The cards that the player has picked: one from the hand, and any from the table.
 
 export class Selection {
-  constructor(changed) {
-    this.changed = changed;
+  /** Cards can be picked only while `allowed()`. */
+  constructor(changed, allowed) {
+    Object.assign(this, { changed, allowed });
     this.set();
   }
 
@@ -12,6 +13,15 @@ export class Selection {
 
   get empty() {
     return !this.card && !this.cards.length && !this.builds.length;
+  }
+
+  get text() {
+    return [this.card, ...this.cards, ...this.builds].join();
+  }
+
+  /** Whether just this move's cards are picked. */
+  is({ card, cards, builds }) {
+    return this.text === [card, ...cards, ...builds].join();
   }
 
   hand(name) {
@@ -36,6 +46,6 @@ export class Selection {
       change(!on);
       this.changed();
     };
-    return { on, toggle };
+    return { on, toggle: this.allowed() && toggle };
   }
 }

@@ -1,16 +1,21 @@
 """`casino play` and `casino replay`, as commands."""
 
 import io
+import json
 import re
+import shlex
 import socket
 import sys
 
 import pytest
 
 from casino_agents.arena.records import DealRecord, GameRecord, read_records
-from casino_agents.cli.table_setup import open_lobby, open_records
+from casino_agents.cli.record_file import open_records
+from casino_agents.cli.table_setup import open_lobby
 from casino_env import CasinoError, Game, Rules
+from casino_env.play.game_list import Summary
 from tests.helpers.command_line import casino, train_tiny
+from tests.helpers.paths import RELEASE
 
 TERMINAL = ("play", "--terminal", "--opponent", "greedy", "--seed", 0)
 
@@ -97,7 +102,9 @@ def test_replay_opens_a_tournaments_records_and_refuses_damaged_ones(opened, tmp
     options = ("--deals", 4, "--workers", 1, "--seed", 0, "--records", "--out", folder)
     casino("evaluate", "greedy", "random", *options)
     file, quietly = folder / "games.jsonl", ("--no-browser", "--port", 0)
-    assert casino("replay", file, *quietly).status == 0 and opened
+    for path in (file, folder, folder / "results.json"):
+        assert casino("replay", path, *quietly).status == 0 and opened.pop()
+    assert "gives no probabilities" in casino("replay", file, "--model", "greedy", *quietly).err
     text = file.read_text()
     for damaged, words in [
         ("", "holds no games"),
@@ -109,6 +116,28 @@ def test_replay_opens_a_tournaments_records_and_refuses_damaged_ones(opened, tmp
         assert words in casino("replay", file, *quietly).err
 
 
+def test_a_folder_without_records_gets_the_command_that_makes_them(opened, tmp_path):
+    folder = tmp_path / "my results"
+    folder.mkdir()
+    assert "casino evaluate --records" in casino("replay", folder).err
+    casino("evaluate", "greedy", "random", "--deals", 4, "--workers", 1, "--out", folder)
+    refused = casino("replay", folder)
+    _, *command = shlex.split(refused.err.partition("run: ")[2])
+    assert refused.status == 2 and casino(*command).status == 0
+    assert casino("replay", command[-1], "--no-browser", "--port", 0).status == 0
+
+
+def test_the_releases_records_are_listed_alike_however_a_tool_has_rewritten_them(tmp_path):
+    original = RELEASE / "tournament" / "games.jsonl"
+    games = [json.loads(line) for line in original.read_text().splitlines()]
+    lines = [json.dumps(game, sort_keys=True) for game in games]
+    (tmp_path / "games.jsonl").write_text("\r\n".join(lines), encoding="utf-8-sig")
+    expected = [Summary.of(record) for record in read_records(original)]
+    for folder in (original.parent, tmp_path):
+        with open_records(str(folder)) as records:
+            assert records.summaries == expected
+
+
 def test_records_are_read_on_demand_so_a_damaged_line_spoils_only_its_game(tmp_path):
     deals = (DealRecord(Game("classic", 0).to_text(), ()),)
     first, last = (GameRecord(Rules(), (name, "b"), deals, (0, 0)) for name in ("é", "z"))
@@ -116,6 +145,7 @@ def test_records_are_read_on_demand_so_a_damaged_line_spoils_only_its_game(tmp_p
     file.write_text(f"{first.to_line()}\n{{\n{last.to_line()}")
     with open_records(str(file)) as records:
         assert (len(records), records[2], records[0]) == (3, last, first)
+        assert records.summaries == [Summary.of(first), Summary(None), Summary.of(last)]
         with pytest.raises(CasinoError, match="line 3: This is not JSON"):
             records[1]
 
@@ -132,6 +162,36 @@ def test_a_bot_that_exits_is_named(monkeypatch, tmp_path):
     monkeypatch.setattr(sys, "stdin", io.StringIO("1\n"))
     finished = casino("play", "--terminal", "--opponent", f"{bot}:Leaver")
     assert finished.status == 2 and "failed to move: SystemExit" in finished.err
+
+
+PROGRAM = """
+import json, pathlib, sys
+for line in sys.stdin:
+    request = json.loads(line)
+    print(json.dumps({"id": request["id"], "move": request["moves"][0]}), flush=True)
+    pathlib.Path(sys.argv[1]).write_text("playing")
+pathlib.Path(sys.argv[1]).write_text("closed")
+"""
+
+
+@pytest.mark.slow
+def test_a_program_named_in_the_command_is_seated_and_closed(monkeypatch, tmp_path):
+    httpx = pytest.importorskip("httpx")
+    program, state = tmp_path / "bot.py", tmp_path / "state"
+    program.write_text(PROGRAM)
+    spec = f"exec:{shlex.join([sys.executable, str(program), str(state)])}"
+
+    def serve(app, listener, browser):
+        with serving(app) as url, httpx.Client(base_url=url, trust_env=False, timeout=120) as page:
+            game = page.post("/api/games", json={"rules": {}, "seats": [spec, spec]}).json()
+            moved = page.post(f"/api/games/{game['id']}/advance", json={"version": 0}).json()
+            assert len(moved["log"]) == 1
+        assert state.read_text() == "closed"
+
+    monkeypatch.setattr(pytest.importorskip("casino_env.web.server"), "serve", serve)
+    from tests.helpers.card_table import serving
+
+    assert casino("play", "--opponent", spec, "--port", 0).status == 0 and state.exists()
 
 
 def test_a_search_with_a_model_plays_by_the_models_rules(tmp_path):

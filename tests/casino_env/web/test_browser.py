@@ -1,63 +1,28 @@
-"""The card table in real Chromium. With CASINO_REQUIRE_BROWSER set, a skip is a failure."""
-
-import contextlib
-import os
-import shutil
+"""Playing at the card table, in real Chromium."""
 
 import pytest
 
 from casino_agents.arena.records import read_records
 from casino_env import Game, Rules
+from casino_env.play.phrases import move_kind
+from tests.helpers.browser import (
+    BOTH_SIZES,
+    PHONE,
+    button,
+    expect,
+    fits_the_width,
+    hold,
+    play_app,
+    press,
+    replay_app,
+    shown,
+    unreadable,
+)
+from tests.helpers.card_table import builders_move, lobby
 
 pytestmark = pytest.mark.slow
 
-try:
-    from playwright.sync_api import expect, sync_playwright
-
-    from casino_env.play.phrases import move_kind
-    from casino_env.web.app import play_app, replay_app
-    from tests.helpers.card_table import builders_move, lobby, serving
-except ModuleNotFoundError as error:
-    MISSING = f'{error.name} is not installed. Run: pip install ".[dev,web]"'
-else:
-    CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
-    MISSING = None if CHROMIUM else "chromium is not on PATH. Install it with your package manager."
-
-PHONE = {"width": 375, "height": 700}
 CLASSIC_SEED, MZANSI_SEED = 10, 13  # in which the player gets to make each kind of move
-
-
-@pytest.fixture(scope="module")
-def browser():
-    if MISSING:
-        (pytest.fail if os.environ.get("CASINO_REQUIRE_BROWSER") else pytest.skip)(MISSING)
-    expect.set_options(timeout=60_000)
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=CHROMIUM, args=["--disable-gpu"])
-
-
-@pytest.fixture
-def visit(browser):
-    """Opens an application's page, which must raise no error and ask no other server."""
-    with contextlib.ExitStack() as stack:
-        faults = []
-
-        def visit(app, pace=0, **options):
-            url = stack.enter_context(serving(app))
-            context = stack.enter_context(browser.new_context(**options))
-            context.add_init_script(f"if (location.host) localStorage.setItem('pace', {pace})")
-            context.on("weberror", lambda error: faults.append(error.error))
-            context.on("request", lambda r: r.url.startswith(url) or faults.append(r.url))
-            page = context.new_page()
-            page.goto(url)
-            return page
-
-        yield visit
-    assert not faults
-
-
-def press(page, name):
-    page.get_by_role("button", name=name, exact=True).last.click()
 
 
 def settled(page, rules, seed, after=-1):
@@ -73,18 +38,10 @@ def settled(page, rules, seed, after=-1):
 
 def pick(page, move):
     for card in (move.card, *move.cards):
-        page.locator(f'button[data-card="{card}"]').click()
+        press(page, page.locator(f'button[data-card="{card}"]'))
     for value in move.builds:
-        page.locator(f'button[data-build="{value}"]').click()
+        press(page, page.locator(f'button[data-build="{value}"]'))
     return page.locator(f'.offer[data-key="{move}"]')
-
-
-def shown(page, where):
-    return set(page.locator(f"{where} [data-card]").evaluate_all("c => c.map(n => n.dataset.card)"))
-
-
-def fits_the_width(page):
-    return page.evaluate("document.documentElement.scrollWidth <= innerWidth")
 
 
 def play_deal(page, rules, seed):
@@ -96,7 +53,9 @@ def play_deal(page, rules, seed):
         assert shown(page, ".pile") == {p[0] for p in game.piles if p and game.rules.stealing}
         move = builders_move(game)
         kinds.add(move_kind(game, move))
-        pick(page, move).click()
+        offer = pick(page, move)
+        assert not unreadable(page)
+        press(page, offer)
         game, version = settled(page, rules, seed, version)
         assert (0, move) in game.history
     points = page.locator(".sheet tfoot tr").first.locator("td")
@@ -117,6 +76,10 @@ def test_a_classic_deal_is_played_reviewed_saved_and_replayed(visit, tmp_path):
     download.value.save_as(tmp_path / "game.jsonl")
     press(page, "Next deal")
     expect(page.locator("#score")).to_contain_text("deal 2")
+    press(page, "Last deal")
+    expect(page.locator("#dialog-title")).to_have_text("Deal 1 is over")
+    press(page, "Review")
+    expect(page.locator(".review")).to_contain_text("of 24 moves lost")
 
     page = visit(replay_app(list(read_records(tmp_path / "game.jsonl"))))
     start = Game("classic", CLASSIC_SEED)
@@ -131,15 +94,17 @@ def test_a_classic_deal_is_played_reviewed_saved_and_replayed(visit, tmp_path):
 
 
 def test_four_player_mzansi_on_a_phone_with_a_build_a_raise_and_a_steal(visit):
-    page = visit(play_app(lobby(seed=MZANSI_SEED, opponent="random")), viewport=PHONE)
+    page = visit(play_app(lobby(seed=MZANSI_SEED, opponent="random")), size=PHONE)
     page.get_by_label("Mzansi").check()
     page.get_by_label("4 players").check()
     page.get_by_role("combobox", name="Your partner").select_option("greedy")
     assert fits_the_width(page)
-    press(page, "Deal")
+    press(page, "Deal")  # at the foot of a form that has to be scrolled
+    page.locator("#felt .seat").first.wait_for()
+    assert page.evaluate("scrollY") == 0
     _, kinds = play_deal(page, Rules.preset("mzansi", players=4), MZANSI_SEED)
     assert {"build", "raise", "steal"} <= kinds
-    expect(page.locator(".sheet thead")).to_contain_text("You & greedy")
+    expect(page.locator(".sheet thead th")).to_have_text(["You & greedy", "random (West & East)"])
     press(page, "Rematch")
     expect(page.locator(".south .hand .card")).to_have_count(10)
 
@@ -157,6 +122,8 @@ def test_a_reload_resumes_and_neither_a_double_click_nor_a_stale_tab_plays_twice
     game, later = settled(page, "classic", 0, version)
     stale_offer.click()
     expect(stale.locator("#notice")).to_contain_text("was not played")
+    press(stale, stale.locator(".south .hand button").first)
+    expect(stale.locator("#notice")).to_be_hidden()
     page.reload()
     for tab in (page, stale):
         assert settled(tab, "classic", 0, version)[1] == later == version + 2
@@ -176,47 +143,66 @@ def test_the_keyboard_alone_gets_a_refusal_a_hint_and_a_move(visit):
     hint = page.locator(".hint").first
     hinted = hint.get_attribute("data-key")
     hint.press("Enter")
-    page.keyboard.press(page.locator(f'.offer[data-key="{hinted}"] kbd').inner_text())
+    expect(page.locator(".offer.hinted").first).to_have_attribute("data-key", hinted)
+    expect(hint).to_be_focused()
+    expect(page.locator("#keys")).to_be_in_viewport()
+    expect(page.locator("#keys")).to_contain_text("H hint")
+    page.keyboard.press(page.locator(".offer.hinted kbd").first.inner_text())
     played = settled(page, "classic", 0, version)[0].history[len(game.history)]
     assert str(played[1]) == hinted
+    expect(page.locator(".south .hand button").first).to_be_focused()
 
 
-def test_house_rules_are_checked_and_explained_and_bots_can_be_watched(visit):
-    table = lobby()
-    name = "<img src=x>"
-    table.bots[name] = table.bots["random"]
-    page = visit(play_app(table))
-    page.get_by_text("House rules").click()
-    page.get_by_label("Cards in a hand").fill("5")
-    expect(page.locator(".problem")).to_contain_text("does not deal out evenly")
-    page.get_by_label("Cards in a hand").fill("6")
-    page.get_by_label("Points to win").fill("0")
-    page.get_by_label("A face card without a value takes").select_option("one_or_three")
-    page.get_by_label("Sweeps count in the last hand").uncheck()
-    page.get_by_label("Sweeps cancel each other").check()
-    press(page, "Read these rules")
-    for words in ("gets 6", "one or three cards", "no sweeps in the last hand", "Sweeps cancel"):
-        expect(page.locator("dialog")).to_contain_text(words)
-    press(page, "Close")
-    page.get_by_label("Your seat").select_option(name)
+def test_a_move_that_is_sent_again_after_a_lost_answer_counts_as_played(visit):
+    page = visit(play_app(lobby()))
     press(page, "Deal")
-    expect(page.locator(".sheet thead th")).to_have_text([name, "greedy"])
-    expect(page.locator("#log li")).to_have_count(48)
+    game, version = settled(page, "classic", 0)
+    page.route("**/move", lambda route: (route.fetch(), route.abort()), times=1)
+    pick(page, builders_move(game)).click()
+    expect(page.locator("#notice")).to_contain_text("does not answer")
+    page.evaluate(
+        """() => {
+            window.notices = [];
+            const notice = document.getElementById("notice");
+            new MutationObserver(() => notices.push(notice.textContent))
+                .observe(notice, { childList: true, subtree: true, characterData: true });
+        }"""
+    )
+    press(page, "Try again")
+    assert settled(page, "classic", 0, version)[1] == version + 2
+    assert page.evaluate("notices") == [""]
 
 
-def test_a_bot_that_failed_is_not_said_to_think_and_can_be_asked_again(visit):
-    table, faults = lobby(), [RuntimeError("not yet")]
-    greedy = table.bots["greedy"]
-
-    def make(rules, seed):
-        if faults:
-            raise faults.pop()
-        return greedy.make(rules, seed)
-
-    table.bots["greedy"] = greedy._replace(make=make)
-    page = visit(play_app(table))
+@BOTH_SIZES
+def test_a_card_that_is_held_while_the_hints_arrive_is_picked(visit, size):
+    page, asked = visit(play_app(lobby()), size=size), []
     press(page, "Deal")
-    press(page, "Dismiss")
-    expect(page.locator("#status")).to_contain_text("greedy has not moved")
-    press(page, "Ask again")
-    assert settled(page, "classic", 0)[1] == 1
+    settled(page, "classic", 0)
+    page.route("**/hint", lambda route: asked.append(route))
+    press(page, "Hint")
+    card = page.locator(".south .hand button").first
+    with hold(page, card):
+        asked.pop().continue_()
+        expect(page.locator(".hint").first).to_be_visible()
+    expect(card).to_have_attribute("aria-pressed", "true")
+
+
+def test_house_rules_outlast_a_change_of_preset_until_they_are_reset(visit):
+    page = visit(play_app(lobby("classic:sweep_points=2")), size=PHONE)
+    page.get_by_text("House rules", exact=True).tap()
+    target = page.get_by_label("Points to win")
+    target.fill("")
+    expect(page.locator(".problem")).to_have_text(
+        "“Points to win (0: one deal)” needs a whole number."
+    )
+    target.press_sequentially("11")
+    expect(page.locator(".problem")).to_be_hidden()
+    page.get_by_label("Royal").tap()
+    expect(page.locator(".house p")).to_have_text(
+        "Royal, with your house rules. Points for a sweep: 2. Points to win (0: one deal): 11."
+    )
+    expect(page.get_by_label("J, Q, K count")).to_be_checked()
+    expect(target).to_have_value("11")
+    press(page, "Reset")
+    expect(target).to_have_value("21")
+    expect(button(page, "Reset")).to_be_disabled()

@@ -3,6 +3,7 @@
 import asyncio
 import dataclasses
 import json
+import queue
 import re
 import signal
 import subprocess
@@ -115,6 +116,43 @@ def test_a_match_is_recorded_deal_by_deal_and_followed_by_a_rematch(connect):
     assert tuple(map(sum, zip(*(row["points"] for row in sheet), strict=True))) == game.deal_points
     frame = ask(client, frame, "advance").json()
     assert (frame["deal"], frame["score"], frame["wins"][game.winner]) == (1, [0, 0], 1)
+    last = client.get(f"/api/games/{frame['id']}/last-deal").json()
+    assert (last["deal"], tuple(last["score"])) == (len(record.deals), game.score)
+
+
+def test_a_move_that_comes_again_is_played_once_and_is_not_called_unplayed(connect):
+    client = connect(play_app(lobby(seed=SEED)))
+    frame, game = players_turn(client)
+    move, other = map(str, list(game.legal_moves())[:2])
+    first, again = (ask(client, frame, "move", move=move, tab="a") for _ in range(2))
+    assert first.json() == again.json() and again.json()["version"] == frame["version"] + 1
+    assert "has been played" in ask(client, frame, "move", move=move).json()["error"]
+    for text, tab in [(move, "b"), (other, "a")]:
+        assert ask(client, frame, "move", move=text, tab=tab).status_code == 409
+
+
+def test_bots_are_closed_when_their_match_ends_or_is_left_or_the_server_stops(monkeypatch):
+    made, closed = [], queue.Queue()
+
+    class Program:
+        def choose(self, view):
+            return next(view.legal_moves())
+
+        def close(self):
+            closed.put(self)
+
+    monkeypatch.setattr(room, "SEATED_GAMES", 1)
+    table = lobby()
+    table.bots["program"] = Bot("", lambda rules, seed: made.append(Program()) or made[-1])
+    with serving(play_app(table)) as url, httpx.Client(base_url=url, trust_env=False) as client:
+        frame = start(client, ["program"] * 2, target=0, table_size=50, hand_size=1)
+        for _ in range(2):
+            frame = ask(client, frame, "advance").json()
+        assert {closed.get(timeout=60) for _ in range(2)} == set(made)
+        for _ in range(3):
+            ask(client, start(client, ["program"] * 2), "advance")
+        assert closed.get(timeout=60) is made[2] and closed.empty()
+    assert {closed.get_nowait() for _ in range(2)} == set(made[3:])
 
 
 def test_a_move_needs_the_present_version_and_the_turn(connect):
@@ -206,6 +244,7 @@ def test_bad_requests_get_clear_errors(connect):
     for answer, words in [
         (new({}, [None, "examples/plain_bot.py:Grabber"]), "There is no bot"),
         (new({}, [None, "mcts:simulations=5"]), "There is no bot"),
+        (new({}, [None, "exec:true"]), "There is no bot"),
         (new({}, [None, None]), "Name 2 seats"),
         (new("rules.yaml", seats), "'rules' is wrong"),
         (new({"preset": "rules.yaml"}, seats), "Unknown preset"),
@@ -241,7 +280,14 @@ def test_a_replay_shows_a_forfeit_and_says_where_a_record_is_damaged(connect):
     client = connect(replay_app([good, bad]))
     shown = json.loads(client.get("/api/records/1/1").text)
     assert len(shown["frames"]) == 2 and shown["forfeit"] == forfeit
-    for path, words in {"2/1": "move 2 of deal 1", "3/1": "no game 3", "1/0": "no deal 0"}.items():
+    assert [frame["score"] for frame in shown["frames"]] == [[0, 0], [35, 0]]
+    for path, words in {
+        "2/1": "move 2 of deal 1",
+        "3/1": "no game 3",
+        "1/0": "no deal 0",
+        "1/1/2/verdict": "no move 2",
+        "1/1/1/opinion?model=examples/plain_bot.py:Grabber": "There is no model",
+    }.items():
         assert words in client.get(f"/api/records/{path}").json()["error"]
 
 

@@ -1,0 +1,121 @@
+"""The list of recorded games: filtered, sorted, and a page at a time."""
+
+from collections import Counter
+from collections.abc import Sequence
+from statistics import fmean
+from typing import Any, Literal, NamedTuple
+
+from ..support.text import printable
+from .lobby import Record
+
+PAGE = 50
+OTHER_PLAYS = 3  # of a deck, that a game links to directly
+Result = Literal["won", "lost", "drawn", "forfeit"]
+Order = Literal["game", "worst", "best"]
+
+
+class Outcome(NamedTuple):
+    """Who played a game and how it ended. Many games share one."""
+
+    players: tuple[str, ...]  # by seat
+    points: tuple[int, ...]  # by side
+    forfeiter: int | None  # a seat
+
+
+class Summary(NamedTuple):
+    outcome: Outcome | None  # None if the record cannot be read
+    deck: int | None = None
+
+    @classmethod
+    def of(cls, record: Record) -> "Summary":
+        forfeiter = record.forfeit["seat"] if record.forfeit else None
+        return cls(Outcome(tuple(record.players), tuple(record.points), forfeiter), record.deck)
+
+
+class Standing(NamedTuple):
+    """A game from one bot's side."""
+
+    seat: int
+    result: Result
+    margin: float
+
+
+def standing(outcome: Outcome, bot: str | None) -> Standing:
+    """As a tournament counts it. Without a bot, for whoever has the first seat."""
+    players, points, forfeiter = outcome
+    bot = players[0] if bot is None else bot
+    seat, sides = players.index(bot), range(len(points))
+    own = {side for side in sides if bot in players[side :: len(points)]}
+    if len(own) == len(points):  # it plays against itself
+        own = {seat % len(points)}
+    ours, theirs = ([points[s] for s in sides if (s in own) == mine] for mine in (True, False))
+    lead = max(ours) - max(theirs)
+    if forfeiter is not None:
+        lead = -1 if forfeiter % len(points) in own else 1
+    result: Result = "won" if lead > 0 else "lost" if lead < 0 else "drawn"
+    return Standing(seat, result, fmean(ours) - fmean(theirs))
+
+
+class GameList:
+    """Games are numbered from 1. A bot is named as it is shown, with odd characters spelled out."""
+
+    def __init__(self, summaries: Sequence[Summary]) -> None:
+        self._summaries = summaries
+        self._outcomes = {outcome for outcome, _ in summaries if outcome}
+        names = {name for outcome in self._outcomes for name in outcome.players}
+        self.bots = {printable(name): name for name in sorted(names)}
+
+    def page(
+        self,
+        number: int = 1,
+        *,
+        bot: str | None = None,
+        opponent: str | None = None,
+        result: Result | None = None,
+        deck: int | None = None,
+        order: Order = "game",
+    ) -> dict[str, Any]:
+        """One page of the games that fit, or the last if there are fewer."""
+        bot, opponent = (name and self.bots.get(name, name) for name in (bot, opponent))
+        wanted = Counter(name for name in (bot, opponent) if name)
+        standings: dict[Outcome | None, Standing | None] = {}
+        for outcome in self._outcomes:
+            if wanted <= Counter(outcome.players):
+                found = standing(outcome, bot)
+                forfeit = result == "forfeit" and outcome.forfeiter is not None
+                if forfeit or result in (None, found.result):
+                    standings[outcome] = found
+        if not wanted and not result and order == "game":
+            standings[None] = None
+        games = [
+            (game, standings[summary.outcome])
+            for game, summary in enumerate(self._summaries, 1)
+            if summary.outcome in standings and deck in (None, summary.deck)
+        ]
+        if order != "game":
+            games.sort(key=lambda game: game[1].margin if game[1] else 0, reverse=order == "best")
+        pages = max(-(-len(games) // PAGE), 1)
+        number = min(number, pages)
+        shown = games[(number - 1) * PAGE : number * PAGE]
+        rows = [self._row(game) | (found._asdict() if found else {}) for game, found in shown]
+        return {"games": rows, "count": len(games), "page": number, "pages": pages}
+
+    def other_plays(self, game: int) -> dict[str, Any]:
+        """The other games with this one's deck: their number, and a few, the same bots' first."""
+        outcome, deck = self._summaries[game - 1]
+        if outcome is None or deck is None:
+            return {"count": 0, "games": []}
+        shared = {
+            other: len({*outcome.players} & {*summary.outcome.players})
+            for other, summary in enumerate(self._summaries, 1)
+            if summary.deck == deck and other != game and summary.outcome
+        }
+        nearest = sorted(shared, key=lambda other: -shared[other])[:OTHER_PLAYS]
+        return {"count": len(shared), "games": [self._row(other) for other in nearest]}
+
+    def _row(self, game: int) -> dict[str, Any]:
+        outcome, deck = self._summaries[game - 1]
+        if outcome is None:
+            return {"game": game, "damaged": True}
+        players = [printable(name) for name in outcome.players]
+        return outcome._asdict() | {"game": game, "deck": deck, "players": players}
