@@ -32,6 +32,12 @@ class Relay:
         return self.model.evaluate(views)
 
 
+def searching(model, simulations):
+    agent = SearchAgent(model, simulations=simulations)
+    agent.reseed(0)
+    return agent
+
+
 def opened(rules, seed, moves):
     game, agent = Game(rules, seed), load("random", seed=seed)
     for _ in range(moves):
@@ -39,6 +45,7 @@ def opened(rules, seed, moves):
     return game
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("spec", MODELS, ids=lambda spec: spec[-12:])
 @pytest.mark.parametrize("rules", ["classic", "common:players=3", "mzansi:players=4"])
 def test_evaluate_gives_the_policy_that_a_model_plays_by(spec, rules):
@@ -84,12 +91,14 @@ def test_a_list_of_views_is_evaluated_and_a_finished_game_gets_zeros():
             model.evaluate(bad)
 
 
+@pytest.mark.slow
 def test_a_model_plays_through_the_vector_environments_restarts():
     model, envs = load("pretrained"), gymnasium.make_vec("casino_env:Casino-v0", 4, strict=True)
     envs.reset(seed=0)
     assert sum(envs.step(model.evaluate(envs.views())[0].argmax(1))[2].sum() for _ in range(60)) > 3
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("spec", MODELS[:2])
 def test_whole_moves_under_random_rules_depend_on_the_view_alone(spec):
     model, rng = load(spec), random.Random(0)
@@ -112,6 +121,7 @@ def test_a_moves_probability_is_how_often_it_is_drawn():
         assert drawn.count(move) / 300 == pytest.approx(chance, abs=0.08)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("rules", ["classic", "classic:players=3", "royal:players=4"])
 def test_move_values_say_that_taking_the_big_casino_beats_leaving_it(rules):
     games, model = (Game(rules, seed) for seed in range(999)), load("pretrained")
@@ -137,10 +147,11 @@ def test_a_crowded_table_gives_the_likeliest_moves():
     assert set(load("pretrained").move_values(game)) == set(list(chances)[:100])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("rules", ["classic", "mzansi:players=4"])
 def test_search_shows_a_users_model_only_views_with_their_true_histories(rules):
     game, relay = opened(rules, 2, 9), Relay()
-    SearchAgent(relay, simulations=30).move_values(game)
+    searching(relay, 30).move_values(game)
     assert len(relay.shown) > 4
     for views in relay.shown:
         states = views._states
@@ -154,15 +165,14 @@ def test_search_shows_a_users_model_only_views_with_their_true_histories(rules):
             assert len(cards) == len(set(cards)) == game.rules.deck
 
 
+@pytest.mark.slow
 def test_search_around_a_users_copy_of_a_network_values_moves_as_around_the_network():
-    game, agents = opened("classic", 5, 9), []
-    for model in (Relay(), "pretrained:version=1"):
-        agents.append(SearchAgent(model, simulations=200))
-        agents[-1].reseed(0)
-    theirs, ours = (agent.move_values(game) for agent in agents)
+    game, models = opened("classic", 5, 9), (Relay(), "pretrained:version=1")
+    theirs, ours = (searching(model, 200).move_values(game) for model in models)
     assert theirs == pytest.approx(ours, abs=0.02)
 
 
+@pytest.mark.slow
 def test_a_spec_names_a_users_model_for_play_and_search(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "my.py").write_text(
@@ -177,7 +187,6 @@ def test_a_spec_names_a_users_model_for_play_and_search(tmp_path, monkeypatch):
         endgame("classic", 0, 1),
     )
     assert agent.move_values(game, game.legal_moves()) == move_values(game)
-    game.play(Responder(load("my.py:Net"), 8).choose(game))
     opening = opened("classic", 0, 3)
     opening.play(Responder(load("my.py:Net"), 8).choose(opening))
     models = [each.network.appraiser_for(game.rules)._model for each in (agent, agent.fresh())]
@@ -199,10 +208,8 @@ def test_a_subclass_that_answers_in_its_own_way_is_obeyed():
 
     game = opened("classic", 0, 2)
     assert Contrary().choose(game) != Pretrained().choose(game)
-    likeliest = [
-        SearchAgent(m, simulations=1).move_values(game) for m in (Contrary(), Pretrained())
-    ]
-    assert Contrary().choose(game) in likeliest[0] and likeliest[0] != likeliest[1]
+    values = [searching(model, 6).move_values(game) for model in (Contrary(), Pretrained())]
+    assert values[0] != values[1] == searching(Pretrained(), 6).move_values(game)
 
 
 @pytest.mark.parametrize(

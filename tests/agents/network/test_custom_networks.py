@@ -8,13 +8,14 @@ import pytest
 import safetensors
 import torch
 
-from casino_agents import load
-from casino_agents.network.saving import save_model
-from casino_env import CasinoError, CasinoWarning, Game, SelfPlayEnv
+from casino_agents import load, save_model
+from casino_env import OBSERVATION_SLICES, CasinoError, CasinoWarning, Game, SelfPlayEnv
 from casino_env.support.importing import import_object
 from tests.helpers.command_line import TINY, casino, sets, train_tiny
 from tests.helpers.games import masked_actions
 from tests.helpers.runs import DROPOUT_NETWORK, same_runs, weights
+
+pytestmark = pytest.mark.slow
 
 NETWORKS = """
 import torch
@@ -106,7 +107,6 @@ def test_a_saved_network_gets_the_environments_arrays_and_answers_as_in_its_loop
     assert own.training
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "settings"),
     [
@@ -135,14 +135,20 @@ def test_it_trains_resumes_plays_and_is_searched(name, settings):
 
 def test_search_gives_a_network_the_history_of_each_play_out():
     save_model(network("Everything"), "own.safetensors")
-    game, agent = Game("classic", 0), load("search:model=own.safetensors:trust=true,simulations=20")
+    game, agent = (
+        Game("classic", 0),
+        load("search:model=own.safetensors:trust=true,simulations=60", seed=0),
+    )
     game.play(load("greedy").choose(game))
+    calls = []
+    agent.network.policy.network.register_forward_pre_hook(lambda _, given: calls.append(given))
     agent.move_values(game)
-    histories = agent.network.policy.network.given[0].numpy()
-    assert (histories.any(2).sum(1) == 7).all() and len(np.unique(histories, axis=0)) > 5
+    histories, observations = (torch.cat([given[i] for given in calls]) for i in (0, 2))
+    in_hands = observations[:, OBSERVATION_SLICES["hand_size"]].sum(1)
+    assert ((histories.any(2).sum(1) + in_hands) % 8 == 0).all()
+    assert len(histories.unique(dim=0)) > 50
 
 
-@pytest.mark.slow
 def test_every_command_takes_a_saved_network():
     save_model(network("Everything"), "own.safetensors")
     spec = "own.safetensors:trust=true"

@@ -109,6 +109,7 @@ def test_a_reward_that_stops_being_a_number_keeps_the_checkpoint_and_the_run_res
     assert same_runs(".", "../broken")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("reward", "words"),
     [
