@@ -17,12 +17,13 @@ from casino_agents.arena.referee import Referee
 from casino_env import Rules
 
 EXAMPLES = Path(__file__).resolve().parent.parent / "examples"
-BOTS = """
+MODEL = EXAMPLES.parent / "agents" / "models" / "classic.safetensors"  # which every release reads
+BOTS = f"""
 from casino_agents import load
 
 class Wrapper:
     def __init__(self):
-        self.agent = load("pretrained:version=1")
+        self.agent = load({str(MODEL)!r})
 
     def choose(self, view):
         return self.agent.choose(view)

@@ -117,9 +117,9 @@ class CasinoVecEnv(ChangingAgents, VecEnv):
                 }
         return observations, rewards.astype(np.float32), over, infos
 
-    def close(self) -> None:
-        """There is nothing to release."""
-        self._envs.close()
+    def close(self, **options: Any) -> None:
+        """Close the agents that were given as specs."""
+        self._envs.close(**options)
 
     def action_masks(self) -> NDArray[np.bool_]:
         """Which actions are legal now: bool (N, 305)."""

@@ -95,8 +95,10 @@ def serve(link: Link) -> None:
     warnings.simplefilter("ignore", CasinoWarning)
     libraries, number = link.receive()
     pipes, threads = socket.socket(fileno=number), threading.active_count()
+    gc.disable()
     preload(libraries)
     gc.freeze()  # or each fork's first collection would copy every page
+    gc.enable()
     while True:
         request, number = link.receive()
         if request == "wait":

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from casino_env import Game, Views
+from casino_env import Game, View, Views
 from casino_env.specs import load
 
 _OURS = ("casino_env", "casino_agents")
@@ -80,6 +80,7 @@ def load_kernels() -> None:
     move = next(views[0].legal_moves())
     views[0].actions_to_move(views[0].move_to_actions(move))
     Game.from_view(views[0], seed=0).play(move)
+    View.from_text("hand=3H,8S,KC builds=8@1:2H,6H table=AS,4D,5D,9C")
     load("random").choose(game)
     greedy = load("greedy")
     agents = [load(spec, seed=0) for module, spec in _AGENTS.items() if module in sys.modules]

@@ -19,15 +19,20 @@ from collections.abc import Callable
 from typing import IO, Any, TypeAlias
 
 # Only the parent answers Ctrl-C. The pipes move off the standard streams before anything can print.
+# Collecting garbage among the modules would only slow the start, and every later collection.
 _START = """
-import importlib, json, os, signal, sys
+import gc, importlib, json, os, signal, sys
 signal.signal(signal.SIGINT, signal.SIG_IGN)
 pipes = os.dup(0), os.dup(1)
 os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
 os.dup2(2, 1)
 sys.path[:], module = json.loads(sys.argv.pop())
+gc.disable()
 link = importlib.import_module("casino_agents.arena.hosting.processes").Link(*pipes)
-importlib.import_module(module).serve(link)
+serve = importlib.import_module(module).serve
+gc.freeze()
+gc.enable()
+serve(link)
 """
 _ENVIRONMENT = {
     **dict.fromkeys(("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS"), "1"),

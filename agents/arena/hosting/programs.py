@@ -1,6 +1,7 @@
 """Seats a program, from an `exec:` spec, in a tournament."""
 
 import os
+import re
 import sys
 from pathlib import Path
 
@@ -14,8 +15,7 @@ from casino_env.support.text import exists
 
 from .hosted import Fault, Hosted
 
-_SCRIPTS = (".cjs", ".jar", ".jl", ".js", ".lua", ".mjs", ".php", ".pl", ".py", ".rb", ".sh", ".ts")
-_SCRIPTS += (".dll", ".fsx", ".go", ".java", ".r", ".wasm")
+_SCRIPT = re.compile(r"(?i)\.([cm]?js|dll|fsx|go|jar|java|jl|lua|php|pl|py|r|rb|sh|ts|wasm)$")
 
 
 class HostedProgram(Hosted):
@@ -52,7 +52,7 @@ def own_file(command: str) -> Path | None:
     Other files that it names may be ones that it writes to.
     """
     program, *arguments = split_command(command)
-    scripts = [word for word in arguments if word.lower().endswith(_SCRIPTS)]
+    scripts = [word for word in arguments if _SCRIPT.search(word)]
     words = scripts if is_installed(program) else [program]
     return next((Path(word) for word in words if exists(Path(word))), None)
 
@@ -60,5 +60,5 @@ def own_file(command: str) -> Path | None:
 def is_installed(program: str) -> bool:
     """Whether a command's program is one of the machine's programs, and not the user's."""
     folder = Path(program).parent
-    usual = (*os.get_exec_path(), Path(sys.executable).parent)
-    return program == Path(program).name or (folder.is_absolute() and folder in map(Path, usual))
+    usual = (*map(Path, os.get_exec_path()), Path(sys.executable).parent)
+    return program == Path(program).name or (folder.is_absolute() and folder in usual)

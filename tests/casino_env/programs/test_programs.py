@@ -100,6 +100,24 @@ def test_a_program_is_a_training_opponent(tmp_path):
     assert sum(path.read_text().count("\n") for path in (tmp_path / "seen").iterdir()) > 50
 
 
+def test_a_program_plays_at_the_card_table(tmp_path):
+    httpx, web = pytest.importorskip("httpx"), pytest.importorskip("casino_env.web.app")
+    from tests.helpers.card_table import lobby, serving
+
+    spec = program("fine", tmp_path)
+    with (
+        serving(web.play_app(lobby(opponent=spec))) as url,
+        httpx.Client(trust_env=False) as client,
+    ):
+
+        def post(path, **body):
+            return client.post(f"{url.rstrip('/')}/api/games{path}", json=body, timeout=120).json()
+
+        frame = post("", rules={}, seats=[spec, spec])
+        assert len(post(f"/{frame['id']}/advance", version=frame["version"])["log"]) == 1
+    assert len(pids(tmp_path)) == 1
+
+
 def test_copies_and_forks_start_processes_of_their_own(tmp_path):
     agent, game = load(program("fine", tmp_path)), Game(seed=0)
     move = agent.choose(game)
