@@ -13,7 +13,7 @@ opponents:                # shares of the games; any agent spec works, such as r
 
 # The network and the algorithm have their defaults, which docs/training.md lists. The usual keys:
 # network:
-#   widths: [256, 128, 64]  # the layers that score each legal action's afterstate
+#   widths: [128, 64, 64]   # the layers that score each legal action's afterstate
 # ppo:
 #   games: 1024             # played side by side
 #   steps: 8                # decisions in each game between updates

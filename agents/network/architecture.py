@@ -49,7 +49,7 @@ class NetworkSettings(Settings):
         if not isinstance(given, dict):
             return given
         if all(given.get(key) is None for key in PREVIEW_KEYS):
-            return {"widths": (256, 128, 64)} | given
+            return {"widths": (128, 64, 64)} | given
         if "widths" in given:
             message = (
                 f"widths is for the afterstate network. Remove it, or {', '.join(PREVIEW_KEYS)}."

@@ -28,7 +28,7 @@ class Optimizer:
         self.parameters = list(self._named.values())
         self.learning_rate, self._matrix_rate, self._decay = 0.0, matrix_rate, decay
         self.state: dict[str, Tensor] = {}
-        self.matrices, self._whiteners = list(matrices), []
+        self._whiteners = []
         for name in [name for name, p in self._named.items() if any(p is m for m in matrices)]:
             self._whiteners.append(whitener := Whitener(self._named.pop(name)))
             self.state |= {f"whitener.{key}.{name}": t for key, t in whitener.state.items()}
@@ -36,6 +36,10 @@ class Optimizer:
             self.state[f"adam.step.{name}"] = torch.zeros((), device=parameter.device)
             self.state[f"adam.exp_avg.{name}"] = torch.zeros_like(parameter)
             self.state[f"adam.exp_avg_sq.{name}"] = torch.zeros_like(parameter)
+
+    @property
+    def matrices(self) -> list[Tensor]:
+        return [whitener.weight for whitener in self._whiteners]
 
     def restore(self, stored: Mapping[str, Tensor]) -> None:
         """A parameter with no stored state, such as a new critic's, starts afresh."""

@@ -32,6 +32,8 @@ device: cpu
 threads: 1
 budget:
   decisions: 26e6
+network:
+  widths: [256, 128, 64]
 ppo:
   games: 4096
   steps: 6

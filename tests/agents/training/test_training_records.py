@@ -77,7 +77,7 @@ def test_a_run_records_its_result_curves_and_settings():
     greedy = stored["margins"]["greedy"]
     assert (greedy["margin"], greedy["deals"]) == (played.mean, 8) and str(played) in printed
     assert greedy["high"] - greedy["low"] == pytest.approx(2 * played.half_width)
-    assert hparams("run")["network.widths"].string_value == "[256, 128, 64]"
+    assert hparams("run")["network.widths"].string_value == "[128, 64, 64]"
     before = files("run")
     assert str(played) in casino("train", "run", "--resume", *sets(TINY[0])).out
     assert files("run") == before
