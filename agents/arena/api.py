@@ -91,7 +91,7 @@ def evaluate(
         OSError: A file cannot be read or written.
     """
     entered, added = _entries(agents), _entries(add)
-    flags = {"rules": rules, "deals": deals, "matches": matches, "seed": seed}
+    flags: dict[str, Any] = {"rules": rules, "deals": deals, "matches": matches, "seed": seed}
     flags |= {"gauntlet": gauntlet, "sequential": sequential, "records": records}
     flags |= {"time_limit": time_limit, "anchor": _as_text(anchor)}
     if isinstance(out, str) and not out.strip():

@@ -100,7 +100,7 @@ def read_whole(path: Path) -> Results:
 
 def settings_in(results: Results) -> dict[str, Any]:
     """As they would be stored today: what was declared since then has its default."""
-    settings = {"anchor": None} | with_versions(results["tournament"])
+    settings: dict[str, Any] = {"anchor": None} | with_versions(results["tournament"])
     return settings | {"rules": Rules.load(settings["rules"]).to_dict()}
 
 

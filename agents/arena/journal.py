@@ -57,7 +57,7 @@ class Journal:
 
         `release` is only a note: VERSION says who can resume.
         """
-        text = json.dumps(dataclasses.asdict(plan))
+        text = json.dumps(dataclasses.asdict(plan, dict_factory=_stored_fields))
         self._database.execute("BEGIN")
         self._database.execute("INSERT INTO plan VALUES (?, ?, ?)", (VERSION, release, text))
         if source:
@@ -112,6 +112,11 @@ class Journal:
             json.loads(forfeits),
             records,
         )
+
+
+def _stored_fields(fields: list[tuple[str, Any]]) -> dict[str, Any]:
+    """A bot's libraries are found again on resuming, and its variables may hold secrets."""
+    return {name: value for name, value in fields if name != "libraries"}
 
 
 def _checksum(row: tuple[Any, ...]) -> int:

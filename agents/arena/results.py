@@ -228,8 +228,8 @@ def estimate_fields(estimate: Estimate) -> dict[str, float | None]:
     return {key: rounded(number) for key, number in estimate._asdict().items()}
 
 
-def rounded(number: float) -> float | None:
-    """A number for JSON, which has no NaN. Adding zero turns -0.0 into 0.0."""
+def rounded(number: float) -> Any:
+    """A number for JSON, or None for NaN, which JSON lacks. Adding zero turns -0.0 into 0.0."""
     return None if math.isnan(number) else round(float(number), 6) + 0.0
 
 

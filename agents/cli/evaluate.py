@@ -8,6 +8,8 @@ from typing import Annotated, Any
 
 import typer
 
+from .closed_output import watching_output
+
 
 def _value(name: str, metavar: str, about: str) -> Any:
     return typer.Option(name, metavar=metavar, help=about, show_default=False)
@@ -77,7 +79,7 @@ def evaluate(
     from ..arena import api
 
     try:
-        with _stop_on_sigterm():
+        with _stop_on_sigterm(), watching_output():  # it plays on if nobody reads the output
             api.evaluate(
                 agents or (),
                 rules=rules,

@@ -5,6 +5,8 @@ import json
 import os
 import signal
 import sqlite3
+import subprocess
+import sys
 from pathlib import Path
 
 import filelock
@@ -15,6 +17,7 @@ from casino_agents.arena.results import read_results
 from casino_agents.arena.tournament import Tournament
 from tests.helpers.command_line import casino
 from tests.helpers.tournaments import (
+    SCRIPT,
     evaluate,
     gated_tournament,
     held_at_the_gate,
@@ -151,3 +154,12 @@ def test_results_that_lack_a_later_option_are_the_same_tournament(tmp_path):
     (tmp_path / "results.json").write_text(json.dumps(results))
     assert again("royal").status == 0
     assert "differs in its rules" in again("royal:next_dealer=loser").err
+
+
+def test_a_tournament_plays_on_when_nobody_reads_its_output(tmp_path):
+    reading, writing = os.pipe()
+    os.close(reading)
+    words = [sys.executable, SCRIPT, "greedy", "random", "--deals=8", "--workers=1"]
+    with os.fdopen(writing, "w") as pipe:
+        subprocess.run([*words, "--out", tmp_path], stdout=pipe, stderr=pipe, check=True)
+    assert read_results(tmp_path)["pairings"][0]["games"] == 8
