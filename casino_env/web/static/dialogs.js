@@ -73,7 +73,7 @@ export function showForfeit({ sides, seats, points, score, deal }, { seat, error
 
 export async function showReview(frame, pending, goBack) {
   const body = el("div.review", { "aria-live": "polite" }, el("p", null, "Going over the moves…"));
-  open("Review", body, button("Back", goBack, ".primary"));
+  open("Review", body, button("Back", goBack, ".return"));
   try {
     const { moves, mistakes, smallest_loss } = await pending;
     const summary = `${mistakes.length || "None"} of ${moves} moves lost ${smallest_loss} points or more.`;

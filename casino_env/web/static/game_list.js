@@ -116,7 +116,7 @@ export class GameList {
         `span.player${name === this.#settings.bot ? ".chosen" : ""}`,
         null,
         el("span.place", null, i),
-        el("span.name", { title: name }, name),
+        el("span.name", null, name),
         i === forfeiter && el("em.forfeit", null, "forfeited"),
       );
     return row(

@@ -6,6 +6,7 @@ import { glide, pace, pause } from "./motion.js";
 
 // The sizes to try for the cards on the table and for those in hands, until all of them fit.
 const SCALES = [[1, 1], [0.85, 1], [0.7, 1], [0.7, 0.9], [0.58, 0.9], [0.58, 0.78], [0.5, 0.7]];
+let fitted = null; // what the present sizes were found for
 
 /**
  * A `selection` makes cards buttons. `playing` is a move shown on its way, before it lands, and
@@ -26,6 +27,9 @@ export function drawTable(frame, { selection, playing, marked = playing } = {}) 
 
 function fit() {
   const felt = $("felt");
+  const contents = `${innerWidth} ${innerHeight} ${document.body.dataset.screen} ${felt.textContent}`;
+  if (contents === fitted) return;
+  fitted = contents;
   for (const [table, hands] of SCALES) {
     felt.style.setProperty("--table-scale", table);
     felt.style.setProperty("--hand-scale", hands);
@@ -49,7 +53,9 @@ export async function showMove(before, after, { announce, stillWanted, draw, sel
 }
 
 export function told(frame, move) {
-  return [el("b", null, frame.seats[move.seat].name), " ", words(move.words), ".", move.sweep && el("em.sweep", null, "Sweep!")];
+  const { name, player } = frame.seats[move.seat];
+  const who = el("b", null, el("span.name.short", { title: player }, player), name.slice(player.length));
+  return [who, " ", words(move.words), ".", move.sweep && el("em.sweep", null, "Sweep!")];
 }
 
 function seat(frame, number, selection, playing) {

@@ -19,7 +19,7 @@ from tests.helpers.card_table import lobby
 pytestmark = pytest.mark.slow
 
 MOVES = 8
-SHORT_DEAL = f"classic:table_size={52 - MOVES},target=0"
+SHORT_DEAL = f"classic:deck=40,table_size={40 - MOVES},target=0"
 
 
 @pytest.fixture
