@@ -1,6 +1,7 @@
 """One agent's margin over another, on decks that it plays from every seat."""
 
 from collections.abc import Callable
+from contextlib import AbstractContextManager, closing, nullcontext
 from math import isnan
 from time import perf_counter
 from typing import NamedTuple
@@ -58,14 +59,21 @@ def paired_margins(
         count, started = min(size, decks - first), perf_counter()
         for side in range(rules.sides):
             lineup = [int(seat % rules.sides != side) for seat in range(rules.players)]
-            batch = Batch(rules, count, agents=[agent.fresh(), opponent.fresh()], lineup=lineup)
-            batch.reset((seed << 64) + first)
+            with _fresh(agent) as ours, _fresh(opponent) as theirs:
+                batch = Batch(rules, count, agents=[ours, theirs], lineup=lineup)
+                batch.reset((seed << 64) + first)
             margins[first : first + count] += batch.collect()[0][:, side] / rules.sides
         first += count
         if watch:
             watch(first)
             size = min(2 * size, _CHUNK) if perf_counter() - started < 0.5 else size
     return margins
+
+
+def _fresh(agent: BatchAgent) -> AbstractContextManager[BatchAgent]:
+    """With no memory. Only a copy is ours to close."""
+    fresh = agent.fresh()
+    return nullcontext(agent) if fresh is agent else closing(fresh)
 
 
 def margin_against(

@@ -5,7 +5,10 @@ from typing import Annotated
 
 import typer
 
+from .closed_output import watching_output
 
+
+@watching_output()  # it plays on if nobody reads the output
 def compare(
     folders: Annotated[
         list[str],
@@ -30,7 +33,8 @@ def compare(
         typer.Option(
             "--baseline",
             metavar="AGENT",
-            help="An agent that every run plays; can be repeated. By default random and greedy.",
+            help="An agent that every run plays; can be repeated. By default random and greedy. "
+            "Your own bot runs in this process, with no time limit.",
         ),
     ] = None,
     rules: Annotated[

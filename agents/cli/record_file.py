@@ -1,9 +1,8 @@
 """A file of game records, opened for the viewer."""
 
-import json
 from array import array
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import lru_cache
 from pathlib import Path
 from shutil import copyfileobj
@@ -13,13 +12,15 @@ from typing import IO
 from pydantic_core import from_json
 
 from casino_env import CasinoError
+from casino_env.core.rules.layout import MAX_DEALS
 from casino_env.play.game_list import Outcome, Summary
 from casino_env.support.text import printable, quoted_path, to_path
 
 from ..arena.records import MAX_LINE, GameRecord
 from ..support.shell import for_shell
 
-_BULK = b',"deals":'  # a record's summary comes before this, in a twentieth of its line
+_BULK = b',"moves":'  # a record's summary comes before this, in a quarter of its line
+_LONG = 100 * MAX_DEALS  # bytes; no shorter line holds a match that reached the limit of deals
 
 
 class RecordFile:
@@ -54,17 +55,19 @@ class RecordFile:
 
 
 def _summarise(line: bytes) -> Summary:
-    """From the start of the line as we write it; from all of it if a tool has rewritten it."""
-    for read, text in ((from_json, line[: line.find(_BULK)] + b"}"), (json.loads, line)):
-        try:
-            fields = read(text)
+    """From the start of a short line as we write it, and else from all of it."""
+    if len(line) < _LONG:
+        with suppress(ValueError, LookupError, TypeError):
+            fields = from_json(line[: line.find(_BULK)] + b"}]}")
             forfeit, deck = fields["forfeit"], fields["deck"]
             seat = None if forfeit is None else forfeit["seat"]
             outcome = _outcome(tuple(fields["players"]), tuple(fields["points"]), seat)
-        except (ValueError, RecursionError, LookupError, TypeError):
-            continue
-        return Summary(outcome, deck if type(deck) is int else None)
-    return Summary(None)
+            cards = hash(fields["deals"][0]["position"])
+            return Summary(outcome, deck if type(deck) is int else None, cards)
+    try:
+        return Summary.of(GameRecord.from_line(line))
+    except CasinoError:
+        return Summary(None)
 
 
 @lru_cache(2**16)

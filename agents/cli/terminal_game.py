@@ -196,8 +196,8 @@ def _print_result(match: Match) -> None:
         columns = (f"{cell:>{len(side) + 3}}" for cell, side in zip(cells, sides, strict=True))
         print(f"{name:<18}{''.join(columns)}")
     if game.match_over:
-        winner = game.winner
-        print("The match is a draw." if winner is None else f"{sides[winner]} won the match.")
+        unwon = "The match was stopped unfinished." if game.rules.target else "The match is a draw."
+        print(unwon if game.winner is None else f"{sides[game.winner]} won the match.")
 
 
 def _print_hint(match: Match) -> None:

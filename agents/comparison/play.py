@@ -59,16 +59,17 @@ def play_pairs(
 
         try:
             return paired_margins(*jobs[job], rules, decks, _FIRST_SEED + seed, count)
-        except Exception as error:
+        except (Exception, SystemExit) as error:
             if all(map(_safe_in_threads, jobs[job])):  # then the fault is ours
                 raise
             message = f"A baseline or a custom network failed to play. {summary(error)}"
             raise CasinoError(message) from error
 
     shared = all(_safe_in_threads(agent) for pair in pairs for agent in pair)
-    with one_torch_thread(), ThreadPoolExecutor(usable_cores() if shared else 1) as pool:
+    with one_torch_thread(), ThreadPoolExecutor(usable_cores()) as pool:
+        each = pool.map if shared else map  # on this thread, Ctrl-C stops even a bot that hangs
         try:
-            margins = dict(zip(jobs, pool.map(play, range(len(jobs))), strict=True))
+            margins = dict(zip(jobs, each(play, range(len(jobs))), strict=True))
         finally:
             stopped.set()
     if rules.sides == 2:

@@ -46,7 +46,11 @@ def compare(request: Request, watch: Watcher = lambda played, total: None) -> Co
     pairs: list[Pair] = [(r.player.agent, agent) for r in runs for agent in baselines.values()]
     pairs += [pair for rival in rivals for seed in _seeds(*rival) for pair in seed]
     pairs += [(player.agent, agent) for player in snapshots for agent in yardsticks.values()]
-    margins = play_pairs(pairs, rules, decks, request.seed, watch)
+    try:
+        margins = play_pairs(pairs, rules, decks, request.seed, watch)
+    finally:
+        for agent in baselines.values():
+            agent.close()
     return {
         "format": FORMAT,
         "version": VERSION,

@@ -5,12 +5,13 @@ from collections.abc import Sequence
 from statistics import fmean
 from typing import Any, Literal, NamedTuple
 
+from ..core.rules.layout import MAX_DEALS
 from ..support.text import printable
 from .lobby import Record
 
 PAGE = 50
 OTHER_PLAYS = 3  # of a deck, that a game links to directly
-Result = Literal["won", "lost", "drawn", "forfeit"]
+Result = Literal["won", "lost", "drawn", "unfinished", "forfeit"]
 Order = Literal["game", "worst", "best"]
 
 
@@ -20,16 +21,22 @@ class Outcome(NamedTuple):
     players: tuple[str, ...]  # by seat
     points: tuple[int, ...]  # by side
     forfeiter: int | None  # a seat
+    unfinished: bool = False  # a match that was stopped at the limit of deals
 
 
 class Summary(NamedTuple):
     outcome: Outcome | None  # None if the record cannot be read
     deck: int | None = None
+    cards: int = 0  # the hash of its first position
 
     @classmethod
     def of(cls, record: Record) -> "Summary":
         forfeiter = record.forfeit["seat"] if record.forfeit else None
-        return cls(Outcome(tuple(record.players), tuple(record.points), forfeiter), record.deck)
+        top = max(record.points)
+        won = top >= record.rules.target and record.points.count(top) == 1
+        unfinished = len(record.deals) >= MAX_DEALS and not won and not record.forfeit
+        outcome = Outcome(tuple(record.players), tuple(record.points), forfeiter, unfinished)
+        return cls(outcome, record.deck, hash(record.deals[0].position))
 
 
 class Standing(NamedTuple):
@@ -42,7 +49,7 @@ class Standing(NamedTuple):
 
 def standing(outcome: Outcome, bot: str | None) -> Standing:
     """As a tournament counts it. Without a bot, for whoever has the first seat."""
-    players, points, forfeiter = outcome
+    players, points, forfeiter, unfinished = outcome
     bot = players[0] if bot is None else bot
     seat, sides = players.index(bot), range(len(points))
     own = {side for side in sides if bot in players[side :: len(points)]}
@@ -53,15 +60,24 @@ def standing(outcome: Outcome, bot: str | None) -> Standing:
     if forfeiter is not None:
         lead = -1 if forfeiter % len(points) in own else 1
     result: Result = "won" if lead > 0 else "lost" if lead < 0 else "drawn"
-    return Standing(seat, result, fmean(ours) - fmean(theirs))
+    return Standing(seat, "unfinished" if unfinished else result, fmean(ours) - fmean(theirs))
+
+
+def _with_decks_apart(summaries: Sequence[Summary]) -> list[Summary]:
+    """Tournaments that were joined in one file each count from 0. Later decks get new numbers."""
+    decks = dict.fromkeys(summary[1:] for summary in summaries if summary.deck is not None)
+    first = dict(reversed(decks))  # by number, the cards that had it first
+    clashes = (deck for deck in decks if first[deck[0]] != deck[1])
+    new = {deck: number for number, deck in enumerate(clashes, max(first, default=0) + 1)}
+    return [one._replace(deck=new[one[1:]]) if one[1:] in new else one for one in summaries]
 
 
 class GameList:
     """Games are numbered from 1. A bot is named as it is shown, with odd characters spelled out."""
 
     def __init__(self, summaries: Sequence[Summary]) -> None:
-        self._summaries = summaries
-        self._outcomes = {outcome for outcome, _ in summaries if outcome}
+        self._summaries = _with_decks_apart(summaries)
+        self._outcomes = {summary.outcome for summary in summaries if summary.outcome}
         names = {name for outcome in self._outcomes for name in outcome.players}
         self.bots = {printable(name): name for name in sorted(names)}
 
@@ -100,9 +116,12 @@ class GameList:
         rows = [self._row(game) | (found._asdict() if found else {}) for game, found in shown]
         return {"games": rows, "count": len(games), "page": number, "pages": pages}
 
+    def summary(self, game: int) -> Summary:
+        return self._summaries[game - 1]
+
     def other_plays(self, game: int) -> dict[str, Any]:
         """The other games with this one's deck: their number, and a few, the same bots' first."""
-        outcome, deck = self._summaries[game - 1]
+        outcome, deck, _ = self.summary(game)
         if outcome is None or deck is None:
             return {"count": 0, "games": []}
         shared = {
@@ -114,7 +133,7 @@ class GameList:
         return {"count": len(shared), "games": [self._row(other) for other in nearest]}
 
     def _row(self, game: int) -> dict[str, Any]:
-        outcome, deck = self._summaries[game - 1]
+        outcome, deck, _ = self.summary(game)
         if outcome is None:
             return {"game": game, "damaged": True}
         players = [printable(name) for name in outcome.players]

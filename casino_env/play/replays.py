@@ -43,7 +43,9 @@ class Replays:
         """All that the viewer shows of one deal."""
         record, deal = self._replayed(game, number)
         frames = replay_frames(deal, [printable(player) for player in record.players], number)
-        forfeit = None
+        (outcome, deck, _), forfeit = self.list.summary(game), None
+        if outcome and outcome.unfinished and number == len(record.deals):
+            frames[-1]["result"]["match_over"] = True  # a position does not say which deal it is
         if record.forfeit and number == len(record.deals):
             forfeit = {k: v if k == "seat" else printable(v) for k, v in record.forfeit.items()}
             # The tournament awarded points that no card on the table shows.
@@ -53,7 +55,7 @@ class Replays:
             "frames": frames,
             "deals": len(record.deals),
             "forfeit": forfeit,
-            "deck": record.deck,
+            "deck": deck,
             "other_plays": self.list.other_plays(game),
         }
 

@@ -37,9 +37,10 @@ export async function showRules(rules) {
   }
 }
 
-export function outcome({ result, sides, deal }) {
+export function outcome({ result, rules, sides, deal }) {
   if (!result.match_over) return `Deal ${deal} is over`;
-  return result.winner === null ? "The match is a draw" : `${sides[result.winner]} won the match`;
+  if (result.winner !== null) return `${sides[result.winner]} won the match`;
+  return rules.target > 0 ? `The match was stopped unfinished after ${deal} deals` : "The match is a draw";
 }
 
 const row = (name, cells) => el("tr", null, el("th", { scope: "row" }, words(name)), cells);

@@ -5,7 +5,7 @@ import { $, button, el, fill, select } from "./dom.js";
 import { notify } from "./notice.js";
 import { clamp, count, signed } from "./numbers.js";
 
-const RESULTS = [["", "Any"], ["won", "Won"], ["lost", "Lost"], ["drawn", "Drawn"], ["forfeit", "With a forfeit"]];
+const RESULTS = [["", "Any"], ["won", "Won"], ["lost", "Lost"], ["drawn", "Drawn"], ["unfinished", "Unfinished"], ["forfeit", "With a forfeit"]];
 const ORDERS = [["", "Game number"], ["worst", "Margin, worst first"], ["best", "Margin, best first"]];
 
 export class GameList {

@@ -1,8 +1,10 @@
 import csv
 import json
+import os
 import re
 import shlex
 import shutil
+from contextlib import redirect_stderr, redirect_stdout
 from html import unescape
 from pathlib import Path
 from types import SimpleNamespace
@@ -11,6 +13,7 @@ import numpy as np
 import pytest
 import yaml
 
+from casino_agents.cli import app
 from casino_agents.comparison.play import meetings
 from casino_agents.training.config import load_config
 from casino_agents.training.run_folder import RunFolder
@@ -224,6 +227,32 @@ def test_long_names_stay_whole_and_users_text_stays_text():
     assert "'=1+1" in [row["opponent"] for row in table()]
 
 
+def test_a_users_baseline_plays_where_ctrl_c_reaches_it_and_each_copy_is_closed():
+    Path("tidy.py").write_text(
+        "import pathlib, threading\n"
+        "class Bot:\n"
+        "    def __init__(self):\n"
+        "        self.mark = pathlib.Path(f'open-{id(self)}')\n"
+        "        self.mark.touch()\n"
+        "    def choose(self, view):\n"
+        "        assert threading.current_thread() is threading.main_thread()\n"
+        "        return next(view.legal_moves())\n"
+        "    def close(self):\n"
+        "        self.mark.unlink()\n"
+    )
+    compare("runs/frozen", "--baseline", "tidy.py:Bot", deals=4)
+    assert not list(Path().glob("open-*"))
+
+
+@pytest.mark.filterwarnings("ignore::casino_env.CasinoWarning")
+def test_it_plays_on_when_nobody_reads_its_output():
+    reading, writing = os.pipe()
+    os.close(reading)
+    with os.fdopen(writing, "w") as pipe, redirect_stdout(pipe), redirect_stderr(pipe):
+        app(["compare", "runs/frozen/0", "--deals=4", "--out=out"], standalone_mode=False)
+    assert "Casino comparison" in report()
+
+
 def test_too_few_decks_give_no_interval():
     comparison, finished = compare("runs", deals=4)
     assert comparison["pairings"][0]["margin"]["low"] is None and table()[0]["margin_low"] == ""
@@ -247,12 +276,14 @@ def test_a_custom_networks_code_runs_only_when_trusted():
         (["runs", "--baseline", "gredy"], "Did you mean 'greedy'?"),
         (["runs", "--out", "runs/frozen/0/config.yaml/x"], "is a file"),
         (["runs", "--baseline", "bot.py:Bot"], "failed to play. ZeroDivisionError"),
+        (["runs", "--baseline", "leaver.py:Bot"], "failed to play. SystemExit"),
         (["runs", "--out", "."], "already holds a report.html"),
     ],
 )
 def test_bad_input_gets_a_message_and_writes_nothing(arguments, message):
     Path("report.html").write_text("mine")
     Path("bot.py").write_text("class Bot:\n    def choose(self, view):\n        return 1 / 0\n")
+    Path("leaver.py").write_text("class Bot:\n    def choose(self, view):\n        exit(0)\n")
     finished = casino("compare", *arguments)
     assert finished.status == 2 and message in finished.err
     assert Path("report.html").read_text() == "mine" and not list(Path().rglob("comparison*"))

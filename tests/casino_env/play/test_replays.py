@@ -7,7 +7,9 @@ import pytest
 from casino_agents import load
 from casino_agents.arena.records import DealRecord, read_records
 from casino_agents.arena.results import read_results
+from casino_agents.cli.record_file import open_records
 from casino_env import CasinoError, Game
+from casino_env.core.rules.layout import MAX_DEALS
 from casino_env.play import game_list
 from casino_env.play.game_list import GameList, Outcome, Summary, standing
 from casino_env.play.replays import Replays
@@ -55,6 +57,30 @@ def test_pages_decks_forfeits_and_damaged_games(monkeypatch):
     assert numbers(games.page(result="forfeit")) == [2] and numbers(games.page(deck=1)) == [4]
     assert numbers(games.page(bot="b", order="best")) == [3, 1, 4]
     assert numbers(games.page(bot="nobody")) == [] and numbers(games.other_plays(1)) == [3, 2]
+
+
+def test_joined_tournaments_link_only_the_plays_of_the_same_cards():
+    plays = [(0, 0), (0, 0), (1, 1), (0, 7), (0, 7), (1, 1)]  # each deck's number, and its seed
+    records = [recorded("classic", ["greedy"] * 2, seed) for _, seed in plays]
+    replays = Replays(
+        [dataclasses.replace(r, deck=deck) for r, (deck, _) in zip(records, plays, strict=True)]
+    )
+    linked = [numbers(replays.list.other_plays(game)) for game in range(1, 7)]
+    assert linked == [[2], [1], [6], [5], [4], [3]]
+    assert numbers(replays.list.page(deck=replays.deal(4, 1)["deck"])) == [4, 5]
+
+
+@pytest.mark.slow
+def test_a_match_that_was_stopped_is_neither_won_nor_lost(tmp_path):
+    stopped = recorded("classic:target=2000", ["greedy", "random"], deals=MAX_DEALS)
+    won_at_last = dataclasses.replace(stopped, points=(2000, 7))
+    (tmp_path / "games.jsonl").write_text(stopped.to_line() + won_at_last.to_line())
+    with open_records(str(tmp_path)) as records:
+        replays = Replays(records, records.summaries)
+        assert [row["result"] for row in replays.list.page()["games"]] == ["unfinished", "won"]
+        assert numbers(replays.list.page(result="unfinished")) == [1]
+        result = replays.deal(1, MAX_DEALS)["frames"][-1]["result"]
+        assert result["match_over"] and result["winner"] is None
 
 
 def test_running_points_count_cards_and_sweeps_and_end_at_the_score():
