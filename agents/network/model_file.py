@@ -61,7 +61,7 @@ def make_policy(settings: NetworkSettings) -> Policy:
     return PreviewPolicy(settings, PreviewNetwork(settings.hidden, settings.action_hidden))
 
 
-def save_model(path: Path, model: Model) -> None:
+def write_model(path: Path, model: Model) -> None:
     metadata = {
         "format": FORMAT,
         "format_version": str(FORMAT_VERSION),

@@ -14,9 +14,9 @@ from casino_env.rules import RulesLike
 from casino_env.support.importing import summary
 from casino_env.support.text import exists, quoted, quoted_path, to_path
 
-from . import model_file
 from .architecture import NetworkSettings
 from .custom_policy import custom_policy
+from .model_file import Model, all_finite, write_model
 from .players import PolicyAgent
 from .policy import Policy
 
@@ -57,7 +57,7 @@ def save_model(
     training = {"episode": "deal", "reward": "margin"}
     try:
         file.parent.mkdir(parents=True, exist_ok=True)
-        model_file.save_model(file, model_file.Model(policy, rules, training, {}))
+        write_model(file, Model(policy, rules, training, {}))
     except OSError as error:
         raise CasinoError(
             f"Cannot write {quoted_path(path)}: {error.strerror}. Name another file."
@@ -103,6 +103,6 @@ def _copy_of(network: nn.Module, settings: NetworkSettings) -> Policy:
             f"The weights do not fit a new {type(network).__name__}. Give the arguments that it "
             'was made with, as in options={"width": 64}.'
         ) from None
-    if not model_file.all_finite(policy.state_dict()):
+    if not all_finite(policy.state_dict()):
         raise CasinoError("Some of the network's weights are not numbers. Train at a lower rate.")
     return policy.eval()

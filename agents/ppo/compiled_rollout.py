@@ -70,10 +70,7 @@ def collect_compiled(
 ) -> Rollout:
     """As `collect`, for the afterstate network. Actions under `least_chance` are left out."""
     count = len(tables.players)
-    fractions = torch.rand(steps, count, dtype=torch.float64).numpy()
-    shares = np.split(
-        fractions, np.cumsum([table.batch.count for table in tables.all[:-1]], dtype=int), 1
-    )
+    shares = tables.split(torch.rand(steps, count, dtype=torch.float64).numpy(), axis=1)
     if not all(table.thread_safe for table in tables.all):
         threads = 1  # somebody's own bot may work only on the thread that made it
     policy.packed()  # once, and not in each thread

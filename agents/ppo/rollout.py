@@ -42,8 +42,7 @@ def collect(
     with ThreadPoolExecutor(max(threads, 1)) as pool:
 
         def play(half: Sequence[Table], actions: np.ndarray | None) -> Iterator[Turn]:
-            ends = np.cumsum([table.batch.count for table in half[:-1]], dtype=int)
-            shares = [None] * len(half) if actions is None else np.split(actions, ends)
+            shares = [None] * len(half) if actions is None else tables.split(actions, half)
             return (pool.map if threads else map)(
                 lambda table, own: table.play(own, policy, critic is not None), half, shares
             )

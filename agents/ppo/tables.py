@@ -144,6 +144,13 @@ class Tables:
         ]
         self.all = [table for half in self.halves for table in half]
 
+    def split(
+        self, array: np.ndarray, half: Sequence[Table] | None = None, axis: int = 0
+    ) -> list[np.ndarray]:
+        """Each table's part of an array that has an entry for every game, or those of one half."""
+        counts = [table.batch.count for table in half or self.all]
+        return np.split(array, np.cumsum(counts)[:-1], axis)
+
     def style_of_play(self) -> dict[str, float]:
         """The share of the learner's moves of each kind, since this was last asked."""
         tally = np.zeros(len(TALLIES))
@@ -164,12 +171,11 @@ class Tables:
 
     def restore(self, saved: SavedGames) -> bool:
         """Go on with this rank's share of the games. If that fails, these tables are spoilt."""
-        ends = np.cumsum([table.batch.count for table in self.all])
         if any(array.ndim == 0 or len(array) <= self._numbers[-1] for array in saved.values()):
             return False
         return all(
             table.recorder.restore({key: array[numbers] for key, array in saved.items()})
-            for table, numbers in zip(self.all, np.split(self._numbers, ends[:-1]), strict=True)
+            for table, numbers in zip(self.all, self.split(self._numbers), strict=True)
         )
 
 

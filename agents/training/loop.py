@@ -13,7 +13,7 @@ from casino_env.support.text import exists, quoted_path
 from casino_env.support.yaml_files import Document
 
 from ..arena.paired import Margin, margin_against
-from ..network.model_file import load_model, save_model
+from ..network.model_file import load_model, write_model
 from ..network.players import PolicyAgent
 from ..ppo.team import ALONE, Team
 from .config import CONFIG_VERSION, Config, load_config
@@ -104,7 +104,7 @@ def _catch_up_model(folder: RunFolder, learner: Learner) -> None:
             return
     if exists(folder.checkpoint):
         with writing():
-            save_model(folder.model, learner.model())
+            write_model(folder.model, learner.model())
 
 
 def check_unchanged(config: Config, stored: Config) -> None:
@@ -243,7 +243,7 @@ class _Writer:
             scalars |= {"league/newest": ratings[decisions], "league/best": max(ratings.values())}
         with writing():
             if snapshot:
-                save_model(self.folder.snapshot(decisions), learner.model())
+                write_model(self.folder.snapshot(decisions), learner.model())
             self.metrics.add(decisions, learner.progress.seconds, scalars)
             self.logs.add(scalars, decisions)
 
@@ -261,6 +261,6 @@ def _save(run: Run, writer: _Writer | None) -> float:
     with run.learner.team.together(), writing():
         if writer:
             writer.logs.sync()
-            save_model(run.folder.checkpoint, checkpoint)
-            save_model(run.folder.model, run.learner.model())
+            write_model(run.folder.checkpoint, checkpoint)
+            write_model(run.folder.model, run.learner.model())
     return perf_counter()

@@ -53,7 +53,7 @@ def main(team):
             patch.setattr(launch, "join_team", lambda: contextlib.nullcontext(team))
             patch.setattr(learner.Learner, "learn", watched)
             if not team.leads:
-                patch.setattr(loop, "save_model", None)
+                patch.setattr(loop, "write_model", None)
                 patch.setattr(loop, "Logs", None)
             notes[name] = casino(*arguments)._asdict() | note
         Path(f"rank-{team.rank}.json").write_text(json.dumps(notes))
@@ -80,7 +80,7 @@ def main(team):
         event=fail(learner, "collect_compiled", CasinoError("Bad move.")),
     )
     full = OSError(28, "No space left on device", "checkpoint")
-    train("disk", "checkpoint_seconds=0", on_rank=0, event=fail(loop, "save_model", full))
+    train("disk", "checkpoint_seconds=0", on_rank=0, event=fail(loop, "write_model", full))
     train("nan", "checkpoint_seconds=0", event=diverge)
     train("typo", "ppo.gamez=1")
     train("unlike", f"ppo.epochs={1 + team.rank}")

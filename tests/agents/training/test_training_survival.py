@@ -16,7 +16,7 @@ import torch
 
 from casino_agents import load
 from casino_agents.network.architecture import NetworkSettings
-from casino_agents.network.model_file import make_policy, save_model
+from casino_agents.network.model_file import make_policy, write_model
 from casino_agents.ppo.rollout import collect
 from casino_agents.ppo.tables import Tables
 from casino_agents.training import loop
@@ -170,7 +170,7 @@ def test_damaged_games_are_replaced_with_a_warning(key, damage):
     train_tiny("run", UNRATED)
     stored = checkpoint("run")
     stored.extra[f"games.{key}"] = damage(stored.extra[f"games.{key}"])
-    save_model(Path("run/checkpoint.safetensors"), stored)
+    write_model(Path("run/checkpoint.safetensors"), stored)
     resumed = casino("train", "run", "--resume", "--set", "budget.decisions=768")
     assert resumed.status == 0 and "cannot be replayed" in resumed.err
 
@@ -179,7 +179,7 @@ def test_games_from_a_later_release_are_refused():
     train_tiny("run", UNRATED)
     stored = checkpoint("run")
     later = dataclasses.replace(stored, training=stored.training | {"games_version": 2})
-    save_model(Path("run/checkpoint.safetensors"), later)
+    write_model(Path("run/checkpoint.safetensors"), later)
     assert "Upgrade casino-env" in casino("train", "run", "--resume").err
 
 
