@@ -10,6 +10,7 @@ from casino_env import CasinoError
 from casino_env.rules import RulesLike
 from casino_env.support.text import exists, printable, quoted, quoted_path, to_int, to_path
 
+from ..support.callbacks import check_callback, says_stop
 from ..support.shell import command
 from .plan import Plan
 from .progress import TournamentProgress, progress_of
@@ -27,11 +28,17 @@ class TournamentResults(dict[str, Any]):
 
     Attributes:
         folder: It holds `results.json`, `results.csv` and `report.html`.
+        finished: False if the callback stopped the tournament. The dict is then empty, and the
+            folder holds only the games so far.
     """
 
-    def __init__(self, results: Results, folder: Path) -> None:
-        super().__init__(results)
-        self.folder = folder
+    def __init__(self, results: Results | None, folder: Path) -> None:
+        super().__init__(results or {})
+        self.folder, self.finished = folder, results is not None
+
+
+class _HaltedError(Exception):
+    """The callback returned False."""
 
 
 def evaluate(
@@ -79,15 +86,15 @@ def evaluate(
         ray: The address of a Ray cluster to play on.
         resume: Go on with the tournament in `out`.
         callback: Called on this thread with a `TournamentProgress`, at the start and whenever
-            games have been saved. If it returns False, the tournament stops.
+            games have been saved. If it returns False or raises, the tournament stops.
         verbose: Show the progress and the tables, as the command does.
 
     Returns:
         The contents of `results.json`, with the `folder` that holds it.
 
     Raises:
-        CasinoError: A setting or an agent cannot be used, `out` holds another tournament, the
-            cluster was lost, or the callback returned False before the last game.
+        CasinoError: A setting or an agent cannot be used, `out` holds another tournament, or the
+            cluster was lost.
         OSError: A file cannot be read or written.
     """
     entered, added = _entries(agents), _entries(add)
@@ -96,8 +103,7 @@ def evaluate(
     flags |= {"time_limit": time_limit, "anchor": _as_text(anchor)}
     if isinstance(out, str) and not out.strip():
         raise CasinoError("--out is empty. Name a folder, or leave it out.")
-    if callback is not None and not callable(callback):
-        raise CasinoError(f"callback must be a function, not {quoted(callback)}.")
+    check_callback(callback)
     folder = None if out is None else to_path(_as_text(out))
     processes = None if workers is None else to_int(workers, "workers", 1, MAX_WORKERS)
     tournament = Tournament(_request(entered, added, folder, resume, flags), folder, resume)
@@ -110,12 +116,14 @@ def evaluate(
         progress = progress_of(plan, tallies)
         if display:
             display(progress)
-        if callback and callback(progress) is False and progress.pairing:
-            raise CasinoError(f"The callback stopped the tournament. {to_go_on()}")
+        if callback and says_stop(callback(progress)) and progress.pairing:
+            raise _HaltedError
 
     try:
         with ProgressDisplay() if verbose else nullcontext() as display:
-            results = tournament.run(processes, watch, ray)
+            results: Results | None = tournament.run(processes, watch, ray)
+    except _HaltedError:
+        results = None
     except ClusterError as error:
         raise CasinoError(
             f"{error}\nNo finished game is lost, and without --ray the rest are played here.\n"
@@ -126,7 +134,7 @@ def evaluate(
             stop.add_note(to_go_on())
         raise
     assert tournament.folder
-    if verbose:
+    if verbose and results:
         _show(results, tournament.folder)
     return TournamentResults(results, tournament.folder)
 

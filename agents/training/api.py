@@ -14,6 +14,7 @@ from casino_env import CasinoError, Rules
 from casino_env.support.text import quoted
 
 from ..ppo.team import Team
+from ..support.callbacks import check_callback
 from . import display, loop
 from .config import Config
 from .launch import join_team
@@ -63,8 +64,7 @@ def train(
         CasinoError: A setting is wrong, the folder is in use, or a run failed. In a sweep, the
             other runs finish first.
     """
-    if callback is not None and not callable(callback):
-        raise CasinoError(f"callback must be a function, not {quoted(callback)}.")
+    check_callback(callback)
     assignments = [f"{key}={_as_text(value)}" for key, value in _by_key(overrides, "overrides")]
     grid = {key: _as_texts(key, values) for key, values in _by_key(vary, "vary")}
     # A run on cuda:N makes that the current GPU.

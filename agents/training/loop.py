@@ -16,11 +16,12 @@ from ..arena.paired import Margin, margin_against
 from ..network.model_file import load_model, write_model
 from ..network.players import PolicyAgent
 from ..ppo.team import ALONE, Team
+from ..support.callbacks import says_stop
 from .config import CONFIG_VERSION, Config, load_config
 from .learner import Learner
 from .logs import Logs, write_settings
 from .metrics import MEMBERS, SPEED, Metrics
-from .outcome import Callback, RunProgress, RunResult, says_stop, stored_result
+from .outcome import Callback, RunProgress, RunResult, stored_result
 from .process import Stopped, deferred_signals, own_torch
 from .result import write_result
 from .run_folder import RunFolder, writing

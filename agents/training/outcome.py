@@ -5,8 +5,6 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from ..arena.paired import Margin
 from .metrics import read_metrics
 from .result import read_result
@@ -74,7 +72,3 @@ def stored_result(folder: RunFolder) -> RunResult | None:
 
 
 Callback = Callable[[RunProgress], object]
-
-
-def says_stop(answer: object) -> bool:
-    return answer is False or answer is np.False_

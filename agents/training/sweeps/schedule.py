@@ -13,9 +13,10 @@ from casino_env.support.text import exists, printable
 from ...arena.workers.cluster.address import check_address
 from ...arena.workers.cluster.connection import ClusterError
 from ...arena.workers.process_pool import ATTEMPTS
+from ...support.callbacks import says_stop
 from ...support.shell import command
 from ..config import Config, load_config
-from ..outcome import Callback, RunProgress, RunResult, says_stop, stored_result
+from ..outcome import Callback, RunProgress, RunResult, stored_result
 from ..process import Stopped, deferred_signals
 from ..request import MAX_RUNS, Request
 from ..run_folder import RunFolder, writing

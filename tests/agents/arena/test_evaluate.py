@@ -5,6 +5,7 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from casino_agents import evaluate, load
@@ -47,6 +48,15 @@ def test_an_error_in_the_callback_comes_through_and_loses_nothing():
         evaluate(agents, out="a", callback=lambda now: 1 / (now.played - 6), **SMALL)
     resumed = evaluate(out="a", resume=True, workers=1, callback=seen.append)
     assert seen[0].played == 6 and untimed(resumed) == untimed(evaluate(agents, **SMALL))
+
+
+@pytest.mark.slow
+def test_a_callback_that_returns_false_stops_it_as_it_stops_training():
+    agents, seen = ["greedy", "mcts:simulations=2"], []
+    stopped = evaluate(agents, callback=lambda now: np.int64(now.played) < 6, **SMALL)
+    assert stopped == {} and not stopped.finished
+    resumed = evaluate(out=stopped.folder, resume=True, workers=1, callback=seen.append)
+    assert seen[0].played == 6 and resumed.finished and resumed == read_results(stopped.folder)
 
 
 @pytest.mark.slow
