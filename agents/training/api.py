@@ -16,7 +16,7 @@ from casino_env.support.text import quoted
 from ..ppo.team import Team
 from ..support.callbacks import check_callback
 from . import display, loop
-from .config import Config
+from .config import Config, Override
 from .launch import join_team
 from .outcome import Callback, RunResult
 from .process import Stopped
@@ -65,7 +65,10 @@ def train(
             other runs finish first.
     """
     check_callback(callback)
-    assignments = [f"{key}={_as_text(value)}" for key, value in _by_key(overrides, "overrides")]
+    assignments = [
+        Override.of(key, _as_text(value), f"overrides[{quoted(key)}]")
+        for key, value in _by_key(overrides, "overrides")
+    ]
     grid = {key: _as_texts(key, values) for key, values in _by_key(vary, "vary")}
     # A run on cuda:N makes that the current GPU.
     current_gpu = torch.cuda.current_device() if torch.cuda.is_initialized() else -1

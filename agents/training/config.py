@@ -178,6 +178,18 @@ def find_config(name: str) -> Path:
     raise CasinoError(f"There is no config or run {quoted_path(name)}. {advice(path.stem, ready)}")
 
 
+class Override(str):
+    """A `key=value` that was not given by `--set`. Errors about it begin with its `source`."""
+
+    source: str
+
+    @classmethod
+    def of(cls, key: str, text: str, source: str) -> "Override":
+        override = cls(f"{key}={text}")
+        override.source = source
+        return override
+
+
 def load_config(path: Path, overrides: Sequence[str] = ()) -> tuple[Config, Document]:
     """A config with `key=value` overrides, and the document that knows where each was written."""
     return config_from(read_settings(path), overrides)
@@ -185,10 +197,11 @@ def load_config(path: Path, overrides: Sequence[str] = ()) -> tuple[Config, Docu
 
 def config_from(document: Document, overrides: Sequence[str]) -> tuple[Config, Document]:
     assignments, new_budget = list(map(split_assignment, overrides)), False
-    for keys, text in assignments:
+    for override, (keys, text) in zip(overrides, assignments, strict=True):
         if len(keys) > 1 and keys[0] == "budget" and not new_budget:
             document.data["budget"], new_budget = {}, True  # it replaces the old, whatever its unit
-        _assign(document, keys, text)
+        flag = f"--set {quoted('.'.join(keys))[1:-1]}"
+        _assign(document, keys, text, override.source if isinstance(override, Override) else flag)
     _choose_network(document.data.get("network"), [keys for keys, _ in assignments])
     with document.blame():
         check_version(document.data.get("version", 1), CONFIG_VERSION, "config")
@@ -219,8 +232,7 @@ def split_assignment(assignment: str, flag: str = "--set") -> tuple[tuple[str, .
     return keys, text.strip()
 
 
-def _assign(document: Document, keys: tuple[str, ...], text: str) -> None:
-    source = f"--set {quoted('.'.join(keys))[1:-1]}"
+def _assign(document: Document, keys: tuple[str, ...], text: str, source: str) -> None:
     section = document.data
     for depth, key in enumerate(keys[:-1], 1):
         section[key] = _as_section(keys[:depth], section.get(key), document)

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from casino_env import CasinoError
 from casino_env.support.text import quoted
 
-from ..config import split_assignment
+from ..config import Override, split_assignment
 
 # Text in quotes, which open only where a value starts; or else one character.
 _TOKEN = re.compile(r"""(?<![^\s,\[{:])(?:"(?:\\.|[^"\\])*"|'[^']*')|.""", re.DOTALL)
@@ -37,9 +37,9 @@ def _split_values(text: str) -> list[str]:
     return [value.strip() for value in values if value.strip()]
 
 
-def combinations(grid: Mapping[str, Sequence[str]]) -> dict[str, list[str]]:
+def combinations(grid: Mapping[str, Sequence[str]]) -> dict[str, list[Override]]:
     """The `key=value` settings of each, by a name that suits any file system and any spec."""
-    named: dict[str, list[str]] = {}
+    named: dict[str, list[Override]] = {}
     for values in itertools.product(*grid.values()):
         pairs = list(zip(grid, values, strict=True))
         words = (re.sub(r"[^\w.+]+", "-", f"{k}-{v}", flags=re.ASCII).strip("-") for k, v in pairs)
@@ -48,5 +48,8 @@ def combinations(grid: Mapping[str, Sequence[str]]) -> dict[str, list[str]]:
             if name not in named:
                 break
             name = f"{base}-{number}"
-        named[name] = [f"{key}={value}" for key, value in pairs]
+        named[name] = [
+            Override.of(key, value, f"--vary {quoted(f'{key}={value}', 200)[1:-1]}")
+            for key, value in pairs
+        ]
     return named

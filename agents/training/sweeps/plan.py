@@ -3,7 +3,6 @@
 import math
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
 from dataclasses import dataclass, replace
 
 from casino_env import CasinoError, CasinoWarning
@@ -56,12 +55,10 @@ def new_plan(request: Request) -> Plan:
     vary = _without_seeds(request)
     _check_size(vary, len(request.vary.get("seed", ())) or request.seeds or 1)
     grid = list(combinations(vary).values())
-    loaded = []
-    for settings in grid:  # all the quick checks come first
-        with _blaming(settings):
-            loaded.append(load_config(request.source, [*request.overrides, *settings]))
+    # All the quick checks come first.
+    loaded = [load_config(request.source, [*request.overrides, *settings]) for settings in grid]
     seeds = _seeds(request, loaded[0][0].seed)
-    tried = [_try(*each, settings, request) for each, settings in zip(loaded, grid, strict=True)]
+    tried = [_try(*each, request) for each in loaded]
     configs = [config for config, _ in tried]
     for later, config in enumerate(configs):
         if (first := configs.index(config)) < later:
@@ -101,12 +98,11 @@ def resumed_plan(request: Request, sweep: RunFolder) -> Plan:
 def _overridden(plan: Plan, request: Request, sweep: RunFolder) -> Plan:
     grid, configs = list(combinations(plan.vary).values()), []
     for settings, stored in zip(grid, plan.configs, strict=True):
-        with _blaming(settings):
-            document = Document(printable(sweep.sweep), stored.model_dump(mode="json"))
-            config, _ = config_from(document, [*request.overrides, *settings])
+        document = Document(printable(sweep.sweep), stored.model_dump(mode="json"))
+        config, _ = config_from(document, [*request.overrides, *settings])
         if config.seed != stored.seed:
             raise CasinoError("A resumed sweep keeps its seeds. For more, give a larger --seeds.")
-        configs.append(_try(config, document, settings, request)[0])
+        configs.append(_try(config, document, request)[0])
         with document.blame():
             check_unchanged(configs[-1], stored)
     changes = {}
@@ -121,12 +117,10 @@ def _overridden(plan: Plan, request: Request, sweep: RunFolder) -> Plan:
     return replace(plan, configs=configs)
 
 
-def _try(
-    config: Config, document: Document, settings: Sequence[str], request: Request
-) -> tuple[Config, int | None]:
+def _try(config: Config, document: Document, request: Request) -> tuple[Config, int | None]:
     """The config as a learner resolves it, and the threads that it takes unless it has a GPU."""
     device = config.device
-    with _blaming(settings), document.blame(), own_torch():
+    with document.blame(), own_torch():
         if request.ray and device.startswith("cuda"):
             raise CasinoError("On Ray, runs train on CPUs. Add --set device=cpu.")
         if any(
@@ -137,18 +131,6 @@ def _try(
             learner = Learner(config.model_copy(update={"device": "cpu"} if request.ray else {}))
     threads = max(learner.threads) if learner.policy.device.type == "cpu" else None
     return learner.config.model_copy(update={"device": device}), threads
-
-
-@contextmanager
-def _blaming(settings: Sequence[str]) -> Iterator[None]:
-    try:
-        yield
-    except CasinoError as error:
-        place, _, problem = str(error).partition(": ")
-        for setting in settings:
-            if setting.startswith(place.removeprefix("--set ") + "="):
-                raise CasinoError(f"--vary {quoted(setting, 200)[1:-1]}: {problem}") from None
-        raise
 
 
 def _without_seeds(request: Request) -> dict[str, Sequence[str]]:

@@ -112,7 +112,9 @@ def test_a_signal_reaches_the_callers_handler_after_the_save():
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        ({"overrides": {"ppo.gamez": 1}}, "Did you mean 'games'"),
+        ({"overrides": {"ppo.gamez": 1}}, r"^overrides\['ppo.gamez'\]: .*Did you mean 'games'"),
+        ({"overrides": {"reward": "no.py:f"}}, r"^overrides\['reward'\]: "),
+        ({"overrides": {"seed": 1}, "vary": {"ppo.clip": ["big"]}}, "^--vary ppo.clip=big: "),
         ({"overrides": ["seed=1"]}, "must be a dict"),
         ({"overrides": {"reward": lambda: 0}}, "top level of a module"),
         ({"overrides": {"network.custom": Path}}, "subclass of torch.nn.Module"),
