@@ -8,10 +8,9 @@ if __name__ != "casino_agents":
     raise ImportError("This folder installs as casino_agents. Write `import casino_agents`.")
 
 if TYPE_CHECKING:
-    from casino_env.specs import load
-
     from .arena.api import evaluate
     from .data.decisions import read_decisions
+    from .network.loading import load
     from .network.saving import save_model
     from .training.api import train
 
@@ -21,7 +20,7 @@ __all__ = ["evaluate", "load", "read_decisions", "save_model", "train"]
 _HOMES = {
     "__version__": "casino_env",
     "evaluate": ".arena.api",
-    "load": "casino_env.specs",
+    "load": ".network.loading",
     "read_decisions": ".data.decisions",
     "save_model": ".network.saving",
     "train": ".training.api",

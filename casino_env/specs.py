@@ -65,20 +65,7 @@ def registered() -> dict[str, metadata.EntryPoint]:
 
 
 def load(spec: AgentLike, rules: RulesLike | None = None, seed: int | None = None) -> BatchAgent:
-    """The agent that a spec names. Its `choose` takes a `Game` or a `View`, and returns a `Move`.
-
-    Args:
-        spec: A name with any settings, such as `"mcts:simulations=200"`; a model file or a run
-            folder; `"bot.py:Class"` or `"module:Class"`, which run that code; `"exec:COMMAND"`,
-            which starts that program; or an object with `choose(view)`, `decide(views)` or
-            `evaluate(views)`.
-        rules: Every agent plays under any rules. Given these, a model warns at once if they are
-            not its own.
-        seed: Fixes what `choose` plays. It has no effect if `spec` is an object.
-
-    Raises:
-        CasinoError: The spec names nothing, has a bad setting, or its agent cannot be made.
-    """
+    """The agent that a spec names, ready to play. `casino_agents.load` has the details."""
     rules = None if rules is None else Rules.load(rules)
     seed = None if seed is None else check_seed(seed)
     if not isinstance(spec, str | Path):

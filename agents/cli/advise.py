@@ -49,8 +49,9 @@ def advise(
     """
     from casino_env import CasinoError, Rules
     from casino_env.play.guesses import Guesses
-    from casino_env.specs import load
     from casino_env.support.text import quoted_path, to_int
+
+    from ..network.loading import load
 
     count = to_int(samples, "--samples", 2, MAX_SAMPLES)
     number = to_int(seed, "--seed", 0, 2**63 - 1)

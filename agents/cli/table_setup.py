@@ -7,10 +7,10 @@ from typing import cast
 from casino_env import CasinoError, Game, Rules
 from casino_env.play.lobby import Advisor, Bot, Lobby, MakeAdvisor, RecordedDeal, dismiss
 from casino_env.play.running_points import running_points
-from casino_env.specs import load
 from casino_env.support.text import printable, quoted
 
 from ..arena.records import DealRecord, GameRecord
+from ..network.loading import load
 
 _BUILT_IN = {
     "champion": "the strongest",

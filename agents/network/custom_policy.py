@@ -62,7 +62,8 @@ class CustomPolicy(Policy):
 
     def judge(self, decisions: Decisions) -> Judgement:
         count, (games, slots) = len(decisions.sizes), decisions.games_and_slots()
-        inputs = (_input(name, decisions).contiguous() for name in self.inputs)
+        # Copies, since a network may blank some features in place.
+        inputs = (_input(name, decisions).clone() for name in self.inputs)
         logits, values = self.network(*inputs, games, decisions.actions)
         if logits.shape != games.shape or values.shape not in (games.shape, (count, SEATS)):
             raise CasinoError(

@@ -32,7 +32,7 @@ class NetworkAgent(DecidingAgent):
     def __init__(self, temperature: float = 0.0) -> None:
         self.temperature = to_float(temperature, "temperature", 0, 1000)
 
-    def policy_for(self, rules: Rules) -> Policy:
+    def policy_for(self, rules: Rules) -> Appraiser:
         raise NotImplementedError
 
     def appraiser_for(self, rules: Rules) -> Appraiser:
@@ -146,7 +146,7 @@ class UsersModelAgent(NetworkAgent):
         super().__init__()
         self._agent = agent
 
-    def appraiser_for(self, rules: Rules) -> Appraiser:
+    def policy_for(self, rules: Rules) -> Appraiser:
         return UsersModel(getattr(self._agent, "bot", self._agent), rules)  # type: ignore[arg-type]
 
     def fresh(self) -> "UsersModelAgent":

@@ -53,7 +53,8 @@ def look_ahead(evaluator: Evaluator, view: Records, moves: Records) -> np.ndarra
 
 def records_of(view: Records, moves: Iterable[Move | str]) -> Records:
     """Raises `IllegalMove` for one that is not legal in the view."""
-    return np.array([legal_record(view, as_move(move))[0] for move in moves], MOVE)
+    listed = [moves] if isinstance(moves, Move | str) else moves
+    return np.array([legal_record(view, as_move(move))[0] for move in listed], MOVE)
 
 
 def best_first(moves: Records, values: np.ndarray, game: Game | View) -> dict[Move, float]:

@@ -10,7 +10,7 @@ from casino_env.view import Previews
 
 from ..network.evaluator import Answer, Evaluator
 from ..network.players import as_model
-from ..network.policy import Policy
+from ..network.policy import Appraiser
 from .agent import SearchAgent
 
 _LEAST_TEMPERATURE = 0.25  # stands for a player who always takes the likeliest action
@@ -39,7 +39,7 @@ class Responder(SearchAgent):
 class TwoSided(Evaluator):
     """Asks another evaluator how the other sides move. Values are always its own network's."""
 
-    def __init__(self, policy: Policy, theirs: Evaluator, seat: int, sides: int) -> None:
+    def __init__(self, policy: Appraiser, theirs: Evaluator, seat: int, sides: int) -> None:
         super().__init__(policy)
         self._theirs, self._seat, self._sides = theirs, seat, sides
         self.log = theirs.log

@@ -301,9 +301,10 @@ def _first_policy(config: Config) -> Policy:
     if config.start_from is not None:
         with warnings.catch_warnings(action="ignore", category=CasinoWarning):  # of other rules
             agent = _load(config.start_from, config, "start_from")
-        if not isinstance(agent, NetworkAgent):
+        policy = agent.policy_for(config.rules) if isinstance(agent, NetworkAgent) else None
+        if not isinstance(policy, Policy):
             raise SettingError("start_from must be a model file or a run folder.", ("start_from",))
-        return copy.deepcopy(agent.policy_for(config.rules))
+        return copy.deepcopy(policy)
     try:
         return make_policy(config.network)
     except CasinoError as error:

@@ -7,11 +7,13 @@ import numpy as np
 import pytest
 
 from casino_agents import load
+from casino_agents.cli.table_setup import models_to_ask
 from casino_agents.search.agent import SearchAgent
 from casino_agents.search.responder import Responder
 from casino_agents.shipped import Pretrained
 from casino_env import CasinoError, Game, IllegalMove, Rules, SelfPlayEnv, check_agent
 from casino_env.core.rules.layout import CHOOSE_VERB
+from tests.helpers.command_line import casino
 from tests.helpers.endgames import endgame, move_values
 from tests.helpers.games import masked_actions, position, random_options
 from tests.helpers.paths import DATA, RELEASE
@@ -129,6 +131,9 @@ def test_move_values_say_that_taking_the_big_casino_beats_leaving_it(rules):
     values = model.move_values(game, ["TH trails", "TH takes TD"])
     assert [str(move) for move in values] == ["TH takes TD", "TH trails"]
     assert max(values.values()) > min(values.values()) + 0.5
+    for move, value in values.items():
+        for alone in (move, str(move)):
+            assert model.move_values(game, alone) == pytest.approx({move: value}, abs=1e-4)
     with pytest.raises(IllegalMove):
         model.move_values(game, ["TD trails"])
 
@@ -188,9 +193,23 @@ def test_a_spec_names_a_users_model_for_play_and_search(tmp_path, monkeypatch):
     )
     assert agent.move_values(game, game.legal_moves()) == move_values(game)
     opening = opened("classic", 0, 3)
+    advice = casino("advise", opening.view().to_text(), "--agent", "my.py:Net", "--samples", 2)
+    assert advice.status == 0 and "trails" in advice.out
+    assert "my.py:Net" in models_to_ask(["my.py:Net"], opening.rules)
     opening.play(Responder(load("my.py:Net"), 8).choose(opening))
     models = [each.network.appraiser_for(game.rules)._model for each in (agent, agent.fresh())]
     assert models[0] is not models[1]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("rules", ["classic", "mzansi:players=4"])
+def test_a_users_model_can_be_asked_all_that_ours_can(rules):
+    game, theirs, ours = opened(rules, 5, 9), load(Relay()), load("pretrained:version=1")
+    answers = (np.hstack(model.evaluate([game.view()])) for model in (theirs, ours))
+    assert next(answers) == pytest.approx(next(answers), abs=1e-5)
+    assert theirs.move_probabilities(game) == pytest.approx(ours.move_probabilities(game), abs=1e-4)
+    assert theirs.move_values(game) == pytest.approx(ours.move_values(game), abs=1e-3)
+    assert theirs.choose(game) == ours.choose(game)
 
 
 def test_closing_a_search_closes_a_users_model():
