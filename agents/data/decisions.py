@@ -1,14 +1,15 @@
 """`read_decisions`: the decisions of recorded games, in batches."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain, groupby, islice
 from operator import itemgetter
 from pathlib import Path
-from typing import Any
+from typing import Any, NoReturn
 
 import numpy as np
 import torch
 from torch.utils.data import IterableDataset, get_worker_info
+from torch.utils.data._utils.collate import default_collate_fn_map
 
 from casino_env import CasinoError, Rules, Views
 from casino_env.core.rules.bits import CARDS
@@ -74,12 +75,14 @@ def read_decisions(
 
     Raises:
         CasinoError: A file is missing or an argument cannot be used. While reading: a record is
-            damaged, or no game has the `player`.
+            damaged, the files hold no game, or none has the `player`.
     """
     names = player if isinstance(player, Iterable) and not isinstance(player, str) else [player]
+    if not (players := set(map(str, names))):
+        raise CasinoError("player names nobody. Leave it out to read every seat.")
     return _Decisions(
         _read_sources(records),
-        None if player is None else set(map(str, names)),
+        None if player is None else players,
         read_include(include, list(_EXTRAS)),
         to_int(batch_size, "batch_size", 1, MAX_BATCH),
         to_bool(shuffle, "shuffle"),
@@ -114,7 +117,7 @@ class _Decisions(IterableDataset[dict[str, Any]]):
 
     def _deals(self) -> Iterator[tuple[Rules, Deal]]:
         """Those in which a wanted player takes part."""
-        missing, others = set(self._players or ()), set[str]()
+        missing, others, game = set(self._players or ()), set[str](), None
         for place, game in _games(self._sources):
             wanted = [self._players is None or name in self._players for name in game.players]
             if missing:
@@ -122,6 +125,8 @@ class _Decisions(IterableDataset[dict[str, Any]]):
                 others.update(game.players if len(others) < _NAMES_OFFERED else ())
             for number, deal in enumerate(game.deals if any(wanted) else (), 1):
                 yield game.rules, Deal(deal, game.players, wanted, f"{place}, deal {number}")
+        if game is None:
+            raise CasinoError("The records hold no game. A tournament writes them with --records.")
         if missing:
             name = min(missing)
             fix = printable(advice(name, sorted(others)))
@@ -154,13 +159,23 @@ class _Decisions(IterableDataset[dict[str, Any]]):
         )
 
 
+def _refuse_to_stack(*batches: object, **options: object) -> NoReturn:
+    raise CasinoError(
+        "read_decisions makes the batches itself. Give it the batch_size, and give the DataLoader "
+        "batch_size=None."
+    )
+
+
+default_collate_fn_map[Views] = _refuse_to_stack  # the hook that `default_collate` documents
+
+
 def _joined(pieces: list[Columns]) -> Columns:
     return {name: np.concatenate([piece[name] for piece in pieces]) for name in pieces[0]}
 
 
 def _read_sources(records: Any) -> Iterable[Path | GameRecord]:
     """A list, unless they are games that come one by one and may not fit in memory."""
-    if isinstance(records, str | bytes) or not isinstance(records, Iterable):
+    if isinstance(records, str | bytes | Mapping) or not isinstance(records, Iterable):
         records = [records]
     sources = map(_read_source, records)
     if (first := next(sources, None)) is None:

@@ -1,6 +1,7 @@
 """`read_decisions` against games that are replayed one move at a time."""
 
 import dataclasses
+import os
 import random
 import re
 import tracemalloc
@@ -260,7 +261,10 @@ def test_a_damaged_move_is_refused_with_its_place(moves, error, words, tmp_path)
         (RELEASE / "plain", {}, "--records"),
         (TOURNAMENT / "results.json", {}, "line 1"),
         ([], {}, "no records"),
+        (os.devnull, {}, "no game"),
         (7, {}, "not a path"),
+        ({"format": "results"}, {}, "not a path"),
+        (TOURNAMENT, {"player": []}, "nobody"),
         (TOURNAMENT, {"player": "champion"}, "named 'champion'.*champion:simulations=20"),
         (TOURNAMENT, {"player": [0]}, "named '0'"),
         (TOURNAMENT, {"include": "hands"}, "hidden_hands"),
@@ -270,6 +274,11 @@ def test_a_damaged_move_is_refused_with_its_place(moves, error, words, tmp_path)
 def test_bad_input(records, options, words):
     with pytest.raises(CasinoError, match=words):
         list(read_decisions(records, **options))
+
+
+def test_a_loader_that_would_batch_again_is_told_not_to():
+    with pytest.raises(CasinoError, match="batch_size=None"):
+        next(iter(DataLoader(read_decisions(TOURNAMENT))))
 
 
 def test_games_that_come_one_by_one_are_read_once_and_files_any_number_of_times():
