@@ -3,13 +3,13 @@
 import numpy as np
 
 from casino_env import View
-from casino_env.agent import BatchAgent
+from casino_env.agent import BatchAgent, ModelBot
 from casino_env.core.rules.layout import LOG_SIZE
 from casino_env.core.states import Records, copy_rows
 from casino_env.view import Previews
 
 from ..network.evaluator import Answer, Evaluator
-from ..network.players import as_model
+from ..network.players import NetworkAgent, UsersModelAgent
 from ..network.policy import Appraiser
 from .agent import SearchAgent
 
@@ -24,11 +24,12 @@ class Responder(SearchAgent):
 
     def __init__(self, target: BatchAgent, simulations: int = 800) -> None:
         super().__init__(simulations=simulations)
-        self.target = target
+        self.target = UsersModelAgent(target) if isinstance(target, ModelBot) else target
 
     def _evaluator(self, view: View) -> Evaluator:
-        if (model := as_model(self.target)) is not None:
-            theirs = model.evaluator_for(view, max(model.temperature, _LEAST_TEMPERATURE))
+        if isinstance(self.target, NetworkAgent):
+            temperature = max(self.target.temperature, _LEAST_TEMPERATURE)
+            theirs = self.target.evaluator_for(view, temperature)
         elif isinstance(self.target, SearchAgent):
             theirs = self.target.network.evaluator_for(view)
         else:

@@ -212,6 +212,19 @@ def test_a_users_model_can_be_asked_all_that_ours_can(rules):
     assert theirs.choose(game) == ours.choose(game)
 
 
+@pytest.mark.slow
+def test_a_bot_with_a_helper_named_evaluate_is_not_taken_for_a_model():
+    class Heuristic:
+        def choose(self, view):
+            return max(view.legal_moves(), key=self.evaluate)
+
+        def evaluate(self, move):
+            return len(move.cards)
+
+    game = opened("classic", 0, 3)
+    assert Responder(load(Heuristic()), 8).choose(game) in game.legal_moves()
+
+
 def test_closing_a_search_closes_a_users_model():
     relay = Relay()
     relay.close = lambda: relay.shown.append("closed")

@@ -47,6 +47,13 @@ class HistoryAlone(nn.Module):
         out = self.layer(history.float().mean(1))
         return out[games, actions], out[:, 305:]
 
+class Blanking(HistoryAlone):
+    inputs = ("observation",)
+
+    def forward(self, observation, games, actions):
+        observation[:] = 0
+        return super().forward(observation[:, None, :32], games, actions)
+
 class Misspelt(HistoryAlone):
     inputs = ("histories",)
 
@@ -214,3 +221,11 @@ def test_what_would_not_load_is_not_saved():
     for path in ("own.safetensors/inside", Path.cwd(), ".", ""):
         with pytest.raises(CasinoError, match="Cannot write"):
             save_model(network("Everything"), path)
+
+
+def test_a_network_may_change_its_inputs_in_place():
+    own, views = network("Blanking"), played_on("classic")[0].views()
+    save_model(own, "own.safetensors")
+    values = load("own.safetensors:trust=true").evaluate(views)[1]
+    first, second = own.layer.bias[305:307].tolist()
+    assert values[:, 0] == pytest.approx(2 * (first - second), abs=1e-5)
