@@ -8,11 +8,15 @@ import traceback
 import warnings
 from collections.abc import Iterator
 from types import FrameType
+from typing import Any
 
 import numpy as np
+from gymnasium.spaces import Dict, Space
 from numpy.typing import NDArray
 
 from ...errors import CasinoWarning
+
+_VEC_ENVS = "stable_baselines3.common.vec_env"
 
 
 def flag_for_caller(flag: np.bool_) -> bool | NDArray[np.bool_]:
@@ -21,18 +25,27 @@ def flag_for_caller(flag: np.bool_) -> bool | NDArray[np.bool_]:
 
 
 def warn_of_normalising() -> None:
-    """SB3 stores observations in the dtype of their space, which `VecNormalize` leaves as int8."""
-    for frame in _frames_of("stable_baselines3.common.vec_env.vec_normalize"):
-        wrapper = frame.f_locals["self"]
-        parts = getattr(wrapper.observation_space, "spaces", {"": wrapper.observation_space})
-        if wrapper.norm_obs and any(space.dtype == np.int8 for space in parts.values()):
-            warnings.warn(
-                "Casino-v0's observations are int8, so SB3 will cut VecNormalize's values to "
-                "whole numbers. Use casino_env.envs.sb3.CasinoVecEnv, or wrap each environment "
-                "in gymnasium.wrappers.DtypeObservation(env, numpy.float32).",
-                CasinoWarning,
-                stacklevel=3,
-            )
+    """SB3 stores observations in the dtype of their space, which `VecNormalize` leaves as int8.
+
+    A worker of `SubprocVecEnv` cannot see whether its parent normalises, so it always warns.
+    """
+    wrappers = (frame.f_locals["self"] for frame in _frames_of(f"{_VEC_ENVS}.vec_normalize"))
+    in_workers = (frame.f_locals.get("env") for frame in _frames_of(f"{_VEC_ENVS}.subproc_vec_env"))
+    exposed = [*(wrapper for wrapper in wrappers if wrapper.norm_obs), *filter(None, in_workers)]
+    if any(_has_int8(env.observation_space) for env in exposed):
+        warnings.warn(
+            "Casino-v0's observations are int8, so under VecNormalize SB3 cuts its values to whole "
+            "numbers. Use casino_env.envs.sb3.CasinoVecEnv, or wrap each environment in "
+            "gymnasium.wrappers.DtypeObservation(env, numpy.float32).",
+            CasinoWarning,
+            stacklevel=3,
+        )
+
+
+def _has_int8(space: Space[Any]) -> bool:
+    return (
+        any(map(_has_int8, space.values())) if isinstance(space, Dict) else space.dtype == np.int8
+    )
 
 
 def _frames_of(module: str) -> Iterator[FrameType]:

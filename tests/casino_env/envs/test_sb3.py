@@ -3,6 +3,7 @@ import pickle
 import random
 import warnings
 import zipfile
+from contextlib import closing
 
 import gymnasium
 import numpy as np
@@ -22,7 +23,7 @@ from sb3_contrib.common.maskable.evaluation import evaluate_policy
 from sb3_contrib.common.maskable.utils import get_action_masks
 from stable_baselines3 import PPO
 from stable_baselines3.common.callbacks import CheckpointCallback
-from stable_baselines3.common.vec_env import DummyVecEnv, VecMonitor, VecNormalize
+from stable_baselines3.common.vec_env import DummyVecEnv, SubprocVecEnv, VecMonitor, VecNormalize
 
 from casino_env.envs.sb3 import CasinoVecEnv
 
@@ -206,6 +207,16 @@ def test_normalising_the_single_environment_gets_a_warning_whose_advice_works():
     normalised(norm_obs=False)
     model = normalised(lambda env: gymnasium.wrappers.DtypeObservation(env, np.float32))
     assert np.any(model.rollout_buffer.observations % 1)
+
+
+def test_a_worker_process_gives_that_warning_unless_its_advice_is_taken(capfd):
+    def make():
+        return gymnasium.make("casino_env:Casino-v0")
+
+    makers = [make, lambda: gymnasium.wrappers.DtypeObservation(make(), np.float32)]
+    with closing(VecNormalize(SubprocVecEnv(makers))) as envs:
+        envs.reset()
+    assert capfd.readouterr().err.count("whole numbers") == 1
 
 
 def test_bad_statistics_are_refused_by_cause(trained, tmp_path):
