@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from ..errors import CasinoError
 from ..support.importing import require
 from ..support.text import advice, quoted
+from .runner.callers import warn_of_normalising
 from .runner.resets import position_option
 from .runner.seating import ChangingAgents
 from .vector import CasinoVectorEnv
@@ -72,6 +73,10 @@ class CasinoVecEnv(ChangingAgents, VecEnv):
 
     def reset(self) -> Any:
         """Start every episode, as `seed` and `set_options` said. Returns int8 (N, 433)."""
+        warn_of_normalising(
+            "These statistics were saved with one. To train on, set their observation_space to "
+            "their venv's, and give that to the model's load() in custom_objects."
+        )
         positions = [position_option(options) for options in self._options]
         if None in positions and any(positions):
             raise CasinoError("Give a position for every game, or for none.")

@@ -87,7 +87,10 @@ class CasinoEnv(ChangingAgents, OwnsArrays, gymnasium.Env[Any, int]):
         """
         super().reset(seed=seed)
         if not self._batch.started:
-            warn_of_normalising()
+            warn_of_normalising(
+                "To use it, take casino_env.envs.sb3.CasinoVecEnv, or wrap each Casino-v0 in "
+                "gymnasium.wrappers.DtypeObservation(env, numpy.float32)."
+            )
             seed = int(self.np_random.integers(2**63)) if seed is None else seed
         self._batch.reset(seed, position_option(options))
         self._over = False

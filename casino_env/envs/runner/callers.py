@@ -24,7 +24,7 @@ def flag_for_caller(flag: np.bool_) -> bool | NDArray[np.bool_]:
     return np.asarray(flag) if any(_frames_of("torchrl.envs.gym_like")) else bool(flag)
 
 
-def warn_of_normalising() -> None:
+def warn_of_normalising(fix: str) -> None:
     """SB3 stores observations in the dtype of their space, which `VecNormalize` leaves as int8.
 
     A worker of `SubprocVecEnv` cannot see whether its parent normalises, so it always warns.
@@ -33,19 +33,13 @@ def warn_of_normalising() -> None:
     in_workers = (frame.f_locals.get("env") for frame in _frames_of(f"{_VEC_ENVS}.subproc_vec_env"))
     exposed = [*(wrapper for wrapper in wrappers if wrapper.norm_obs), *filter(None, in_workers)]
     if any(_has_int8(env.observation_space) for env in exposed):
-        warnings.warn(
-            "Casino-v0's observations are int8, so under VecNormalize SB3 cuts its values to whole "
-            "numbers. Use casino_env.envs.sb3.CasinoVecEnv, or wrap each environment in "
-            "gymnasium.wrappers.DtypeObservation(env, numpy.float32).",
-            CasinoWarning,
-            stacklevel=3,
-        )
+        cause = "With an int8 observation space, SB3 cuts VecNormalize's values to whole numbers."
+        warnings.warn(f"{cause} {fix}", CasinoWarning, stacklevel=3)
 
 
 def _has_int8(space: Space[Any]) -> bool:
-    return (
-        any(map(_has_int8, space.values())) if isinstance(space, Dict) else space.dtype == np.int8
-    )
+    parts = space.values() if isinstance(space, Dict) else [space]
+    return any(part.dtype == np.int8 for part in parts)
 
 
 def _frames_of(module: str) -> Iterator[FrameType]:

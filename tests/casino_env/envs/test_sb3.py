@@ -219,6 +219,18 @@ def test_a_worker_process_gives_that_warning_unless_its_advice_is_taken(capfd):
     assert capfd.readouterr().err.count("whole numbers") == 1
 
 
+@pytest.mark.filterwarnings("error::casino_env.CasinoWarning")
+def test_statistics_saved_with_an_int8_space_get_a_warning_whose_advice_works(tmp_path):
+    singles = VecNormalize(DummyVecEnv([lambda: gymnasium.make("casino_env:Casino-v0")] * 4))
+    new_model(singles, **BRIEFLY).save(tmp_path / "m"), singles.save(tmp_path / "stats")
+    envs = VecNormalize.load(tmp_path / "stats", CasinoVecEnv(4))
+    with pytest.warns(CasinoWarning, match="whole numbers.*custom_objects"):
+        envs.reset()
+    envs.observation_space = space = envs.venv.observation_space
+    model = MaskablePPO.load(tmp_path / "m", envs, custom_objects={"observation_space": space})
+    assert np.any(model.learn(32).rollout_buffer.observations % 1)
+
+
 def test_bad_statistics_are_refused_by_cause(trained, tmp_path):
     (tmp_path / "list").write_bytes(pickle.dumps([]))
     (tmp_path / "text").write_text("mean,var")
