@@ -122,9 +122,9 @@ class CasinoVecEnv(ChangingAgents, VecEnv):
                 }
         return observations, rewards.astype(np.float32), over, infos
 
-    def close(self, **options: Any) -> None:
+    def close(self) -> None:
         """Close the agents that were given as specs."""
-        self._envs.close(**options)
+        self._envs.close()
 
     def action_masks(self) -> NDArray[np.bool_]:
         """Which actions are legal now: bool (N, 305)."""

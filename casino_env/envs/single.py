@@ -127,6 +127,10 @@ class CasinoEnv(ChangingAgents, OwnsArrays, gymnasium.Env[Any, int]):
         """The table as the learner sees it: text, uint8 (height, width, 3), or `None`."""
         return render(self._batch, 0, self.render_mode)
 
+    def close(self) -> None:
+        """Close the agents that were given as specs: programs end, and bots' `close()` runs."""
+        self._batch.close()
+
     @property
     def seat(self) -> int:
         """The learner's seat in this episode."""

@@ -207,6 +207,10 @@ class CasinoVectorEnv(ChangingAgents, BatchedEnv, OwnsArrays, VectorEnv):
             return None
         return tuple(render(self._batch, row, self.render_mode) for row in range(self.num_envs))
 
+    def close_extras(self, **options: Any) -> None:
+        """For `close`: close the agents that were given as specs. It ignores `options`."""
+        self._batch.close()
+
     def _count_step(self, playing: Flags) -> tuple[Flags, Flags]:
         """Returns which episodes reached the step limit, and which of those it had to end."""
         episodes = self._batch.episodes

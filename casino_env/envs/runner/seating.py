@@ -107,11 +107,6 @@ class ChangingAgents:
 
     _batch: Any
 
-    def close(self, **options: Any) -> None:
-        """Close the agents that were given as specs: programs end, and bots' `close()` runs."""
-        self._batch.close()
-        super().close(**options)  # type: ignore[misc]
-
     @property
     def opponent(self) -> Any:
         """The option as it was last given. Assign to it to change the next episode's opponent.
