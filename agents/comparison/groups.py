@@ -43,9 +43,10 @@ def group_runs(runs: Sequence[Run]) -> list[Group]:
             f"{MAX_GROUPS}. Name fewer folders."
         )
     own = _differences([_settings(part.runs[0]) | part.settings for part in parts])
-    names = [_name(settings, own[0], _NAMED_SETTINGS) for settings in own]
+    contrasts = [(own[0], own[1:]), *((settings, own[:1]) for settings in own[1:])]
+    names = [_name(*contrast, _NAMED_SETTINGS) for contrast in contrasts]
     if len(set(names)) < len(names):
-        names = [_name(settings, own[0], len(settings)) for settings in own]
+        names = [_name(*contrast, len(own[0])) for contrast in contrasts]
     groups = []
     for label, name, settings, part in zip(_LABELS, names, own, parts, strict=False):
         by_seed = sorted(part.runs, key=lambda run: run.config.seed)
@@ -110,11 +111,11 @@ def _differences(settings: Sequence[Settings]) -> list[Settings]:
     return [{key: own.get(key) for key in varied} for own in settings]
 
 
-def _name(settings: Settings, reference: Settings, most: int) -> str:
-    """Of many settings it gives only the changes, and so nothing for the reference itself."""
+def _name(settings: Settings, others: Sequence[Settings], most: int) -> str:
+    """Of many settings it gives only those that none of `others` has, which may be none."""
     keys = list(settings)
     if len(keys) > _NAMED_SETTINGS:
-        keys = [key for key in keys if settings[key] != reference[key]]
+        keys = [key for key in keys if all(settings[key] != other[key] for other in others)]
     keys = [key for key in keys if settings[key] is not None] or keys
     named = ", ".join(f"{key}={spelled(settings[key])}" for key in keys[:most])
     return f"{named} and {len(keys) - most} more" if len(keys) > most else named

@@ -98,7 +98,8 @@ def _curves(comparison: Comparison) -> Iterator[str]:
         yield "<h2>Learning curves</h2>"
         yield note(
             "As the runs logged them, on a few decks of their own. A line is the mean of a "
-            "setting's seeds, and its band reaches from the lowest seed to the highest."
+            "setting's seeds, and its band reaches from the lowest seed to the highest. Both end "
+            "where the shortest of those runs does."
         )
         yield legend(wording.titles(comparison).values())
     for spec in specs:

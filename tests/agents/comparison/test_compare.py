@@ -193,6 +193,13 @@ def test_settings_that_change_nothing_do_not_split_a_group():
     assert names(compare("runs/frozen")[0]) == [f"as in {Path('runs/frozen/0')}"]
 
 
+def test_of_many_settings_the_reference_is_named_by_its_own():
+    edit("runs/learning", start_from="other", opponents={"greedy": 1})
+    edit("runs/learning/2", start_from="third")
+    first, *_ = names(compare("runs", deals=4)[0])
+    assert set(first.split(", ")) == {FROZEN, "opponents.self=1.0"}
+
+
 def test_but_they_do_where_seeds_would_repeat():
     shutil.copytree("runs/frozen", "wider")
     edit("wider", threads=2)

@@ -9,6 +9,7 @@ import pytest
 from casino_agents import load
 from casino_agents.arena.records import DealRecord
 from casino_env import View
+from casino_env.play.game_list import Outcome, Summary
 from casino_env.play.replays import Replays
 from tests.helpers.browser import (
     BOTH_SIZES,
@@ -210,3 +211,17 @@ def test_partners_are_named_and_a_forfeit_scores_as_in_the_tournament(visit):
     )
     press(page, "Score sheet")
     expect(page.locator(".sheet tfoot td")).to_have_text(["11", "0"])
+
+
+@BOTH_SIZES
+def test_an_unfinished_match_is_called_so_and_its_row_fits(visit, games, size):
+    stopped = Outcome(("champion:simulations=2000", *"abc"), (1154, 834, 790, 801), None, True)
+    summaries = [Summary(stopped, 12345), Summary.of(games[1])]
+    page = visit(replay_app(Replays(games[:2], summaries)), "#?result=unfinished", size=size)
+    expect(page.locator("tbody tr")).to_contain_text(["unfinished"])
+    spills = "cells => cells.some((cell) => cell.scrollWidth > cell.clientWidth)"
+    assert fits_the_width(page) and not page.locator("td + td").evaluate_all(spills)
+    press(page, page.locator("a.open"))
+    is_at(page, 1, 1, 0)
+    page.keyboard.press("End")
+    expect(page.locator("#status")).to_contain_text("The match was stopped unfinished")
