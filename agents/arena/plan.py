@@ -1,6 +1,7 @@
 """Who plays whom, on which decks and from which seats. Nothing here depends on the workers."""
 
 import itertools
+import math
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -12,6 +13,7 @@ from .entrants import INSTANT, NETWORKS, USER, Entrant
 
 _FIRST_SEED = 1 << 128  # far from the seeds that people give to environments and to training
 _FEWEST_CHUNKS = 16
+_PYTHON_DECKS = 32  # fewer do not repay the start of a quick bot's processes
 _PROGRAM_DECKS = 100  # a program is started for each seating of a chunk, and may be slow to start
 
 
@@ -43,6 +45,7 @@ class Plan:
     time_limit: float = 10.0
     records: bool = False
     anchor: str | None = None  # the name of the entrant whose Elo is 0
+    large_chunks: bool = False  # for Python bots; a plan that was stored without it had small ones
 
     @cached_property
     def pairings(self) -> list[tuple[int, int]]:
@@ -69,9 +72,14 @@ class Plan:
         pair = [self.entrants[number] for number in self.pairings[pairing]]
         has_program = any(entrant.kind == EXEC for entrant in pair)
         size = _PROGRAM_DECKS if has_program else min(map(_decks_at_once, pair))
+        enlarged = self.large_chunks and size == _PYTHON_DECKS and not self.sequential
         size //= 4 if self.matches else 1
         size = min(size, 64) if self.sequential else size
-        return size if has_program else max(min(size, self.decks // _FEWEST_CHUNKS), size // 8, 1)
+        share = self.decks // _FEWEST_CHUNKS
+        if enlarged:  # into equal parts, and at least two
+            parts = max(math.ceil(self.decks / max(min(4 * size, share), size)), 2)
+            return math.ceil(self.decks / parts)
+        return size if has_program else max(min(size, share), size // 8, 1)
 
     def chunk(self, pairing: int, first: int) -> Chunk:
         return Chunk(pairing, first, min(self.chunk_size(pairing), self.decks - first))
@@ -90,4 +98,4 @@ def seatings(rules: Rules) -> list[tuple[int, ...]]:
 def _decks_at_once(entrant: Entrant) -> int:
     if entrant.kind in INSTANT:
         return 1024
-    return 256 if entrant.kind in NETWORKS else 32 if entrant.kind == USER else 8
+    return 256 if entrant.kind in NETWORKS else _PYTHON_DECKS if entrant.kind == USER else 8
