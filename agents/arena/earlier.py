@@ -20,7 +20,7 @@ from .reports.spreadsheet import csv_table
 from .request import with_versions
 from .results import RECORDS, Played, Results, read_results, settings_of
 
-_SHARED = ("rules", "deals", "matches", "seed", "sequential", "time_limit")
+_SHARED = ("rules", "deals", "matches", "seed", "sequential", "time_limit", "large_chunks")
 _DAMAGE = (LookupError, TypeError, ValueError, AttributeError, ArithmeticError, RecursionError)
 
 Pair = frozenset[str]

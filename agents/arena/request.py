@@ -66,6 +66,7 @@ class TournamentSettings(Settings):
     sequential: Annotated[SequentialSection | None, BeforeValidator(_section_or_flag)] = None
     time_limit: Annotated[float, real(0.01, 86_400)] = Plan.time_limit
     records: Flag = False
+    large_chunks: Flag = True
 
     @model_validator(mode="after")
     def _check_together(self) -> "TournamentSettings":
@@ -130,7 +131,7 @@ class Request:
     def plan(self, earlier: Mapping[str, Any] | None = None) -> Plan:
         """Load each bot and fill in the defaults.
 
-        A tournament that goes on takes its seed and shipped versions from its `earlier` settings.
+        A tournament that goes on takes its seed, chunks and shipped versions from `earlier`.
         """
         settings, seed = self.settings, (earlier or {}).get("seed")
         unit = "matches" if settings.matches else "deals"
@@ -162,6 +163,7 @@ class Request:
             time_limit=settings.time_limit,
             records=settings.records,
             anchor=anchor,
+            large_chunks=earlier["large_chunks"] if earlier else settings.large_chunks,
         )
 
     def _anchor(self, names: list[str]) -> str | None:
@@ -205,7 +207,11 @@ class Request:
 
 
 def with_versions(stored: dict[str, Any]) -> dict[str, Any]:
-    """Stored settings, in which a shipped model that names no version is the first."""
+    """Stored settings, in which a shipped model that names no version is the first.
+
+    Those that do not mention `large_chunks` had none, and a bot's own randomness depends on it.
+    """
+    stored = {"large_chunks": False} | stored
     with suppress(LookupError, TypeError, AttributeError):  # checking them says what is wrong
         return stored | {"agents": [a | {"agent": pinned(a["agent"], 1)} for a in stored["agents"]]}
     return stored

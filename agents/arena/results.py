@@ -148,6 +148,7 @@ def settings_of(plan: Plan) -> dict[str, Any]:
         "sequential": plan.sequential and dataclasses.asdict(plan.sequential),
         "time_limit": plan.time_limit,
         "records": plan.records,
+        "large_chunks": plan.large_chunks,
     }
 
 

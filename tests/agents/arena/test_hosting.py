@@ -7,8 +7,10 @@ import zlib
 import pytest
 
 from casino_agents.arena.chunks import ChunkPlayer
+from casino_agents.arena.earlier import settings_in
 from casino_agents.arena.entrants import Entrant, enter
-from casino_agents.arena.plan import Chunk, Plan
+from casino_agents.arena.plan import Chunk, Plan, SequentialSettings
+from casino_agents.arena.request import Request
 from casino_agents.arena.results import read_results
 from casino_env import Rules
 from tests.helpers.paths import DATA
@@ -155,3 +157,26 @@ def test_the_releases_bots_play_again_to_the_same_margins(tmp_path, monkeypatch,
             {name: new[name] for name in old}
             for old, new in zip(before[key], now[key], strict=True)
         ] == before[key]
+
+
+@pytest.mark.parametrize(
+    ("games", "settings", "size"),
+    [
+        (20, {}, 5),
+        (200, {}, 25),
+        (400, {"rules": "classic:players=4"}, 25),
+        (100_000, {}, 128),
+        (200, {"matches": True}, 8),
+        (100_000, {"sequential": SequentialSettings()}, 32),
+    ],
+)
+def test_a_process_plays_many_decks_and_two_workers_have_work(games, settings, size):
+    plan = plan_of(bot("Unseeded"), "greedy", games=games, large_chunks=True, **settings)
+    assert plan.chunk_size(0) == size
+
+
+def test_new_tournaments_have_large_chunks_and_go_on_with_those_that_they_began_with():
+    request = Request.of(["random", "greedy"])
+    assert request.plan().large_chunks
+    release = settings_in(read_results(DATA / "release-1-bots/two"))
+    assert not request.plan(release).large_chunks
