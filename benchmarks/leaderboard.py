@@ -15,7 +15,7 @@ MCTS_10K, FIRST = "mcts:simulations=10000", "pretrained:version=1"
 ROWS = {
     "champion-mcts": ("champion", "mcts", "classic", "deals", 1200),
     "champion-mcts10k": ("champion", MCTS_10K, "classic", "deals", 500),
-    "champion-first": ("champion", "champion:version=1", "classic", "deals", 1000),
+    "champion-first": ("champion", "champion:version=1", "classic", "deals", 2400),
     "pretrained-first": ("pretrained", FIRST, "classic", "deals", 20000),
     "pretrained-greedy": ("pretrained", "greedy", "classic", "deals", 20000),
     "pretrained-mcts": ("pretrained", "mcts", "classic", "deals", 3000),

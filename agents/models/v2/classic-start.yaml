@@ -1,4 +1,4 @@
-# The first of two runs that trained classic.safetensors: casino train agents/models/v2/classic-start.yaml
+# The first of three runs that trained classic.safetensors: casino train agents/models/v2/classic-start.yaml
 version: 2
 rules: classic
 opponents:
