@@ -65,7 +65,7 @@ def standing(outcome: Outcome, bot: str | None) -> Standing:
 
 def _with_decks_apart(summaries: Sequence[Summary]) -> list[Summary]:
     """Tournaments that were joined in one file each count from 0. Later decks get new numbers."""
-    decks = dict.fromkeys(summary[1:] for summary in summaries if summary.deck is not None)
+    decks = dict.fromkeys((deck, cards) for _, deck, cards in summaries if deck is not None)
     first = dict(reversed(decks))  # by number, the cards that had it first
     clashes = (deck for deck in decks if first[deck[0]] != deck[1])
     new = {deck: number for number, deck in enumerate(clashes, max(first, default=0) + 1)}
