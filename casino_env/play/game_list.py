@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from itertools import count
 from statistics import fmean
 from typing import Any, Literal, NamedTuple
 
@@ -68,7 +69,7 @@ def _with_decks_apart(summaries: Sequence[Summary]) -> list[Summary]:
     decks = dict.fromkeys((deck, cards) for _, deck, cards in summaries if deck is not None)
     first = dict(reversed(decks))  # by number, the cards that had it first
     clashes = (deck for deck in decks if first[deck[0]] != deck[1])
-    new = {deck: number for number, deck in enumerate(clashes, max(first, default=0) + 1)}
+    new: dict[object, int] = dict(zip(clashes, count(max(first, default=0) + 1)))
     return [one._replace(deck=new[one[1:]]) if one[1:] in new else one for one in summaries]
 
 
