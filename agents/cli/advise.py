@@ -91,7 +91,8 @@ def _best_moves(advisor: "Advisor", guesses: "Guesses", seeds: range) -> list[di
     for i in order:
         behind = moments.mean(alone[order[0]] - alone[i])
         numbers = {"margin": means[i], "behind": behind.value, "error": behind.high - behind.value}
-        rows.append({"move": str(moves[i])} | {k: round(float(n), 3) for k, n in numbers.items()})
+        shown = {key: None if np.isnan(n) else round(float(n), 3) for key, n in numbers.items()}
+        rows.append({"move": str(moves[i])} | shown)
     return rows
 
 
@@ -103,7 +104,8 @@ def _in_words(report: dict[str, Any]) -> str:
     width = max(len(row["move"]) for row in report["moves"])
     lines += ["", f"{'move':<{width}}  margin  behind the best"]
     for place, row in enumerate(report["moves"]):
-        behind = f"  {row['behind']:.2f} ± {row['error']:.2f}" if place else ""
+        error = "" if row["error"] is None else f" ± {row['error']:.2f}"
+        behind = f"  {row['behind']:.2f}{error}" if place else ""
         lines.append(f"{row['move']:<{width}}  {row['margin']:+6.2f}{behind}")
     lines += ["", "A margin is the lead in points that you can expect at the end of this deal."]
     return "\n".join(lines)

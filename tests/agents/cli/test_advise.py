@@ -11,22 +11,22 @@ from tests.helpers.games import game_at
 pytestmark = pytest.mark.slow
 
 
-def advise(*arguments):
-    finished = casino("advise", *arguments, "--samples", 3, "--json")
+def advise(*arguments, samples=3):
+    finished = casino("advise", *arguments, "--samples", samples, "--json")
     assert finished.status == 0, finished.err
-    return json.loads(finished.out)
+    return json.loads(finished.out, parse_constant=pytest.fail)
 
 
 def test_a_known_endgame_gets_its_exact_margins():
     game = game_at("3H,8S/5S,9H", "5D,TD", last=1)
-    report = advise(game.view().to_text())
+    report = advise(game.view().to_text(), samples=10)
     exact = load("champion").move_values(game, list(game.legal_moves()))
     assert {row["move"]: row["margin"] for row in report["moves"]} == {
         str(move): margin for move, margin in exact.items()
     }
     best = report["moves"][0]["margin"]
     assert all(row["behind"] == best - row["margin"] for row in report["moves"])
-    assert not report["assumed"] and not any(row["error"] for row in report["moves"])
+    assert not report["assumed"] and {row["error"] for row in report["moves"]} == {0}
 
 
 def test_it_takes_the_obvious_capture_and_says_what_it_assumed():
@@ -39,6 +39,16 @@ def test_it_takes_the_obvious_capture_and_says_what_it_assumed():
     out = casino("advise", *words, "--samples", 3).out
     assert all(part in out for part in (report["position"], *report["assumed"].values()))
     assert f"TD takes AS 9H  {report['moves'][0]['margin']:+6.2f}\n" in out
+    assert "nan" not in out and {row["error"] for row in report["moves"]} == {None}
+
+
+def test_a_model_advises_by_its_name_or_its_file():
+    position = "hand=10D,KC table=AS,9H stock=16"
+    moves = advise(position, "--agent", "pretrained", samples=4)["moves"]
+    assert moves[0]["move"] == "TD takes AS 9H" and moves[1]["error"] > 0
+    assert (
+        advise(position, "--agent", load("pretrained", "classic").path, samples=4)["moves"] == moves
+    )
 
 
 def test_points_in_the_piles_count():
