@@ -5,7 +5,6 @@ Each request gets the reply `(None, answer)`, or `(kind of fault, error)`. In be
 """
 
 import os
-import random
 import sys
 import sysconfig
 import traceback
@@ -24,7 +23,7 @@ from casino_env.specs import Spec, load, parse_spec, registered
 from casino_env.support.importing import summary
 from casino_env.support.text import printable, to_path
 
-from .libraries import Libraries, Survey, preload
+from .libraries import Libraries, Survey, preload, seed_generators
 from .processes import Link
 
 COMPILING = "compiling"
@@ -44,9 +43,9 @@ class Host:
 
     def make(self, spec: str, rules: Rules, seed: int) -> bool:
         """Returns whether the bot takes batches."""
-        _seed_generators(seed)
+        seed_generators(seed)
         self._rules, self._bot = rules, load(spec, rules, seed)
-        _seed_generators(seed)  # again, for a library that the bot has only now imported
+        seed_generators(seed)  # again, for a library that the bot has only now imported
         return not isinstance(self._bot, PlainBot)
 
     def act(self, states: bytes, logs: bytes) -> bytes:
@@ -144,10 +143,3 @@ def _source_file(spec: str) -> Path | None:
         return to_path(source).resolve()
     file = getattr(sys.modules.get(source), "__file__", None)
     return Path(file) if file else None
-
-
-def _seed_generators(seed: int) -> None:
-    random.seed(seed)
-    np.random.seed(seed)  # noqa: NPY002
-    if torch := sys.modules.get("torch"):
-        torch.manual_seed(seed)

@@ -3,6 +3,7 @@
 import ast
 import importlib
 import os
+import random
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
@@ -90,8 +91,16 @@ def load_kernels() -> None:
         game.play(greedy.choose(game))
 
 
+def seed_generators(seed: int) -> None:
+    random.seed(seed)
+    np.random.seed(seed)  # noqa: NPY002
+    if torch := sys.modules.get("torch"):
+        torch.manual_seed(seed)
+
+
 def _import_all(names: Iterable[str]) -> None:
-    for name in names:
+    for name in (name for name in names if name not in sys.modules):
+        seed_generators(0)  # what a library draws as it is imported must be alike in every worker
         with suppress(Exception, SystemExit):  # if it matters, the bot's own import says so
             importlib.import_module(name)
 

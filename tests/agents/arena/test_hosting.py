@@ -124,6 +124,17 @@ def test_so_is_a_library_that_only_a_method_imports(library, tmp_path):
     assert len((tmp_path / "imports").read_text().split()) == 2
 
 
+def test_what_a_library_draws_as_it_is_imported_is_the_same_in_every_worker(library, tmp_path):
+    library.write_text(
+        "import random, numpy\n"
+        "with open('draws', 'a') as file: print(random.random(), numpy.random.rand(), file=file)\n"
+    )
+    (tmp_path / "bots/mine.py").write_text(f"import heavy\nclass Bot:\n{FIRST}")
+    assert play_entered("bots/mine.py:Bot") == play_entered("bots/mine.py:Bot") == []
+    _, first, _, second = (tmp_path / "draws").read_text().splitlines()
+    assert first == second
+
+
 def test_a_library_with_a_thread_gets_new_interpreters(library, tmp_path):
     library.write_text(
         "import threading, time\n"
