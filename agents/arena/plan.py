@@ -14,6 +14,7 @@ from .entrants import INSTANT, NETWORKS, USER, Entrant
 _FIRST_SEED = 1 << 128  # far from the seeds that people give to environments and to training
 _FEWEST_CHUNKS = 16
 _PYTHON_DECKS = 32  # fewer do not repay the start of a quick bot's processes
+_CHEAP_STARTS = 16  # but so many cost little, and share out a short tournament of a slow bot
 _PROGRAM_DECKS = 100  # a program is started for each seating of a chunk, and may be slow to start
 
 
@@ -76,9 +77,11 @@ class Plan:
         size //= 4 if self.matches else 1
         size = min(size, 64) if self.sequential else size
         share = self.decks // _FEWEST_CHUNKS
-        if enlarged:  # into equal parts, and at least two
-            parts = max(math.ceil(self.decks / max(min(4 * size, share), size)), 2)
-            return math.ceil(self.decks / parts)
+        if enlarged:
+            starts = len(self.seatings) * self.rules.players // 2  # of a bot, in each chunk
+            parts = math.ceil(self.decks / max(min(4 * size, share), size))
+            share = math.ceil(self.decks / max(parts, _CHEAP_STARTS // starts, 2))
+            return max(share, size // 8)
         return size if has_program else max(min(size, share), size // 8, 1)
 
     def chunk(self, pairing: int, first: int) -> Chunk:

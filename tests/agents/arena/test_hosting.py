@@ -173,8 +173,9 @@ def test_the_releases_bots_play_again_to_the_same_margins(tmp_path, monkeypatch,
 @pytest.mark.parametrize(
     ("games", "settings", "size"),
     [
-        (20, {}, 5),
-        (200, {}, 25),
+        (40, {}, 4),
+        (200, {}, 13),
+        (1000, {}, 32),
         (400, {"rules": "classic:players=4"}, 25),
         (100_000, {}, 128),
         (200, {"matches": True}, 8),
