@@ -1,5 +1,16 @@
 import signal
 
+import pytest
+
+
+@pytest.fixture(scope="module")
+def browser():
+    """Its helper is imported only on use, as it skips whatever lacks the libraries."""
+    from tests.helpers.browser import chromium
+
+    with chromium() as browser:
+        yield browser
+
 
 def pytest_configure():
     # A shell starts background jobs with Ctrl-C ignored, and the commands under test would inherit

@@ -53,10 +53,10 @@ def refusal(*arguments):
 
 
 def stop_adding(folder, after, *agents):
-    with pytest.raises(CasinoError, match="callback stopped"):
-        api.evaluate(
-            agents, add=NEW, out=folder, workers=1, callback=lambda now: now.played < after
-        )
+    results = api.evaluate(
+        agents, add=NEW, out=folder, workers=1, callback=lambda now: now.played < after
+    )
+    assert not results.finished
 
 
 def test_an_anchor_shifts_the_ratings_and_needs_no_game(played, old):
@@ -203,8 +203,7 @@ def test_the_ladder_is_that_of_the_agents_that_ship():
 def test_an_agent_plays_only_its_own_pairings_on_the_ladder(tmp_path):
     """Loading the agents also checks their files against the ladder's hashes."""
     seen = []
-    with pytest.raises(CasinoError, match="callback stopped"):
-        api.evaluate("ladder", add=NEW, out=tmp_path, callback=lambda now: bool(seen.append(now)))
+    api.evaluate("ladder", add=NEW, out=tmp_path, callback=lambda now: bool(seen.append(now)))
     settings = read_results(ladder_file())["tournament"]
     assert seen[0].total == len(settings["agents"]) * settings["deals"]
     assert seen[0].pairing == (settings["anchor"], NEW) == ("greedy", NEW)

@@ -22,12 +22,11 @@ from casino_agents.arena.statistics.estimates import half_width
 from casino_agents.arena.statistics.ratings import GROUPS, rate
 from casino_agents.arena.tally import Tally
 from casino_env import CasinoError, CasinoWarning, Rules
-from tests.casino_env.web import test_browser
 from tests.helpers.command_line import casino
 from tests.helpers.paths import DATA, RELEASE
 from tests.helpers.tournaments import evaluate, plan_of, untimed
 
-slow, browser = pytest.mark.slow, test_browser.browser
+slow = pytest.mark.slow
 
 
 def shown(folder, *arguments):

@@ -1,14 +1,6 @@
-"""Chromium. Its helper is imported only on use, as it skips whatever lacks the libraries."""
+"""Pages in Chromium. The helper is imported on use, as it skips whatever lacks the libraries."""
 
 import pytest
-
-
-@pytest.fixture(scope="module")
-def browser():
-    from tests.helpers.browser import chromium
-
-    with chromium() as browser:
-        yield browser
 
 
 @pytest.fixture

@@ -24,8 +24,9 @@ SHORT_DEAL = f"classic:deck=40,table_size={40 - MOVES},target=0"
 
 @pytest.fixture
 def turns(visit):  # so that no bot is left waiting when the server stops
-    """The bots wait for one of these before each move."""
+    """The bots wait for one of these before each move, and first release `asked`."""
     turns = threading.Semaphore(0)
+    turns.asked = threading.Semaphore(0)
     yield turns
     turns.release(100)
 
@@ -33,6 +34,7 @@ def turns(visit):  # so that no bot is left waiting when the server stops
 def watch(visit, turns, **options):
     class Waiting:
         def choose(self, view):
+            turns.asked.release()
             turns.acquire(timeout=120)
             return f"{view.hand[0]} trails"
 
@@ -57,6 +59,7 @@ def test_a_held_pause_and_quick_single_moves_all_count_and_outlast_a_reload(visi
     with hold(page, button(page, "Pause")):
         turns.release()
         expect(page.locator("#log li")).to_have_count(1)
+        assert turns.asked.acquire(timeout=60) and turns.asked.acquire(timeout=60)
     expect(button(page, "Resume")).to_be_visible()
     spot = middle(button(page, "One move"))
     for _ in range(4):  # while the second move is still being thought about
