@@ -1,5 +1,6 @@
 """How long the card table takes to answer, over HTTP on loopback, apart from a bot's thinking."""
 
+import gc
 import random
 import statistics
 import threading
@@ -44,6 +45,7 @@ def play_deal(client: httpx.Client, rules: Rules, seed: int, times: dict[str, li
 def main() -> None:
     times: dict[str, list[float]] = defaultdict(list)
     server = make_server(play_app(open_lobby(["random"], None, seed=0)))
+    gc.freeze()  # as `serve` does
     with listen("127.0.0.1", 0) as listener:
         url = address(listener)
         thread = threading.Thread(target=server.run, args=[[listener]])

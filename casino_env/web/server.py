@@ -1,6 +1,7 @@
 """Listens on an address, and runs an application there."""
 
 import contextlib
+import gc
 import ipaddress
 import os
 import socket
@@ -91,5 +92,6 @@ def serve(app: FastAPI, listener: socket.socket, browser: bool) -> None:
         print("It has no password: anybody who can reach this machine can use it.", flush=True)
     if browser:  # in a thread, as opening some browsers returns only when they close
         threading.Thread(target=webbrowser.open, args=[address(listener)], daemon=True).start()
+    gc.freeze()  # or a full collection, over all the libraries' objects, holds up an answer
     with contextlib.suppress(KeyboardInterrupt):
         make_server(app).run([listener])
