@@ -1,4 +1,4 @@
-"""Makes the tables of docs/champion.md with `casino evaluate`: about half an hour of one core.
+"""Makes the tables of docs/champion.md with `casino evaluate`: about an hour of one core.
 
 Rows that are already in --out are read, not played again.
 """
