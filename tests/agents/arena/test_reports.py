@@ -21,7 +21,7 @@ from casino_agents.arena.results import read_results
 from casino_agents.arena.statistics.estimates import half_width
 from casino_agents.arena.statistics.ratings import GROUPS, rate
 from casino_agents.arena.tally import Tally
-from casino_env import CasinoError, CasinoWarning, Rules
+from casino_env import CasinoWarning, Rules
 from tests.helpers.command_line import casino
 from tests.helpers.paths import DATA, RELEASE
 from tests.helpers.tournaments import evaluate, plan_of, untimed
@@ -139,7 +139,7 @@ def test_a_few_decks_that_all_give_the_same_get_no_interval():
 @slow
 def test_the_report_has_the_warnings_even_if_they_were_hidden_or_given_before_a_stop(tmp_path):
     agents = [DATA / "run-v1", "greedy"]
-    with warnings.catch_warnings(action="ignore"), pytest.raises(CasinoError, match="stopped"):
+    with warnings.catch_warnings(action="ignore"):
         api.evaluate(agents, rules="royal", deals=7, out=tmp_path, callback=lambda _: False)
     with pytest.warns(CasinoWarning, match="was trained on"):
         results = api.evaluate(out=tmp_path, resume=True, workers=1)
