@@ -11,7 +11,7 @@ from .network.model_file import load_model
 from .network.players import NetworkAgent
 from .network.policy import Policy
 from .search.agent import SearchAgent
-from .shipped_versions import LATEST
+from .storage.shipped import LATEST
 
 MODELS = Path(__file__).with_name("models")
 # The network's work for a move: under 0.1 s, but a count, so that games can be repeated.

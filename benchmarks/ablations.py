@@ -14,7 +14,7 @@ from pathlib import Path
 from casino_agents.arena.reports.wording import margin
 from casino_agents.comparison.folder import JSON
 from casino_agents.comparison.reports.wording import VERDICTS, probability
-from casino_agents.support.storage import claim_new_folder
+from casino_agents.storage.files import claim_new_folder
 
 SEED = 55
 OPTIONS = {

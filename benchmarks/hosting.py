@@ -12,8 +12,8 @@ import tempfile
 import time
 from pathlib import Path
 
-from casino_agents.arena.hosting.programs import HostedProgram
 from casino_agents.arena.referee import Referee
+from casino_agents.workers.hosting.programs import HostedProgram
 from casino_env import Rules
 
 EXAMPLES = Path(__file__).resolve().parent.parent / "examples"

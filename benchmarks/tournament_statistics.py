@@ -16,8 +16,8 @@ from casino_agents.arena.request import Request
 from casino_agents.arena.statistics.ratings import fit, rate
 from casino_agents.arena.statistics.sequential import UNDECIDED, SequentialTest
 from casino_agents.arena.tally import Tally
-from casino_agents.arena.workers.process_pool import play_chunks
 from casino_agents.support.cores import usable_cores
+from casino_agents.workers.process_pool import play_chunks
 
 SEED = 2026
 AGENTS = ["mcts:simulations=20", "greedy", "random"]

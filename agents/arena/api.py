@@ -12,13 +12,13 @@ from casino_env.support.text import exists, printable, quoted, quoted_path, to_i
 
 from ..support.callbacks import check_callback, says_stop
 from ..support.shell import command
+from ..workers.cluster.pool import MAX_WORKERS, ClusterError
 from .plan import Plan
 from .progress import TournamentProgress, progress_of
 from .reports.terminal import ProgressDisplay, plain_console, print_results
 from .request import AgentEntry, Request
 from .results import RESULTS, Results
 from .tournament import JOURNAL, REPORT, Tallies, Tournament
-from .workers.cluster.pool import MAX_WORKERS, ClusterError
 
 AgentLike: TypeAlias = str | os.PathLike[str] | Mapping[str, Any]
 

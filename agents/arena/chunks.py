@@ -21,8 +21,8 @@ from casino_env.specs import load
 from ..random_agent import RandomAgent
 from ..search.endgame import Solver
 from ..support.cores import one_torch_thread
+from ..workers.hosting.hosted import Hosted
 from . import endgames, luck
-from .hosting.hosted import Hosted
 from .plan import Chunk, Plan, seatings
 from .playouts import TERMS
 from .records import DealRecord, GameRecord

@@ -9,11 +9,11 @@ from casino_env import CasinoError, Game, Rules, Views
 from casino_env.specs import EXEC, load, parse_spec
 from casino_env.support.text import quoted_path, to_path
 
-from ..support.storage import sha256_of
-from .hosting.host import users_part
-from .hosting.hosted import Hosted, HostedBot, try_out
-from .hosting.libraries import Libraries
-from .hosting.programs import HostedProgram, own_file
+from ..storage.files import sha256_of
+from ..workers.hosting.host import users_part
+from ..workers.hosting.hosted import Hosted, HostedBot, try_out
+from ..workers.hosting.libraries import Libraries
+from ..workers.hosting.programs import HostedProgram, own_file
 
 USER = "user"
 INSTANT = ("random", "greedy")

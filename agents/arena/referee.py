@@ -16,7 +16,7 @@ from casino_env.core.states import Records, as_bytes, copy_rows
 from casino_env.envs.runner.batch import Batch, Rows
 from casino_env.notation.position import write_position
 
-from .hosting.hosted import Fault, Hosted
+from ..workers.hosting.hosted import Fault, Hosted
 
 Player = BatchAgent | Hosted
 

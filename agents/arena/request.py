@@ -18,7 +18,7 @@ from casino_env.specs import parse_spec
 from casino_env.support.text import advice, exists, printable, quoted, to_bool, to_path
 from casino_env.support.yaml_files import Document, read_settings
 
-from ..shipped_versions import LATEST, pinned
+from ..storage.shipped import LATEST, resolved
 from ..support.settings import ONE_OR_MORE, Flag, RulesField, Settings, real, whole
 from .entrants import Entrant, enter
 from .plan import Plan, SequentialSettings, seatings
@@ -186,7 +186,7 @@ class Request:
             for index in range(len(agents)):  # every typo, before the slow part
                 parse_spec(agents[index].agent)
             for index, agent in enumerate(agents):
-                specs = [pinned(agent.agent, version) for version in range(LATEST, 0, -1)]
+                specs = [resolved(agent.agent, version) for version in range(LATEST, 0, -1)]
                 spec = next((spec for spec in specs if spec in earlier), specs[0])
                 entrant = enter(names[index], spec, self.settings.rules, self.settings.time_limit)
                 if agent.sha256 and agent.sha256.lower() != entrant.sha256:
@@ -213,7 +213,9 @@ def with_versions(stored: dict[str, Any]) -> dict[str, Any]:
     """
     stored = {"large_chunks": False} | stored
     with suppress(LookupError, TypeError, AttributeError):  # checking them says what is wrong
-        return stored | {"agents": [a | {"agent": pinned(a["agent"], 1)} for a in stored["agents"]]}
+        return stored | {
+            "agents": [a | {"agent": resolved(a["agent"], 1)} for a in stored["agents"]]
+        }
     return stored
 
 
@@ -260,7 +262,7 @@ def _newcomers(
 
 
 def _same_spec(one: str, other: str) -> bool:
-    return pinned(one.strip(), LATEST) == pinned(other.strip(), LATEST)
+    return resolved(one.strip(), LATEST) == resolved(other.strip(), LATEST)
 
 
 def _names(agents: list[AgentSettings]) -> list[str]:

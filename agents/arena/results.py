@@ -19,8 +19,8 @@ from casino_env.core.rules.scoring import CATEGORIES
 from casino_env.rules import RULES_VERSION, check_version
 from casino_env.support.text import printable, quoted_path, to_path
 
+from ..workers.hosting.hosted import FAULT_KINDS
 from .chunks import DEALS, JUDGED_DEALS, JUDGED_MOVES, MOVES, POINTS, SECONDS, THROWN_AWAY
-from .hosting.hosted import FAULT_KINDS
 from .plan import Plan
 from .statistics.estimates import Estimate, Floats
 from .statistics.ratings import GROUPS, rate

@@ -17,9 +17,12 @@ import filelock
 from casino_env import CasinoError, CasinoWarning
 from casino_env.support.text import quoted_path
 
+from ..storage.files import claim_new_folder, naming, write_atomically
 from ..support.cores import usable_cores
 from ..support.notices import recording_warnings
-from ..support.storage import claim_new_folder, naming, write_atomically
+from ..workers.cluster import pool as cluster
+from ..workers.cluster.address import check_address
+from ..workers.process_pool import play_chunks
 from .earlier import CannotKeep, Kept, differences, keep, read_whole, settings_in
 from .journal import Journal
 from .plan import Chunk, Plan
@@ -28,9 +31,6 @@ from .reports.spreadsheet import csv_table
 from .request import Request, with_versions
 from .results import RECORDS, RESULTS, Results, release, settings_of, summarise
 from .tally import Tally
-from .workers.cluster import pool as cluster
-from .workers.cluster.address import check_address
-from .workers.process_pool import play_chunks
 
 DEFAULT_FOLDER = Path("results/tournament")
 JOURNAL, CSV, REPORT = "journal.sqlite", "results.csv", "report.html"

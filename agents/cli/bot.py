@@ -18,7 +18,7 @@ def bot(
     """
     from casino_env import CasinoError
 
-    from ..arena.hosting.serving import Server
+    from ..workers.hosting.serving import Server
 
     # Whatever the agent prints or reads, the two streams carry only the protocol.
     with os.fdopen(os.dup(0), "rb") as requests, os.fdopen(os.dup(1), "wb") as replies:

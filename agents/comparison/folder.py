@@ -5,7 +5,7 @@ from pathlib import Path
 from casino_env import CasinoError
 from casino_env.support.text import exists, quoted_path
 
-from ..support.storage import claim_new_folder, write_atomically, write_json
+from ..storage.files import claim_new_folder, write_atomically, write_json
 from .reports.page import html_report
 from .reports.spreadsheet import csv_table
 from .results import Comparison

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from casino_env import CasinoError
 
-from ..shipped_versions import pinned
+from ..storage.shipped import resolved
 from ..support.settings import flattened
 from ..training.config import LEAGUE
 from .runs import Run, warn
@@ -66,7 +66,7 @@ def _settings(run: Run) -> Settings:
         idle |= {"threads", "stepping_threads", "device"}
     if not any(spec.strip().lower() == LEAGUE for spec in config.opponents):
         idle |= {"league", "snapshot_every"}
-    if all(pinned(spec, 1) == spec for spec in (*config.opponents, config.start_from or "")):
+    if all(resolved(spec, 1) == spec for spec in (*config.opponents, config.start_from or "")):
         idle.add("shipped_version")
     return {k: v for k, v in _all_settings(run).items() if k.partition(".")[0] not in idle}
 

@@ -9,7 +9,7 @@ from casino_env import CasinoError, Rules
 from casino_env.specs import parse_spec
 from casino_env.support.text import to_int
 
-from ..shipped_versions import LATEST, pinned
+from ..storage.shipped import LATEST, resolved
 
 BASELINES = ("random", "greedy")
 DEALS, MAX_DEALS, MAX_BASELINES = 2000, 1_000_000, 8
@@ -40,7 +40,7 @@ class Request:
         """From the command's arguments, as they were typed."""
         if not all(folder.strip() for folder in folders):
             raise CasinoError("A folder's name is empty. Name a run, or a folder of runs.")
-        specs = tuple(dict.fromkeys(pinned(s.strip(), LATEST) for s in baselines or BASELINES))
+        specs = tuple(dict.fromkeys(resolved(s.strip(), LATEST) for s in baselines or BASELINES))
         if len(specs) > MAX_BASELINES:
             raise CasinoError(f"Give at most {MAX_BASELINES} baselines.")
         for spec in specs:

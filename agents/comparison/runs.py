@@ -12,8 +12,8 @@ from casino_env.support.text import exists, quoted_path, to_float, to_int, to_pa
 
 from ..network.model_file import load_model
 from ..network.players import PolicyAgent
+from ..storage.files import sha256_of
 from ..support.shell import command
-from ..support.storage import sha256_of
 from ..training.config import Config, load_config
 from ..training.request import MAX_RUNS
 from ..training.run_folder import RunFolder

@@ -29,7 +29,7 @@ from casino_env.rules import RULES_VERSION, check_version
 from casino_env.support.text import exists, quoted_path, to_path
 from casino_env.support.torch_threads import one_torch_thread
 
-from ..support.storage import write_atomically
+from ..storage.files import write_atomically
 from .afterstate_policy import AfterstatePolicy
 from .architecture import NetworkSettings
 from .custom_policy import custom_policy

@@ -19,7 +19,7 @@ from casino_env.support.text import quoted_path, to_bool, to_float, to_int
 from ..network.evaluator import Evaluator
 from ..network.players import as_model
 from ..network.whole_moves import best_first, records_of
-from ..shipped_versions import pinned
+from ..storage.shipped import resolved
 from .beliefs import Beliefs
 from .candidates import likely_moves
 from .endgame import Solver, after_move, is_endgame, revealed
@@ -70,7 +70,7 @@ class SearchAgent(BatchAgent):
         )
         self.infer = to_bool(infer, "infer")
         if version is not None:
-            if (spec := pinned(str(model), version)) == str(model):
+            if (spec := resolved(str(model), version)) == str(model):
                 raise CasinoError("version is for model=pretrained. Leave it out.")
             model = spec
         network = as_model(load(model, rules))  # type: ignore[arg-type]

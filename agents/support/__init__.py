@@ -1,1 +1,1 @@
-"""What knows nothing of Casino: settings, stored files and cores."""
+"""What knows nothing of Casino: settings, callbacks and cores."""

@@ -26,7 +26,7 @@ from casino_env.support.yaml_files import Document, parse_yaml, read_settings
 
 from ..network.architecture import PREVIEW_KEYS, NetworkSettings, code_name
 from ..ppo.hyperparameters import PPOSettings
-from ..shipped_versions import LATEST
+from ..storage.shipped import LATEST
 from ..support.settings import ONE_OR_MORE, RulesField, Settings, one_of, real, whole
 
 CONFIG_VERSION = 2

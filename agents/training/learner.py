@@ -32,7 +32,7 @@ from ..ppo.saved_games import GAMES_VERSION
 from ..ppo.tables import Opponents, Tables
 from ..ppo.team import ALONE, Team
 from ..ppo.update import Networks, update
-from ..shipped_versions import pinned
+from ..storage.shipped import resolved
 from . import hardware
 from .config import BUILT_IN_REWARDS, LEAGUE, SELF, Config
 from .league import League
@@ -272,7 +272,7 @@ class Learner:
 
 def _load(spec: str, config: Config, *keys: str | int) -> BatchAgent:
     try:
-        agent = load(pinned(spec, config.shipped_version), config.rules)
+        agent = load(resolved(spec, config.shipped_version), config.rules)
         # One move finds a broken bot, and compiles kernels, before the run starts.
         agent.fresh().choose(Game(config.rules, seed=0))
     except CasinoError as error:

@@ -9,7 +9,7 @@ import numpy as np
 
 from casino_env.rules import check_version
 
-from ..support.storage import naming, write_atomically
+from ..storage.files import naming, write_atomically
 from .logs import read_scalars
 from .run_folder import RunFolder
 

@@ -9,8 +9,8 @@ import llvmlite.binding
 
 from casino_env.support.text import exists
 
+from ..storage.files import read_json, write_json
 from ..support.cores import usable_cores
-from ..support.storage import read_json, write_json
 from .run_folder import RunFolder
 
 if TYPE_CHECKING:

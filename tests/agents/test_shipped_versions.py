@@ -1,7 +1,7 @@
 import pytest
 
 from casino_agents import load
-from casino_agents.shipped_versions import pinned
+from casino_agents.storage.shipped import resolved
 from casino_env import CasinoError
 from tests.helpers.tournaments import evaluate
 
@@ -22,7 +22,7 @@ from tests.helpers.tournaments import evaluate
     ],
 )
 def test_only_shipped_models_without_a_version_are_pinned(spec, expected):
-    assert pinned(spec, 1) == expected
+    assert resolved(spec, 1) == expected
 
 
 @pytest.mark.parametrize("spec", ["pretrained:version=3", "champion:version=0", "search:version=9"])

@@ -9,8 +9,8 @@ from casino_env import CasinoError, CasinoWarning
 from casino_env.support.text import exists, printable, quoted, quoted_path, to_int
 from casino_env.support.yaml_files import Document
 
+from ...storage.files import read_json, write_json
 from ...support.cores import usable_cores
-from ...support.storage import read_json, write_json
 from ..config import Config, config_from, load_config
 from ..learner import Learner
 from ..loop import check_unchanged, warn_if_unversioned

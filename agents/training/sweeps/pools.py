@@ -17,18 +17,18 @@ from casino_env import CasinoWarning
 from casino_env.specs import parse_spec
 from casino_env.support.text import quoted
 
-from ...arena.hosting.processes import Child, Inbox
-from ...arena.workers.cluster import relay
-from ...arena.workers.cluster.actor import installation
-from ...arena.workers.cluster.connection import (
+from ...storage.files import write_atomically, write_json
+from ...support.cores import usable_cores
+from ...workers.cluster import relay
+from ...workers.cluster.actor import installation
+from ...workers.cluster.connection import (
     QUEUEING_SECONDS,
     ClusterError,
     Connection,
     check_node,
 )
-from ...arena.workers.cluster.shipping import ROOT, Packer, mirrored
-from ...support.cores import usable_cores
-from ...support.storage import write_atomically, write_json
+from ...workers.cluster.shipping import ROOT, Packer, mirrored
+from ...workers.hosting.processes import Child, Inbox
 from ..config import LEAGUE, SELF, Config, load_config
 from ..logs import write_settings
 from ..run_folder import RunFolder

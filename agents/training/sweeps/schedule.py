@@ -10,11 +10,11 @@ from dataclasses import dataclass, replace
 from casino_env import CasinoError, CasinoWarning
 from casino_env.support.text import exists, printable
 
-from ...arena.workers.cluster.address import check_address
-from ...arena.workers.cluster.connection import ClusterError
-from ...arena.workers.process_pool import ATTEMPTS
 from ...support.callbacks import says_stop
 from ...support.shell import command
+from ...workers.cluster.address import check_address
+from ...workers.cluster.connection import ClusterError
+from ...workers.process_pool import ATTEMPTS
 from ..config import Config, load_config
 from ..outcome import Callback, RunProgress, RunResult, stored_result
 from ..process import Stopped, deferred_signals

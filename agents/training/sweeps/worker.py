@@ -19,8 +19,8 @@ from typing import NamedTuple
 from casino_env import CasinoError, CasinoWarning
 from casino_env.support.importing import summary
 
-from ...arena.hosting.processes import Link
-from ...arena.workers.cluster.shipping import FOLDER, ROOT
+from ...workers.cluster.shipping import FOLDER, ROOT
+from ...workers.hosting.processes import Link
 from .. import loop
 from ..outcome import RunProgress
 from ..process import Stopped

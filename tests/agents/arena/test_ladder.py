@@ -9,7 +9,7 @@ import pytest
 from casino_agents.arena import api, tournament
 from casino_agents.arena.request import Request, ladder_file
 from casino_agents.arena.results import read_results
-from casino_agents.shipped_versions import LATEST, pinned
+from casino_agents.storage.shipped import LATEST, resolved
 from casino_env import CasinoError
 from tests.helpers.command_line import casino
 from tests.helpers.games import import_benchmark
@@ -196,7 +196,7 @@ def test_the_ladder_is_that_of_the_agents_that_ship():
     ladder, script = read_results(ladder_file()), import_benchmark("ladder")
     stale = "The ladder is stale. Run: python benchmarks/ladder.py"
     specs = [agent["agent"] for agent in ladder["tournament"]["agents"]]
-    assert specs == [pinned(spec, LATEST) for spec in script.AGENTS], stale
+    assert specs == [resolved(spec, LATEST) for spec in script.AGENTS], stale
     assert ladder["signature"] == pytest.approx(script.signature(), abs=1e-4), stale
 
 

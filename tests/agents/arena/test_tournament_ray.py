@@ -19,7 +19,7 @@ from casino_agents.arena.journal import Journal
 from casino_agents.arena.request import Request
 from casino_agents.arena.results import read_results
 from casino_agents.arena.tournament import Tournament
-from casino_agents.arena.workers.cluster import connection, pool, shipping
+from casino_agents.workers.cluster import connection, pool, shipping
 from tests.helpers.command_line import casino, train_tiny
 from tests.helpers.paths import DATA, ROOT
 from tests.helpers.ray_cluster import Cluster

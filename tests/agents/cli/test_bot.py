@@ -8,7 +8,7 @@ import sys
 
 import pytest
 
-from casino_agents.arena.hosting.serving import Server
+from casino_agents.workers.hosting.serving import Server
 from casino_env import Game
 from casino_env.programs.protocol import write_request
 from casino_env.specs import load

@@ -13,7 +13,7 @@ import safetensors.torch
 import torch
 
 from casino_agents import load
-from casino_agents.support import storage
+from casino_agents.storage import files as storage
 from casino_env import CasinoError, CasinoWarning, Game, SelfPlayEnv
 from tests.helpers.command_line import casino
 from tests.helpers.paths import DATA

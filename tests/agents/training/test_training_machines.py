@@ -12,7 +12,7 @@ from tensorboard.backend.event_processing.event_file_loader import LegacyEventFi
 from torch import distributed
 
 from casino_agents.cli import main
-from casino_agents.support.storage import write_atomically
+from casino_agents.storage.files import write_atomically
 from casino_agents.training import loop
 from casino_agents.training.logs import Logs
 from casino_agents.training.ranks import Ranks

@@ -11,7 +11,7 @@ _CLASSES = {
 }
 
 
-def pinned(spec: str, version: int) -> str:
+def resolved(spec: str, version: int = LATEST) -> str:
     """A spec with its version spelled out, if it plays a shipped model and names none."""
     try:
         parsed = parse_spec(spec)
@@ -20,7 +20,9 @@ def pinned(spec: str, version: int) -> str:
     kind = parsed.name if parsed.source is None else _CLASSES.get((parsed.source, parsed.name))
     model = parsed.options.get("model", "pretrained")
     shipped = (
-        pinned(model, version) != model if kind == "search" else kind in ("pretrained", "champion")
+        resolved(model, version) != model
+        if kind == "search"
+        else kind in ("pretrained", "champion")
     )
     if not shipped or "version" in parsed.options:
         return spec

@@ -28,7 +28,7 @@ os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
 os.dup2(2, 1)
 sys.path[:], module = json.loads(sys.argv.pop())
 gc.disable()
-link = importlib.import_module("casino_agents.arena.hosting.processes").Link(*pipes)
+link = importlib.import_module("casino_agents.workers.hosting.processes").Link(*pipes)
 serve = importlib.import_module(module).serve
 gc.freeze()
 gc.enable()

@@ -17,8 +17,8 @@ from casino_env.programs.agent import split_command
 from casino_env.specs import EXEC, load, parse_spec
 from casino_env.support.text import describe_options, exists, quoted_path, to_path
 
-from ...hosting.programs import is_installed
-from ...plan import Plan
+from ...arena.plan import Plan
+from ..hosting.programs import is_installed
 from .actor import EXECUTABLES
 from .references import module_files, references
 

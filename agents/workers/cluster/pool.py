@@ -14,8 +14,8 @@ from pathlib import Path
 from casino_env import CasinoError, CasinoWarning
 from casino_env.support.text import quoted
 
-from ...chunks import Outcome
-from ...plan import Chunk, Plan
+from ...arena.chunks import Outcome
+from ...arena.plan import Chunk, Plan
 from .. import process_pool
 from . import relay, worker
 from .actor import installation

@@ -9,7 +9,7 @@ from typing import Any
 from casino_env import CasinoError
 from casino_env.support.text import printable, quoted
 
-from ...hosting.processes import Child, Inbox
+from ..hosting.processes import Child, Inbox
 from . import relay
 from .actor import LIBRARIES
 

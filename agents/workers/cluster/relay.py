@@ -14,7 +14,7 @@ import time
 from pathlib import Path
 from typing import Any
 
-from ...hosting.processes import Link
+from ..hosting.processes import Link
 from . import actor
 
 HIRE, DISMISS, CPUS, FAILED = "hire", "dismiss", "cpus", "failed"

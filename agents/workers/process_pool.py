@@ -10,9 +10,9 @@ from typing import Any, TypeVar
 
 from casino_env import CasinoError
 
-from ..chunks import ChunkPlayer, Outcome, compile_kernels
-from ..hosting.processes import Child, Inbox, Link
-from ..plan import Chunk, Plan
+from ..arena.chunks import ChunkPlayer, Outcome, compile_kernels
+from ..arena.plan import Chunk, Plan
+from .hosting.processes import Child, Inbox, Link
 
 ATTEMPTS = 3
 

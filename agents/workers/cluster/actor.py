@@ -36,7 +36,7 @@ class Actor:
     def ask(self, message: bytes) -> bytes | None:
         """The worker's answer; None if it has died."""
         if self._child is None:
-            from casino_agents.arena.hosting.processes import Child
+            from casino_agents.workers.hosting.processes import Child
 
             if (listed := Path(EXECUTABLES)).exists():
                 for name in json.loads(listed.read_bytes()):

@@ -10,10 +10,10 @@ from pathlib import Path
 from casino_env import CasinoError, CasinoWarning
 from casino_env.support.text import quoted
 
-from ...chunks import ChunkPlayer, Outcome, compile_kernels
-from ...entrants import Entrant, enter
-from ...hosting.processes import Link
-from ...plan import Plan
+from ...arena.chunks import ChunkPlayer, Outcome, compile_kernels
+from ...arena.entrants import Entrant, enter
+from ...arena.plan import Plan
+from ..hosting.processes import Link
 from ..process_pool import attempt
 from .shipping import FOLDER, ROOT, Shipment
 

@@ -1,0 +1,1 @@
+"""Every stored format's version and migrations, and what a stored file may run."""

@@ -1,0 +1,1 @@
+"""One pool of processes or Ray actors, and the processes that host users' bots."""
