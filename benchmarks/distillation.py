@@ -16,7 +16,7 @@ from casino_agents import load
 from casino_agents.arena.paired import margin_against
 from casino_agents.network.decisions import Decisions, Shuffled
 from casino_agents.network.players import PolicyAgent
-from casino_agents.ppo.optimizer import Optimizer
+from casino_agents.training.selfplay.optimizer import Optimizer
 from casino_env import Game, Rules
 
 SEED = 31

@@ -21,8 +21,8 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 
 from casino_agents import load
 from casino_agents.network.model_file import load_model
-from casino_agents.training import loop
-from casino_agents.training.config import ready_configs
+from casino_agents.training.run import loop
+from casino_agents.training.run.config import ready_configs
 from casino_env import Game
 
 ROOT = Path(__file__).resolve().parent.parent

@@ -13,10 +13,10 @@ from unittest.mock import patch
 import torch
 
 from casino_agents.network import afterstate_policy
-from casino_agents.ppo.optimizer import Optimizer
-from casino_agents.ppo.tables import Table
-from casino_agents.training import learner as learning
-from casino_agents.training.config import load_config, ready_configs
+from casino_agents.training.run import learner as learning
+from casino_agents.training.run.config import load_config, ready_configs
+from casino_agents.training.selfplay.optimizer import Optimizer
+from casino_agents.training.selfplay.tables import Table
 from casino_env.core.encoding.afterstate_slices import BASIC_SIZE
 
 PARTS = {

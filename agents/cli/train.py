@@ -52,8 +52,8 @@ def train(
         from casino_env import CasinoError
         from casino_env.support.text import quoted
 
-        from ..training.launch import join_team
         from ..training.request import Request
+        from ..training.run.launch import join_team
         from ..training.sweeps.grid import parse_vary
 
     with join_team() as team:
@@ -83,7 +83,7 @@ def train(
 @contextmanager
 def exiting_when_stopped() -> Iterator[Callable[[object], bool]]:
     """Gives a callback that stops training once nobody reads the output. Exits as a shell would."""
-    from ..training.process import Stopped
+    from ..training.run.process import Stopped
 
     try:
         with watching_output() as output_closed:

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from ..training.metrics import read_metrics
+from ..training.run.metrics import read_metrics
 from .groups import Group
 from .runs import warn
 

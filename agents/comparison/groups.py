@@ -10,7 +10,7 @@ from casino_env import CasinoError
 
 from ..storage.shipped import resolved
 from ..support.settings import flattened
-from ..training.config import LEAGUE
+from ..training.run.config import LEAGUE
 from .runs import Run, warn
 
 MAX_GROUPS = 100

@@ -14,9 +14,9 @@ from ..network.model_file import load_model
 from ..network.players import PolicyAgent
 from ..storage.files import sha256_of
 from ..support.shell import command
-from ..training.config import Config, load_config
 from ..training.request import MAX_RUNS
-from ..training.run_folder import RunFolder
+from ..training.run.config import Config, load_config
+from ..training.run.folder import RunFolder
 from ..training.sweeps.plan import read_plan
 
 MAX_DEPTH, MAX_SNAPSHOTS = 3, 20

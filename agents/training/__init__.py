@@ -1,1 +1,1 @@
-"""A run, whatever the algorithm: config, folder, checkpoints, logs, ranks and league."""
+"""Trains a player with any algorithm: one run, or a sweep of them."""

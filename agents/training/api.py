@@ -13,15 +13,15 @@ from pydantic import BaseModel
 from casino_env import CasinoError, Rules
 from casino_env.support.text import quoted
 
-from ..ppo.team import Team
 from ..support.callbacks import check_callback
-from . import display, loop
-from .config import Config, Override
-from .launch import join_team
 from .outcome import Callback, RunResult
-from .process import Stopped
 from .request import Request
-from .run_folder import RunFolder
+from .run import display, loop
+from .run.config import Config, Override
+from .run.folder import RunFolder
+from .run.launch import join_team
+from .run.process import Stopped
+from .selfplay.team import Team
 from .sweeps.schedule import run_sweep
 
 

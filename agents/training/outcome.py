@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import Any
 
 from ..arena.paired import Margin
-from .metrics import read_metrics
-from .result import read_result
-from .run_folder import RunFolder
+from .run.folder import RunFolder
+from .run.metrics import read_metrics
+from .run.result import read_result
 
 
 @dataclass(frozen=True)

@@ -7,9 +7,9 @@ from pathlib import Path
 from casino_env import CasinoError
 from casino_env.support.text import exists, quoted_path, to_int, to_path
 
-from ..ppo.team import Team
-from .config import find_config, load_config
-from .run_folder import RunFolder
+from .run.config import find_config, load_config
+from .run.folder import RunFolder
+from .selfplay.team import Team
 
 MAX_RUNS = 1000
 

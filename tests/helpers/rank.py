@@ -13,7 +13,7 @@ from pathlib import Path
 
 import pytest
 
-from casino_agents.training import launch, learner, loop
+from casino_agents.training.run import launch, learner, loop
 from casino_env import CasinoError
 from tests.helpers.command_line import TINY, casino, sets
 

@@ -6,7 +6,7 @@ import torch
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 from casino_agents.network.model_file import load_model
-from casino_agents.training.learner import Learner
+from casino_agents.training.run.learner import Learner
 
 DROPOUT_NETWORK = """
 from torch import nn

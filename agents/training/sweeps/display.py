@@ -9,9 +9,9 @@ from rich.progress import TaskID
 from casino_env.support.text import exists, printable
 
 from ...support.shell import command
-from ..display import Bars, describe
 from ..outcome import RunProgress, RunResult
-from ..run_folder import RunFolder
+from ..run.display import Bars, describe
+from ..run.folder import RunFolder
 
 
 class SweepDisplay:

@@ -11,12 +11,12 @@ from casino_env.support.yaml_files import Document
 
 from ...storage.files import read_json, write_json
 from ...support.cores import usable_cores
-from ..config import Config, config_from, load_config
-from ..learner import Learner
-from ..loop import check_unchanged, warn_if_unversioned
-from ..process import own_torch
 from ..request import MAX_RUNS, Request
-from ..run_folder import RunFolder
+from ..run.config import Config, config_from, load_config
+from ..run.folder import RunFolder
+from ..run.learner import Learner
+from ..run.loop import check_unchanged, warn_if_unversioned
+from ..run.process import own_torch
 from .grid import combinations
 
 FORMAT, VERSION = "casino-env-sweep", 1

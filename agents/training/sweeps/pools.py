@@ -29,9 +29,9 @@ from ...workers.cluster.connection import (
 )
 from ...workers.cluster.shipping import ROOT, Packer, mirrored
 from ...workers.hosting.processes import Child, Inbox
-from ..config import LEAGUE, SELF, Config, load_config
-from ..logs import write_settings
-from ..run_folder import RunFolder
+from ..run.config import LEAGUE, SELF, Config, load_config
+from ..run.folder import RunFolder
+from ..run.logs import write_settings
 from . import worker
 from .worker import Job, Report
 

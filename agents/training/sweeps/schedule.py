@@ -15,11 +15,11 @@ from ...support.shell import command
 from ...workers.cluster.address import check_address
 from ...workers.cluster.connection import ClusterError
 from ...workers.process_pool import ATTEMPTS
-from ..config import Config, load_config
 from ..outcome import Callback, RunProgress, RunResult, stored_result
-from ..process import Stopped, deferred_signals
 from ..request import MAX_RUNS, Request
-from ..run_folder import RunFolder, writing
+from ..run.config import Config, load_config
+from ..run.folder import RunFolder, writing
+from ..run.process import Stopped, deferred_signals
 from .display import SweepDisplay
 from .plan import new_plan, resumed_plan
 from .pools import LocalPool, News, RayPool, open_pool

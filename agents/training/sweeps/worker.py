@@ -21,10 +21,10 @@ from casino_env.support.importing import summary
 
 from ...workers.cluster.shipping import FOLDER, ROOT
 from ...workers.hosting.processes import Link
-from .. import loop
 from ..outcome import RunProgress
-from ..process import Stopped
-from ..run_folder import RunFolder
+from ..run import loop
+from ..run.folder import RunFolder
+from ..run.process import Stopped
 
 _REPORT_SECONDS = 0.5
 

@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from casino_agents.training.config import Config, find_config, load_config, ready_configs
+from casino_agents.training.run.config import Config, find_config, load_config, ready_configs
 from casino_env import CasinoError, Rules
 from tests.helpers.command_line import TINY, casino, sets
 

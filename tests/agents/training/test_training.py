@@ -13,11 +13,11 @@ from casino_agents import load
 from casino_agents.arena.paired import margin_against
 from casino_agents.network.model_file import load_model
 from casino_agents.network.players import PolicyAgent
-from casino_agents.ppo import update
-from casino_agents.training import loop
-from casino_agents.training.config import load_config, ready_configs
-from casino_agents.training.learner import Learner
-from casino_agents.training.run_folder import RunFolder
+from casino_agents.training.algorithms.ppo import update
+from casino_agents.training.run import loop
+from casino_agents.training.run.config import load_config, ready_configs
+from casino_agents.training.run.folder import RunFolder
+from casino_agents.training.run.learner import Learner
 from casino_env import CasinoError, Game, Rules
 from tests.helpers.command_line import TINY, casino, sets, train_tiny
 from tests.helpers.paths import ROOT

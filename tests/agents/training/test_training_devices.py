@@ -10,11 +10,11 @@ import torch
 from casino_agents import load
 from casino_agents.network.architecture import NetworkSettings
 from casino_agents.network.model_file import make_policy
-from casino_agents.ppo import tables
-from casino_agents.ppo.rollout import collect
-from casino_agents.ppo.team import Team
-from casino_agents.training import hardware
-from casino_agents.training.config import Config
+from casino_agents.training.run import hardware
+from casino_agents.training.run.config import Config
+from casino_agents.training.selfplay import tables
+from casino_agents.training.selfplay.rollout import collect
+from casino_agents.training.selfplay.team import Team
 from casino_env import CasinoError, Game, Rules
 from tests.helpers.command_line import ON_PREVIEWS, TINY, casino, sets, train_tiny
 from tests.helpers.runs import checkpoint, same_runs

@@ -13,9 +13,9 @@ from torch import distributed
 
 from casino_agents.cli import main
 from casino_agents.storage.files import write_atomically
-from casino_agents.training import loop
-from casino_agents.training.logs import Logs
-from casino_agents.training.ranks import Ranks
+from casino_agents.training.run import loop
+from casino_agents.training.run.logs import Logs
+from casino_agents.training.run.ranks import Ranks
 from casino_env import CasinoWarning
 from tests.helpers.command_line import TINY, casino, sets, train_tiny
 from tests.helpers.runs import checkpoint, same_runs

@@ -12,9 +12,9 @@ from tensorboard.plugins.hparams import metadata
 
 from casino_agents import load
 from casino_agents.arena.paired import margin_against
-from casino_agents.training.config import Config, load_config
-from casino_agents.training.learner import Learner
-from casino_agents.training.loop import FINAL_SEED
+from casino_agents.training.run.config import Config, load_config
+from casino_agents.training.run.learner import Learner
+from casino_agents.training.run.loop import FINAL_SEED
 from casino_env import Rules
 from tests.helpers.command_line import TINY, casino, sets, train_tiny
 from tests.helpers.paths import RELEASE

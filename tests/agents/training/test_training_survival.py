@@ -17,11 +17,11 @@ import torch
 from casino_agents import load
 from casino_agents.network.architecture import NetworkSettings
 from casino_agents.network.model_file import make_policy, write_model
-from casino_agents.ppo.rollout import collect
-from casino_agents.ppo.tables import Tables
-from casino_agents.training import loop
-from casino_agents.training.config import load_config
-from casino_agents.training.learner import Learner
+from casino_agents.training.run import loop
+from casino_agents.training.run.config import load_config
+from casino_agents.training.run.learner import Learner
+from casino_agents.training.selfplay.rollout import collect
+from casino_agents.training.selfplay.tables import Tables
 from casino_env import Rules
 from tests.helpers.command_line import TINY, casino, sets, train_tiny
 from tests.helpers.paths import DATA, ROOT
@@ -112,7 +112,7 @@ def test_what_was_logged_after_the_checkpoint_leaves_the_curve(monkeypatch):
 )
 @pytest.mark.parametrize("forced", [False, True])
 def test_games_are_restored_at_any_decision_of_a_match(rules, forced, monkeypatch):
-    monkeypatch.setattr("casino_agents.ppo.tables.TABLE_SIZE", 20)
+    monkeypatch.setattr("casino_agents.training.selfplay.tables.TABLE_SIZE", 20)
     torch.manual_seed(0)
     policy = make_policy(NetworkSettings(hidden=(4,), action_hidden=(4,)))
 

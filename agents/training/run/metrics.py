@@ -9,9 +9,9 @@ import numpy as np
 
 from casino_env.rules import check_version
 
-from ..storage.files import naming, write_atomically
+from ...storage.files import naming, write_atomically
+from .folder import RunFolder
 from .logs import read_scalars
-from .run_folder import RunFolder
 
 VERSION = 1
 SPEED = "speed/decisions_per_second"

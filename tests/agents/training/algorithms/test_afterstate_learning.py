@@ -8,14 +8,14 @@ from casino_agents import load
 from casino_agents.network.architecture import NetworkSettings
 from casino_agents.network.decisions import Shuffled
 from casino_agents.network.model_file import make_policy
-from casino_agents.ppo.advantages import own_returns
-from casino_agents.ppo.compiled_rollout import collect_compiled, draw_rows
-from casino_agents.ppo.hyperparameters import PPOSettings
-from casino_agents.ppo.optimizer import Optimizer
-from casino_agents.ppo.rollout import collect
-from casino_agents.ppo.tables import Tables
-from casino_agents.ppo.team import ALONE
-from casino_agents.ppo.update import Networks, update
+from casino_agents.training.algorithms.ppo.settings import PPOSettings
+from casino_agents.training.algorithms.ppo.update import Networks, update
+from casino_agents.training.selfplay.compiled_rollout import collect_compiled, draw_rows
+from casino_agents.training.selfplay.optimizer import Optimizer
+from casino_agents.training.selfplay.returns import own_returns
+from casino_agents.training.selfplay.rollout import collect
+from casino_agents.training.selfplay.tables import Tables
+from casino_agents.training.selfplay.team import ALONE
 from casino_env import Rules
 
 MIX = {Rules(): 1, Rules(players=3): 1, Rules.preset("mzansi", players=4): 1}

@@ -12,19 +12,19 @@ from casino_env.errors import SettingError
 from casino_env.support.text import exists, quoted_path
 from casino_env.support.yaml_files import Document
 
-from ..arena.paired import Margin, margin_against
-from ..network.model_file import load_model, write_model
-from ..network.players import PolicyAgent
-from ..ppo.team import ALONE, Team
-from ..support.callbacks import says_stop
+from ...arena.paired import Margin, margin_against
+from ...network.model_file import load_model, write_model
+from ...network.players import PolicyAgent
+from ...support.callbacks import says_stop
+from ..outcome import Callback, RunProgress, RunResult, stored_result
+from ..selfplay.team import ALONE, Team
 from .config import CONFIG_VERSION, Config, load_config
+from .folder import RunFolder, writing
 from .learner import Learner
 from .logs import Logs, write_settings
 from .metrics import MEMBERS, SPEED, Metrics
-from .outcome import Callback, RunProgress, RunResult, stored_result
 from .process import Stopped, deferred_signals, own_torch
 from .result import write_result
-from .run_folder import RunFolder, writing
 
 # Decks for the curves, and other decks for the result. Training deals neither.
 CURVE_SEED, FINAL_SEED = 2**70, 2**70 + 1

@@ -8,9 +8,9 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from ..network.decisions import Decisions, join, upload
-from ..network.policy import Policy
-from .critic import Critic
+from ...network.decisions import Decisions, join, upload
+from ...network.policy import Policy
+from ..algorithms.ppo.critic import Critic
 from .tables import Table, Tables, Turn
 
 

@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 from casino_agents import load
-from casino_agents.ppo.rewards import CustomReward
-from casino_agents.ppo.tables import Tables
+from casino_agents.training.selfplay.rewards import CustomReward
+from casino_agents.training.selfplay.tables import Tables
 from casino_env import CasinoError, Game, Rules
 from tests.helpers.command_line import TINY, casino, sets, train_tiny
 from tests.helpers.games import masked_actions

@@ -6,9 +6,9 @@ from torch import Tensor, nn
 from casino_env.core.encoding.observations import FULL_STATE, OBSERVATION
 from casino_env.core.rules.layout import SEATS
 
-from ..network.decisions import Decisions
-from ..network.policy import relu_layers
-from ..network.preview_policy import seat_values
+from ....network.decisions import Decisions
+from ....network.policy import relu_layers
+from ....network.preview_policy import seat_values
 
 _WIDTHS = (FULL_STATE.slices["other_hands"].stop, 128, 64)
 

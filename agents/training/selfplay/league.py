@@ -8,13 +8,13 @@ import numpy as np
 
 from casino_env import Rules
 
-from ..arena.paired import paired_margins
-from ..arena.statistics.ratings import fit
-from ..greedy import GreedyAgent
-from ..network.model_file import load_model
-from ..network.players import PolicyAgent
-from ..network.policy import Policy
-from .config import LeagueSettings
+from ...arena.paired import paired_margins
+from ...arena.statistics.ratings import fit
+from ...greedy import GreedyAgent
+from ...network.model_file import load_model
+from ...network.players import PolicyAgent
+from ...network.policy import Policy
+from ..run.config import LeagueSettings
 
 _UPDATES_A_TURN = 8  # a few deals: one member plays all league games, so they make one batch
 _RATING_SEED = 2**70 + 2

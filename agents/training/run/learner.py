@@ -19,23 +19,23 @@ from casino_env.specs import load
 from casino_env.support.importing import summary
 from casino_env.support.text import quoted, to_float, to_int
 
-from ..network.afterstate_policy import AfterstatePolicy
-from ..network.model_file import Model, make_policy
-from ..network.players import NetworkAgent
-from ..network.policy import Policy
-from ..ppo.compiled_rollout import collect_compiled
-from ..ppo.critic import Critic
-from ..ppo.optimizer import Optimizer
-from ..ppo.rewards import CustomReward, RewardError
-from ..ppo.rollout import Rollout, collect
-from ..ppo.saved_games import GAMES_VERSION
-from ..ppo.tables import Opponents, Tables
-from ..ppo.team import ALONE, Team
-from ..ppo.update import Networks, update
-from ..storage.shipped import resolved
+from ...network.afterstate_policy import AfterstatePolicy
+from ...network.model_file import Model, make_policy
+from ...network.players import NetworkAgent
+from ...network.policy import Policy
+from ...storage.shipped import resolved
+from ..algorithms.ppo.critic import Critic
+from ..algorithms.ppo.update import Networks, update
+from ..selfplay.compiled_rollout import collect_compiled
+from ..selfplay.league import League
+from ..selfplay.optimizer import Optimizer
+from ..selfplay.rewards import CustomReward, RewardError
+from ..selfplay.rollout import Rollout, collect
+from ..selfplay.saved_games import GAMES_VERSION
+from ..selfplay.tables import Opponents, Tables
+from ..selfplay.team import ALONE, Team
 from . import hardware
 from .config import BUILT_IN_REWARDS, LEAGUE, SELF, Config
-from .league import League
 
 _GAMES = "games."  # the prefix of a checkpoint's tensors that hold the games in progress
 _DECKS, _DRAWS = range(2)  # the random streams that are spawned from the seed

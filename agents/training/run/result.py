@@ -9,12 +9,12 @@ import llvmlite.binding
 
 from casino_env.support.text import exists
 
-from ..storage.files import read_json, write_json
-from ..support.cores import usable_cores
-from .run_folder import RunFolder
+from ...storage.files import read_json, write_json
+from ...support.cores import usable_cores
+from .folder import RunFolder
 
 if TYPE_CHECKING:
-    from ..arena.paired import Margin
+    from ...arena.paired import Margin
     from .learner import Learner
 
 FORMAT, VERSION = "casino-env-run", 1

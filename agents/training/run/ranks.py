@@ -13,7 +13,7 @@ from torch import Tensor, distributed
 from casino_env import CasinoError, CasinoWarning
 from casino_env.support.importing import summary
 
-from ..ppo.team import T, Team
+from ..selfplay.team import T, Team
 
 _PATIENCE = timedelta(hours=1)  # the others wait while the leader evaluates
 

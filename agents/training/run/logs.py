@@ -19,8 +19,8 @@ from tensorboard.compat.proto.summary_pb2 import Summary
 from tensorboard.plugins.hparams.summary_v2 import hparams_pb  # `api` needs TensorFlow
 from tensorboard.summary.writer.record_writer import RecordWriter
 
-from ..storage.files import naming, write_atomically
-from ..support.settings import flattened
+from ...storage.files import naming, write_atomically
+from ...support.settings import flattened
 
 _HEADER, _FOOTER = 12, 4  # of a record: its length in 8 bytes and a checksum; another checksum
 _CURVES = "events.out.tfevents.*.casino"

@@ -15,11 +15,11 @@ from casino_env.core.rules.layout import SEATS
 from casino_env.core.states import copy_rows
 from casino_env.envs.runner.batch import Batch
 
-from ..greedy import GreedyAgent
-from ..network.decisions import Decisions
-from ..network.players import NetworkAgent
-from ..network.policy import VALUE_UNIT, Policy
-from ..random_agent import RandomAgent
+from ...greedy import GreedyAgent
+from ...network.decisions import Decisions
+from ...network.players import NetworkAgent
+from ...network.policy import VALUE_UNIT, Policy
+from ...random_agent import RandomAgent
 from .rewards import CustomReward
 from .saved_games import GameRecorder, SavedGames
 from .team import ALONE, Team

@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from ..ppo.team import ALONE, Team
+from ..selfplay.team import ALONE, Team
 
 
 def in_team() -> bool:

@@ -9,14 +9,14 @@ from torch import Tensor
 
 from casino_env.support.threads import run_parts
 
-from ..network.decisions import Decisions, Shuffled
-from ..network.policy import VALUE_UNIT, Policy
-from .advantages import estimate
+from ....network.decisions import Decisions, Shuffled
+from ....network.policy import VALUE_UNIT, Policy
+from ...selfplay.optimizer import Optimizer
+from ...selfplay.returns import estimate
+from ...selfplay.rollout import Rollout
+from ...selfplay.team import Team
 from .critic import Critic
-from .hyperparameters import PPOSettings
-from .optimizer import Optimizer
-from .rollout import Rollout
-from .team import Team
+from .settings import PPOSettings
 
 _MEASURES = (
     *("loss/policy", "loss/value", "policy/entropy", "policy/kl", "policy/clip_fraction"),

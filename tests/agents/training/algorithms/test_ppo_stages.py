@@ -7,10 +7,10 @@ from casino_agents.network.architecture import NetworkSettings
 from casino_agents.network.decisions import Shuffled
 from casino_agents.network.model_file import make_policy
 from casino_agents.network.policy import sample_slots
-from casino_agents.ppo.advantages import seat_advantages, turn_seats
-from casino_agents.ppo.optimizer import Optimizer
-from casino_agents.ppo.rollout import collect, draw_slots
-from casino_agents.ppo.tables import Tables, share_out
+from casino_agents.training.selfplay.optimizer import Optimizer
+from casino_agents.training.selfplay.returns import seat_advantages, turn_seats
+from casino_agents.training.selfplay.rollout import collect, draw_slots
+from casino_agents.training.selfplay.tables import Tables, share_out
 from casino_env import Rules, SelfPlayEnv
 
 ON_PREVIEWS = NetworkSettings(hidden=(128, 128))

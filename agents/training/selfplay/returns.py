@@ -5,7 +5,7 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-from .hyperparameters import PPOSettings
+from ..algorithms.ppo.settings import PPOSettings
 from .rollout import Rollout
 
 

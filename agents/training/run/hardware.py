@@ -8,9 +8,9 @@ import torch
 
 from casino_env.errors import SettingError
 
-from ..network.policy import Policy
-from ..ppo.team import Team
-from ..support.cores import usable_cores
+from ...network.policy import Policy
+from ...support.cores import usable_cores
+from ..selfplay.team import Team
 from .config import Config
 
 

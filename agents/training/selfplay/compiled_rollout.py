@@ -13,8 +13,8 @@ from casino_env.core.encoding.afterstate_slices import BASIC_SIZE
 from casino_env.core.rules.layout import Array
 from casino_env.support.threads import run_parts
 
-from ..network.decisions import Decisions
-from ..network.policy import Policy
+from ...network.decisions import Decisions
+from ...network.policy import Policy
 from .rollout import Rollout
 from .tables import Table, Tables
 

@@ -11,7 +11,7 @@ import filelock
 from casino_env import CasinoError
 from casino_env.support.text import exists, quoted_path
 
-from ..storage.files import PARTIAL, claim_new_folder, write_atomically
+from ...storage.files import PARTIAL, claim_new_folder, write_atomically
 
 RUNS = Path("runs")
 _LOCK = ".lock"

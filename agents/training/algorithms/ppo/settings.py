@@ -6,7 +6,7 @@ from pydantic import model_validator
 
 from casino_env.errors import SettingError
 
-from ..support.settings import Settings, one_of, real, whole
+from ....support.settings import Settings, one_of, real, whole
 
 MAX_ROLLOUT = 4_000_000  # decisions held at once: 3 to 15 GB, by the network and the rules
 

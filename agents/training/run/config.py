@@ -24,10 +24,10 @@ from casino_env.support.text import (
 )
 from casino_env.support.yaml_files import Document, parse_yaml, read_settings
 
-from ..network.architecture import PREVIEW_KEYS, NetworkSettings, code_name
-from ..ppo.hyperparameters import PPOSettings
-from ..storage.shipped import LATEST
-from ..support.settings import ONE_OR_MORE, RulesField, Settings, one_of, real, whole
+from ...network.architecture import PREVIEW_KEYS, NetworkSettings, code_name
+from ...storage.shipped import LATEST
+from ...support.settings import ONE_OR_MORE, RulesField, Settings, one_of, real, whole
+from ..algorithms.ppo.settings import PPOSettings
 
 CONFIG_VERSION = 2
 SELF, LEAGUE = "self", "league"

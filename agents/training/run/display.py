@@ -9,9 +9,9 @@ from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, T
 from casino_env import Rules
 from casino_env.support.text import printable
 
-from ..support.shell import command
+from ...support.shell import command
+from ..outcome import Callback, RunProgress, RunResult
 from .loop import Run, train
-from .outcome import Callback, RunProgress, RunResult
 from .process import Stopped
 
 

@@ -1,0 +1,1 @@
+"""The built-in algorithms. Each uses only what a user's own can."""

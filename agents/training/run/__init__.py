@@ -1,0 +1,1 @@
+"""A run, whatever the algorithm: its config, folder, checkpoints, logs and ranks."""

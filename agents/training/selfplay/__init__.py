@@ -1,0 +1,1 @@
+"""What algorithms learn with: tables, rollouts, returns and the optimizer."""
