@@ -1,0 +1,18 @@
+# Classic Casino in which you may not trail while you can capture.
+# Keys that are left out have their defaults, which docs/training.md lists.
+version: 2
+
+rules:
+  preset: common
+  must_capture: any       # or card, which only bars trailing a card that could capture
+seed: 0
+device: auto              # CUDA if there is one
+budget:
+  seconds: 60             # more time makes a stronger player; or decisions: 2e7
+
+opponents:                # shares of the games; add others, such as greedy: 0.1
+  self: 1
+
+evaluation:
+  baselines: [random, greedy]
+  times: 20

@@ -1,0 +1,18 @@
+# Royal Casino: face cards count 11, 12 and 13, and an ace 1 or 14.
+# Keys that are left out have their defaults, which docs/training.md lists.
+version: 2
+
+rules:
+  preset: royal
+  players: 2              # 3 or 4 too
+seed: 0
+device: auto              # CUDA if there is one
+budget:
+  seconds: 60             # more time makes a stronger player; or decisions: 2e7
+
+opponents:                # shares of the games; add others, such as greedy: 0.1
+  self: 1
+
+evaluation:
+  baselines: [random, greedy]
+  times: 20
