@@ -30,6 +30,7 @@ nav:
       - protocol.md
       - champion.md
       - tournaments.md
+      - trust.md
       - benchmarks.md
       - glossary.md
   - API:

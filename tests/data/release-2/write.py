@@ -241,6 +241,8 @@ def write(release):
     Path("mzansi-rules.yaml").write_text(casino("rules", "mzansi:players=4"))
     write_lines("games.jsonl", seeded_games())
     write_lines("encodings.jsonl", encodings())
+    for report in Path().glob("*/report.html"):
+        report.write_text(report.read_text().replace(str(release), "/release"))
 
 
 if __name__ == "__main__":
