@@ -12,8 +12,8 @@ import sys
 from pathlib import Path
 
 from casino_agents.arena.reports.wording import margin
-from casino_agents.comparison.folder import JSON
-from casino_agents.comparison.reports.wording import VERDICTS, probability
+from casino_agents.comparison.wording import VERDICTS, probability
+from casino_agents.storage.comparisons import JSON
 from casino_agents.storage.files import claim_new_folder
 
 SEED = 55

@@ -39,7 +39,7 @@ def make(deals: int) -> None:
     ladder_file().write_text(json.dumps(results, indent=2) + "\n", encoding="utf-8")
     print(f"{deals} deals a pairing\n\n| Agent | Elo | Interval |\n|---|---|---|")
     for bot in results["bots"]:
-        elo, interval, *_ = wording.rating(results, bot)
+        elo, interval, *_ = wording.rating(results, bot).values()
         print(f"| `{bot['name']}` | {elo} | {interval} |")
 
 

@@ -65,10 +65,10 @@ def compare(
         trust=trust,
     )
 
-    from ..arena.reports.terminal import ProgressDisplay, plain_console
+    from ..arena.reports.terminal import ProgressDisplay, Terminal
     from ..comparison import results
     from ..comparison.folder import REPORT, check_unused, write_comparison
-    from ..comparison.reports.terminal import print_comparison
+    from ..comparison.reports import print_comparison
     from ..support.shell import command
 
     folder = None if out is None else to_path(out)
@@ -84,6 +84,6 @@ def compare(
         print("Stopped.", file=sys.stderr)
         raise typer.Exit(130) from None
     folder = write_comparison(comparison, folder)
-    print_comparison(comparison, plain_console())
+    print_comparison(comparison, Terminal())
     print(f"\nReport:    {printable(folder / REPORT)}")
     print(f"Reproduce: {command('casino', 'compare', *comparison['arguments'])}")

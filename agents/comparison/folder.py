@@ -5,13 +5,12 @@ from pathlib import Path
 from casino_env import CasinoError
 from casino_env.support.text import exists, quoted_path
 
+from ..storage.comparisons import JSON, Comparison
 from ..storage.files import claim_new_folder, write_atomically, write_json
-from .reports.page import html_report
-from .reports.spreadsheet import csv_table
-from .results import Comparison
+from .reports import csv_table, html_report
 
 DEFAULT_FOLDER = Path("results/comparison")
-JSON, CSV, REPORT = "comparison.json", "comparison.csv", "report.html"
+CSV, REPORT = "comparison.csv", "report.html"
 
 
 def check_unused(folder: Path) -> None:

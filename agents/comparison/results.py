@@ -2,7 +2,7 @@
 
 import itertools
 from collections.abc import Mapping, Sequence
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
@@ -14,6 +14,7 @@ from casino_env.support.text import quoted, quoted_path
 from ..arena.plan import seatings
 from ..arena.results import estimate_fields, rounded, versions
 from ..arena.statistics.estimates import FEWEST_DECKS, Floats
+from ..storage.comparisons import FORMAT, VERSION, Comparison
 from ..support.notices import recording_warnings
 from .curves import learning_curves
 from .groups import Group, group_runs
@@ -22,11 +23,8 @@ from .request import Request
 from .runs import Player, Run, read_runs, read_snapshots, warn
 from .statistics import mean_margin, probability_of_improvement
 
-FORMAT, VERSION = "casino-comparison", 1
 BETTER, WORSE, UNCLEAR, IDENTICAL, ONE_SEED = "better", "worse", "unclear", "identical", "one_seed"
 LAST_MODEL = "the run's last model"  # an opponent of its snapshots
-
-Comparison: TypeAlias = dict[str, Any]
 
 
 def compare(request: Request, watch: Watcher = lambda played, total: None) -> Comparison:
@@ -62,9 +60,12 @@ def compare(request: Request, watch: Watcher = lambda played, total: None) -> Co
         "versions": versions(),
         "warnings": notices,
         "groups": [
-            _group(group, baselines, margins) | {"curves": own}
+            _group(group, baselines, margins) | {"curves": own, "exploitability": None}
             for group, own in zip(groups, curves, strict=True)
         ],
+        "ranking": [],
+        "forfeited": [],
+        "forfeits": [],
         "pairings": [_pairing(*rival, baselines, margins) for rival in rivals],
         "snapshots": [_snapshot(player, yardsticks, margins) for player in snapshots],
     }

@@ -1,40 +1,49 @@
-"""results.csv: one row for each bot and opponent."""
+"""Tables as CSV, in which people's text is never a formula."""
 
 import csv
 import io
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 from casino_env.support.text import printable
 
 from ..results import Results
-from .wording import both_ways, endgame_loss
+from .wording import Interval, both_ways, endgame
 
-_ESTIMATES = ("win", "draw", "loss", "score", "margin", "paired_margin", "elo")
-_ENDS = {"value": "", "low": "_low", "high": "_high"}
+_ESTIMATES = ("win", "draw", "loss", "score", "margin", "paired_margin")
 
 
-def csv_table(results: Results) -> str:
-    """A figure that the games do not give, such as the interval of two decks, is an empty cell."""
-    bots = {bot["name"]: bot for bot in results["bots"]}
+def csv_text(rows: Sequence[Mapping[str, Any]]) -> str:
+    """With the first row's columns. None, such as the interval of two decks, is an empty cell."""
     text = io.StringIO()
-    writer = csv.writer(text, quoting=csv.QUOTE_NONNUMERIC)
-    numbers = [name + suffix for name in _ESTIMATES for suffix in _ENDS.values()]
-    last = ["verdict", "unfinished", "endgame_loss", "endgame_share_judged"]
-    writer.writerow(["bot", "opponent", "decks", "games", *numbers, *last])
-    for (bot, opponent), pairing in both_ways(results).items():
-        row = pairing | {"elo": bots[bot]["elo"]}
-        writer.writerow(
-            [
-                *(as_text(bot), as_text(opponent), row["decks"], row["games"]),
-                *(row[name][end] for name in _ESTIMATES for end in _ENDS),
-                row["sequential"]["verdict"] if row["sequential"] else "",
-                row["unfinished"],
-                *endgame_loss(results, bots[bot]),
-            ]
-        )
+    writer = csv.DictWriter(text, list(rows[0]), quoting=csv.QUOTE_NONNUMERIC)
+    writer.writeheader()
+    writer.writerows({column: _inert(cell) for column, cell in row.items()} for row in rows)
     return text.getvalue()
 
 
-def as_text(name: str) -> str:
+def columns(name: str, estimate: Interval | None) -> dict[str, float | None]:
+    ends = {name: "value", f"{name}_low": "low", f"{name}_high": "high"}
+    return {column: estimate[end] if estimate else None for column, end in ends.items()}
+
+
+def _inert(cell: Any) -> Any:
     """A spreadsheet runs a cell that starts like a formula, even a quoted one."""
-    name = printable(name)
-    return f"'{name}" if name.lstrip().startswith(tuple("=+-@＝＋－＠")) else name
+    if not isinstance(cell, str):
+        return cell
+    cell = printable(cell)
+    return f"'{cell}" if cell.lstrip().startswith(tuple("=+-@＝＋－＠")) else cell
+
+
+def csv_table(results: Results) -> str:
+    """results.csv: a row for each bot and opponent."""
+    bots, rows = {bot["name"]: bot for bot in results["bots"]}, []
+    for (name, _), pairing in both_ways(results).items():
+        row = {key: pairing[key] for key in ("bot", "opponent", "decks", "games")}
+        for estimate in _ESTIMATES:
+            row |= columns(estimate, pairing[estimate])
+        row |= columns("elo", bots[name]["elo"])
+        row["verdict"] = pairing["sequential"] and pairing["sequential"]["verdict"]
+        row["unfinished"] = pairing["unfinished"]
+        rows.append(row | {f"endgame_{k}": v for k, v in endgame(results, bots[name]).items()})
+    return csv_text(rows)

@@ -1,8 +1,9 @@
-"""Progress and results in the terminal. Names are printed as text, never as markup."""
+"""Progress and results in the terminal. People's text is printed as text, never as markup."""
 
 import itertools
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Mapping, Sequence
+from typing import Self
 
 from rich import box
 from rich.cells import cell_len, set_cell_size
@@ -22,84 +23,102 @@ _LISTED_PAIRS = 10
 _NUMBERS_WIDTH = 57  # of the widest table, without its names
 
 
-def plain_console(stderr: bool = False) -> Console:
-    return Console(stderr=stderr, markup=False, emoji=False, highlight=False)
+class Terminal(Console):
+    def __init__(self, stderr: bool = False) -> None:
+        super().__init__(stderr=stderr, markup=False, emoji=False, highlight=False)
+
+    def say(self, text: str = "", style: str = "") -> None:
+        self.print(Text(printable(text), style))
+
+    def table(self, rows: Sequence[Mapping[str, str]], names: int = 1) -> None:
+        """The first `names` columns hold words, and the others numbers. A row may lack cells."""
+        headings = list(dict.fromkeys(heading for row in rows for heading in row))
+        columns = [Column(Text(printable(heading)), overflow="fold") for heading in headings]
+        for column in columns[names:]:
+            column.justify, column.no_wrap = "right", True
+        table = Table(*columns, box=box.SIMPLE_HEAD, padding=(0, 0, 0, 1), pad_edge=False)
+        for row in rows:
+            table.add_row(*(Text(printable(row.get(heading, ""))) for heading in headings))
+        self.print(table)
+
+
+def plain_console() -> Terminal:
+    return Terminal()
 
 
 class ProgressDisplay:
-    """Shows a tournament's progress. Use it in a `with` block."""
+    """A bar on stderr, or a line now and then if that is no terminal. Use it in a `with` block."""
 
-    def __init__(self) -> None:
-        self._console = plain_console(stderr=True)
-        self._logged = -float("inf")
-        words = Column(no_wrap=True, overflow="ellipsis", ratio=1)
+    def __init__(self, words: str = "Loading the agents") -> None:
+        self._terminal, self._logged = Terminal(stderr=True), -float("inf")
+        cut = Column(no_wrap=True, overflow="ellipsis", ratio=1)
         self._bar = Progress(
             BarColumn(16),
             TaskProgressColumn(),
             TimeElapsedColumn(),
-            TextColumn("{task.description}", markup=False, table_column=words),
-            console=self._console,
+            TextColumn("{task.description}", markup=False, table_column=cut),
+            console=self._terminal,
             transient=True,
             expand=True,
             refresh_per_second=4,
         )
-        self._task = self._bar.add_task("Loading the agents", total=None)
+        self._task = self._bar.add_task(printable(words), total=None)
 
-    def __enter__(self) -> "ProgressDisplay":
-        if self._console.is_interactive:
+    def __enter__(self) -> Self:
+        if self._terminal.is_interactive:
             self._bar.start()
         return self
 
     def __exit__(self, *_: object) -> None:
-        if self._console.is_interactive:
+        if self._terminal.is_interactive:
             self._bar.stop()
+
+    def show(self, words: str, done: float, total: float) -> None:
+        words = printable(words)
+        self._bar.update(self._task, description=words, completed=done, total=total)
+        if not self._terminal.is_interactive and time.monotonic() - self._logged > _LOG_SECONDS:
+            self._logged = time.monotonic()
+            self._terminal.print(words, soft_wrap=True)
 
     def __call__(self, now: TournamentProgress) -> None:
         words = f"{now.played:,} of {'at most ' * now.sequential}{now.total:,} {now.unit}"
         for count, what in ((now.forfeited, "forfeited"), (now.unfinished, "unfinished")):
             words += f", {count:,} {what}" if count else ""
-        if now.pairing:
-            words += ": " + " against ".join(map(printable, now.pairing))
+        words += ": " + " against ".join(now.pairing) if now.pairing else ""
         self.show(words, now.played, now.total)
 
-    def show(self, words: str, played: int, total: int) -> None:
-        self._bar.update(self._task, description=words, completed=played, total=total)
-        if not self._console.is_interactive and time.monotonic() - self._logged > _LOG_SECONDS:
-            self._logged = time.monotonic()
-            self._console.print(words, soft_wrap=True)
 
-
-def print_results(results: Results, console: Console) -> None:
-    def say(text: str, style: str = "") -> None:
-        console.print(Text(printable(text), style))
-
+def print_results(results: Results, terminal: Terminal) -> None:
+    say, bots, labels = terminal.say, results["bots"], _labels(results, terminal.width)
+    for caution in wording.cautions(results):
+        say(caution, "bold yellow")
     say(wording.headline(results), "bold")
     say(f"Intervals are 95%, over decks. {wording.elo_scale(results)}", "dim")
-    for caution in wording.cautions(results):
-        say(caution, "yellow")
-    console.print(_ratings(results))
-    if any(bot["endgame"] for bot in results["bots"]):
+    ranks = ({"": str(rank), "bot": bot["name"]} for rank, bot in enumerate(bots, 1))
+    terminal.table([a | wording.rating(results, b) for a, b in zip(ranks, bots, strict=True)], 2)
+    if any(bot["endgame"] for bot in bots):
         say(wording.ENDGAME_NOTE, "dim")
-    labels = _labels(results, console.width)
-    if pairs := [f"{labels[a]} and {labels[b]}" for a, b in results["unseparated"]]:
+    if pairs := results["unseparated"]:
         say("Not yet separated:")
-        for pair in pairs[:_LISTED_PAIRS]:
-            say(f"  {pair}")
+        for a, b in pairs[:_LISTED_PAIRS]:
+            say(f"  {labels[a]} and {labels[b]}")
         if len(pairs) > _LISTED_PAIRS:
             say(f"  and {len(pairs) - _LISTED_PAIRS} more pairs, which the report lists")
-    console.print(_pairings(results, labels))
-    say(f"The margin is in points a {wording.unit(results)[0]}, corrected for luck.", "dim")
-    console.print(_sources(results, labels))
-    if test := results["tournament"]["sequential"]:
-        say(f"Sequential test, with an error rate of {100 * test['error_rate']:g}%:", "bold")
+    rows = []
+    for bot, pairings in itertools.groupby(wording.one_way(results), lambda p: p["bot"]):
+        rows.append({"head to head": labels[bot]})
+        for pairing in pairings:
+            opponent = {"head to head": f"  v {labels[pairing['opponent']]}"}
+            rows.append(opponent | wording.in_brief(results, pairing))
+    terminal.table(rows)
+    note = wording.margin_note(results["tournament"]["rules"], wording.unit(results)[0])
+    say(f"{note} It is corrected for luck.", "dim")
+    sheet = zip(labels.values(), wording.points(results), strict=True)
+    terminal.table([{"points a deal": label} | wording.decimals(own) for label, own in sheet])
+    if results["tournament"]["sequential"]:
         for verdict in wording.verdicts(results):
-            say(verdict)
-        say("Stopping early tends to overstate the differences in the tables.", "dim")
-    for bot in results["bots"]:
-        if total := sum(bot["forfeits"].values()):
-            first = next(f for f in results["forfeits"] if f["bot"] == bot["name"])
-            say(f"{bot['name']} forfeited {total:,} ({wording.forfeit_counts(bot)}).", "bold red")
-            say(f"The first: {first['error']}")
+            say(verdict, "bold")
+        say(wording.sequential_note(results), "dim")
 
 
 def _labels(results: Results, width: int) -> dict[str, str]:
@@ -112,42 +131,3 @@ def _labels(results: Results, width: int) -> dict[str, str]:
             label = head + "…" + set_cell_size(label[::-1], room - room // 2 - 1)[::-1]
         labels[bot["name"]] = label
     return labels
-
-
-def _ratings(results: Results) -> Table:
-    rows = (
-        (str(rank), bot["name"], *wording.rating(results, bot))
-        for rank, bot in enumerate(results["bots"], 1)
-    )
-    return text_table(["", "bot"], wording.RATING_HEADINGS, rows)
-
-
-def _pairings(results: Results, labels: dict[str, str]) -> Table:
-    rows: list[Sequence[str]] = []
-    outcomes = wording.outcomes(results)
-    for bot, pairings in itertools.groupby(wording.one_way(results), lambda p: p["bot"]):
-        rows.append([labels[bot]])
-        for pairing in pairings:
-            rates = (cell(pairing) for cell in outcomes.values())
-            opponent = f"  v {labels[pairing['opponent']]}"
-            rows.append([opponent, *rates, wording.margin(pairing["margin"])])
-    return text_table(["head to head"], [*outcomes, "margin"], rows)
-
-
-def _sources(results: Results, labels: dict[str, str]) -> Table:
-    sources, rows = wording.sources(results), []
-    for bot in results["bots"]:
-        points = [wording.points_from(bot, source) for source in sources]
-        rows.append((labels[bot["name"]], *(f"{number:.2f}" for number in (*points, sum(points)))))
-    return text_table(["points a deal"], [*sources, "total"], rows)
-
-
-def text_table(
-    names: Sequence[str], numbers: Sequence[str], rows: Iterable[Sequence[str]]
-) -> Table:
-    columns = [Column(name, overflow="fold") for name in names]
-    columns += [Column(name, justify="right", no_wrap=True) for name in numbers]
-    table = Table(*columns, box=box.SIMPLE_HEAD, padding=(0, 0, 0, 1), pad_edge=False)
-    for row in rows:
-        table.add_row(*(Text(printable(cell)) for cell in row))
-    return table

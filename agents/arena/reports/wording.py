@@ -1,70 +1,23 @@
 """What the terminal, the CSV and the HTML report all say about results, in plain text."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 from casino_env import Rules
 from casino_env.core.rules.layout import MAX_DEALS
 
-from ..results import Results
+from ...storage.trust import trust_flag
+from ...support.shell import command
+from ..results import RESULTS, Results
 from ..statistics.estimates import FEWEST_DECKS
 from ..statistics.sequential import EQUAL, STRONGER, WEAKER
 
-# The columns in which points are shown, and the engine's categories that each adds up.
-SOURCES = {
-    "cards": ("cards",),
-    "spades": ("spades",),
-    "aces": ("aces",),
-    "casinos": ("little_casino", "big_casino"),
-    "sweeps": ("sweeps",),
-    "last capture": ("last_capture",),
-}
-
 Interval = dict[str, Any]  # `value`, `low` and `high`, each a number or None
 Pairing = dict[str, Any]
-
-
-def unit(results: Results) -> tuple[str, str]:
-    return ("match", "matches") if "matches" in results["tournament"] else ("deal", "deals")
-
-
-def headline(results: Results) -> str:
-    settings, games = results["tournament"], unit(results)[1]
-    kind = "Gauntlet" if settings["gauntlet"] else "Round robin"
-    most = "at most " if settings["sequential"] else ""
-    return (
-        f"{kind} under {Rules.load(settings['rules'])}, {most}{settings[games]:,} {games} a "
-        f"pairing, seed {settings['seed']}"
-    )
-
-
-def sources(results: Results) -> list[str]:
-    scored = results["tournament"]["rules"]["last_capture_points"]
-    return [source for source in SOURCES if source != "last capture" or scored]
-
-
-def points_from(bot: dict[str, Any], source: str) -> float:
-    return sum(bot["points_per_deal"][category] for category in SOURCES[source])
-
-
-def both_ways(results: Results) -> dict[tuple[str, str], Pairing]:
-    """Each pairing from each bot's side, by rank of the bot and then of its opponent."""
-    found = {}
-    for pairing in results["pairings"]:
-        pairing = {"unfinished": 0} | pairing
-        found[pairing["bot"], pairing["opponent"]] = pairing
-        found[pairing["opponent"], pairing["bot"]] = _reversed(pairing)
-    names = [bot["name"] for bot in results["bots"]]
-    return {(a, b): found[a, b] for a in names for b in names if (a, b) in found}
-
-
-def one_way(results: Results) -> list[Pairing]:
-    """Each pairing once: from the challenger's side in a gauntlet, else the higher rated bot's."""
-    rank = {bot["name"]: place for place, bot in enumerate(results["bots"])}
-    if results["tournament"]["gauntlet"]:
-        rank[results["pairings"][0]["bot"]] = -1
-    return [pairing for (a, b), pairing in both_ways(results).items() if rank[a] < rank[b]]
+Bot = dict[str, Any]
+Row = dict[str, str]
 
 
 def signed(number: float, digits: int = 0) -> str:
@@ -86,22 +39,135 @@ def _longer_arm(interval: Interval, scale: int, digits: int) -> str:
     return f" ±{scale * arm:.{digits}f}"
 
 
-def outcomes(results: Results) -> dict[str, Callable[[Pairing], str]]:
-    """The columns that say how a pairing's games ended, by heading."""
-    columns: dict[str, Callable[[Pairing], str]] = {
-        "win %": lambda pairing: percent(pairing["win"]),
-        "draw %": lambda pairing: percent(pairing["draw"]),
-        "loss %": lambda pairing: percent(pairing["loss"]),
-    }
+def span(interval: Interval, digits: int = 0) -> str:
+    ends = interval["low"], interval["high"]
+    return "-" if None in ends else " to ".join(signed(end, digits) for end in ends)
+
+
+def decimals(numbers: Mapping[str, float]) -> Row:
+    return {heading: f"{number:.2f}" for heading, number in numbers.items()}
+
+
+def margin_note(rules: Mapping[str, Any], game: str = "deal") -> str:
+    note = f"A margin is one player's points a {game} less the other's."
+    if (sides := Rules.load(rules).sides) > 2:
+        note += (
+            f" With {sides} sides, each in turn sits alone against copies of the other, and the "
+            "copies count by their mean."
+        )
+    return note
+
+
+def forfeits(bot: Bot) -> int:
+    return sum(bot["forfeits"].values())
+
+
+def forfeited(bot: Bot) -> str:
+    kinds = ", ".join(f"{kind} {count:,}" for kind, count in bot["forfeits"].items() if count)
+    return f"{bot['name']} forfeited {forfeits(bot):,} ({kinds})"
+
+
+def forfeit_warnings(bots: Sequence[Bot], kept: Sequence[Mapping[str, Any]]) -> Iterator[str]:
+    """They come before all else. `kept` has the first few forfeits of each of `bots`."""
+    if any(map(forfeits, bots)):
+        yield "Forfeits change these margins heavily: one costs all of a deal's points."
+    for bot in filter(forfeits, bots):
+        first = next((one["error"] for one in kept if one["bot"] == bot["name"]), "not kept")
+        yield f"{forfeited(bot)}. The first: {first}"
+
+
+# A tournament's own words.
+
+# The columns in which points are shown, and the engine's categories that each adds up.
+_SOURCES = {
+    "cards": ("cards",),
+    "spades": ("spades",),
+    "aces": ("aces",),
+    "casinos": ("little_casino", "big_casino"),
+    "sweeps": ("sweeps",),
+    "last capture": ("last_capture",),
+}
+ENDGAME_NOTE = (
+    "Endgame loss is the margin thrown away a deal, by the exact solver, in the deals that it "
+    "judged. Where some moves of their last hands were too large for it, the share that it solved "
+    "is in brackets."
+)
+
+
+def unit(results: Results) -> tuple[str, str]:
+    return ("match", "matches") if "matches" in results["tournament"] else ("deal", "deals")
+
+
+def headline(results: Results) -> str:
+    settings, games = results["tournament"], unit(results)[1]
+    kind = "Gauntlet" if settings["gauntlet"] else "Round robin"
+    most = "at most " if settings["sequential"] else ""
+    return (
+        f"{kind} under {Rules.load(settings['rules'])}, {most}{settings[games]:,} {games} a "
+        f"pairing, seed {settings['seed']}"
+    )
+
+
+def reproduce(results: Results, folder: Path) -> str:
+    specs = [agent["agent"] for agent in results["tournament"]["agents"]]
+    return command("casino", "evaluate", folder / RESULTS, *trust_flag(specs))
+
+
+def points(results: Results) -> list[dict[str, float]]:
+    """Each bot's points a deal from each source, and their total."""
+    scored, sheet = results["tournament"]["rules"]["last_capture_points"], []
+    for bot in results["bots"]:
+        own = {
+            source: sum(bot["points_per_deal"][category] for category in categories)
+            for source, categories in _SOURCES.items()
+            if source != "last capture" or scored
+        }
+        sheet.append(own | {"total": sum(own.values())})
+    return sheet
+
+
+def both_ways(results: Results) -> dict[tuple[str, str], Pairing]:
+    """Each pairing from each bot's side, by rank of the bot and then of its opponent."""
+    found = {}
+    for pairing in results["pairings"]:
+        pairing = {"unfinished": 0} | pairing
+        found[pairing["bot"], pairing["opponent"]] = pairing
+        found[pairing["opponent"], pairing["bot"]] = _reversed(pairing)
+    names = [bot["name"] for bot in results["bots"]]
+    return {(a, b): found[a, b] for a in names for b in names if (a, b) in found}
+
+
+def one_way(results: Results) -> list[Pairing]:
+    """Each pairing once: from the challenger's side in a gauntlet, else the higher rated bot's."""
+    rank = {bot["name"]: place for place, bot in enumerate(results["bots"])}
+    if results["tournament"]["gauntlet"]:
+        rank[results["pairings"][0]["bot"]] = -1
+    return [pairing for (a, b), pairing in both_ways(results).items() if rank[a] < rank[b]]
+
+
+def in_brief(results: Results, pairing: Pairing) -> Row:
+    """How a pairing's games ended."""
+    row = {f"{outcome} %": percent(pairing[outcome]) for outcome in ("win", "draw", "loss")}
     if _unfinished(results):
-        del columns["draw %"]  # a match to a target has none
-        columns["unfinished"] = lambda pairing: f"{pairing['unfinished']:,} of {pairing['games']:,}"
-    return columns
+        del row["draw %"]  # a match to a target has none
+        row["unfinished"] = f"{pairing['unfinished']:,} of {pairing['games']:,}"
+    return row | {"margin": margin(pairing["margin"])}
+
+
+def in_full(results: Results, pairing: Pairing) -> Row:
+    factor = pairing["variance_reduction"]
+    return {
+        unit(results)[1]: f"{pairing['games']:,}",
+        **in_brief(results, pairing),
+        "uncorrected": margin(pairing["paired_margin"]),
+        "factor": f"{factor:.2f}" if factor else "-",
+    }
 
 
 def cautions(results: Results) -> Iterator[str]:
     """What a reader must know before the figures."""
     pairings, settings = results["pairings"], results["tournament"]
+    yield from forfeit_warnings(results["bots"], results["forfeits"])
     if count := _unfinished(results):
         yield (
             f"{count:,} of {sum(pairing['games'] for pairing in pairings):,} matches were stopped "
@@ -128,41 +194,47 @@ def elo_scale(results: Results) -> str:
     return f"Elo is anchored at {anchor} = 0, and each interval is that of the lead over it."
 
 
-RATING_HEADINGS = ("Elo", "interval", "time/move", "endgame loss", "judged")
+def rating(results: Results, bot: Bot) -> Row:
+    elo, is_anchor = bot["elo"], bot["name"] == results["tournament"].get("anchor")
+    loss, share, judged, played = endgame(results, bot).values()
+    lost = "-" if loss is None else f"{loss:.2f}"
+    if share and share < 1:
+        lost = f"≥ {lost} ({math.floor(round(100 * share, 4))}%)"
+    return {
+        "Elo": "-" if elo["value"] is None else signed(elo["value"]),
+        "interval": "anchor" if is_anchor else span(elo),
+        "time/move": _duration(results["timing"]["seconds_per_move"][bot["name"]]),
+        "endgame loss": lost,
+        "deals judged": f"{judged:,} of {played:,}" if judged and played else str(judged or "-"),
+    }
 
 
-def rating(results: Results, bot: dict[str, Any]) -> list[str]:
-    """A bot's cells under `RATING_HEADINGS`."""
-    elo, (loss, share) = bot["elo"], endgame_loss(results, bot)
-    interval = "-" if elo["low"] is None else f"{signed(elo['low'])} to {signed(elo['high'])}"
-    return [
-        "-" if elo["value"] is None else signed(elo["value"]),
-        "anchor" if bot["name"] == results["tournament"].get("anchor") else interval,
-        duration(results["timing"]["seconds_per_move"][bot["name"]]),
-        "-" if loss is None else f"{'' if share == 1 else '≥ '}{loss:.2f}",
-        "-" if share is None else f"{math.floor(round(100 * share, 4))}%",
-    ]
-
-
-def duration(seconds: float | None) -> str:
+def _duration(seconds: float | None) -> str:
     if seconds is None:
         return "-"
     scale, name = (1, "s") if seconds >= 1 else (1e3, "ms") if seconds >= 1e-3 else (1e6, "µs")
     return f"{seconds * scale:.{int(seconds * scale < 10)}f} {name}"
 
 
-ENDGAME_NOTE = (
-    "Endgame loss is the margin thrown away a deal, by the exact solver. It covers only the share "
-    "of the last hand's moves that were small enough to be judged."
-)
+def endgame(results: Results, bot: Bot) -> dict[str, Any]:
+    """The loss, if any move was judged; the share that was; and in how many deals, of how many."""
+    if not (found := bot["endgame"]):
+        return dict.fromkeys(("loss", "share_judged", "deals_judged", "deals"))
+    share = round(found["moves_per_deal"] / results["tournament"]["rules"]["hand_size"], 6)
+    return {
+        "loss": found["thrown_away_per_deal"] if share else None,
+        "share_judged": share,
+        "deals_judged": found["deals"],
+        "deals": found.get("of_deals"),
+    }
 
 
-def endgame_loss(results: Results, bot: dict[str, Any]) -> tuple[float | None, float | None]:
-    """The loss, if any move was judged, and the share that was. Older results store no share."""
-    if not (endgame := bot["endgame"]):
-        return None, None
-    share = round(endgame["moves_per_deal"] / results["tournament"]["rules"]["hand_size"], 6)
-    return endgame["thrown_away_per_deal"] if share else None, share
+def sequential_note(results: Results) -> str:
+    rate = results["tournament"]["sequential"]["error_rate"]
+    return (
+        f"The sequential test's error rate is {100 * rate:g}% for each pairing. Stopping early "
+        "tends to overstate the differences in the tables."
+    )
 
 
 def verdicts(results: Results) -> Iterator[str]:
@@ -174,10 +246,6 @@ def verdicts(results: Results) -> Iterator[str]:
             EQUAL: f"{a} and {b} are within {elo:g} Elo of each other",
         }.get(pairing["sequential"]["verdict"], f"{a} against {b} is undecided")
         yield f"{sentence}, after {pairing['games']:,} {unit(results)[1]}."
-
-
-def forfeit_counts(bot: dict[str, Any]) -> str:
-    return ", ".join(f"{kind} {count:,}" for kind, count in bot["forfeits"].items() if count)
 
 
 def _reversed(pairing: Pairing) -> Pairing:

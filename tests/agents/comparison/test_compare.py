@@ -72,7 +72,7 @@ def names(comparison):
 def test_a_change_that_helps_is_called_better_in_every_output():
     before = files("runs")
     comparison, finished = compare("runs", deals=200)
-    assert (comparison["format"], comparison["version"]) == ("casino-comparison", 1)
+    assert (comparison["format"], comparison["version"]) == ("casino-comparison", 2)
     assert names(comparison) == [FROZEN, LEARNING] and comparison["warnings"] == []
     (pairing,) = comparison["pairings"]
     assert (pairing["group"], pairing["opponent"], pairing["verdict"]) == ("B", "A", "better")

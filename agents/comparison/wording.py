@@ -4,8 +4,11 @@ from typing import Any
 
 from casino_env import Rules
 
-from ...arena.reports.wording import Interval, Pairing, signed
-from ..results import BETTER, IDENTICAL, LAST_MODEL, ONE_SEED, UNCLEAR, WORSE, Comparison
+from ..arena.reports.wording import Pairing, Row, margin_note, signed, span
+from ..storage.comparisons import Comparison
+from ..support.shell import command
+from .groups import spelled
+from .results import BETTER, IDENTICAL, ONE_SEED, UNCLEAR, WORSE
 
 VERDICTS = {
     BETTER: "Better",
@@ -17,6 +20,12 @@ VERDICTS = {
 PROBABILITY_NOTE = (
     "P(improvement) is the chance that a run of the first setting does better against a baseline "
     "than a run of the second."
+)
+WAYS = {"as_it_plays": "as it plays", "sampled": "sampled"}
+RANKING_NOTE = (
+    "Exploitability is what a best response wins a deal from a run's last model, exactly. The rank "
+    "is by the mean over seeds as it plays, which is by its likeliest action; sampled, it draws "
+    "from its chances. Intervals are 95%, over seeds."
 )
 
 
@@ -33,7 +42,7 @@ def interval_note(comparison: Comparison) -> str:
     lone = [len(group["runs"]) == 1 for group in comparison["groups"]]
     covered = "decks alone" if all(lone) else "seeds and decks"
     but = ", but for the settings with one seed" if any(lone) and not all(lone) else ""
-    return f"Margins are in points a deal. Intervals are 95%, over {covered}{but}."
+    return f"{margin_note(comparison['rules'])} Intervals are 95%, over {covered}{but}."
 
 
 def counted(number: int, thing: str) -> str:
@@ -54,10 +63,8 @@ def answer(pairing: Pairing) -> str:
     group, other, margin = pairing["group"], pairing["opponent"], pairing["margin"]
     if pairing["verdict"] == IDENTICAL:
         return f"{group} and {other} tied on every deck, so they seem to play the same moves."
-    span = "no interval"
-    if margin["low"] is not None:
-        span = f"{signed(margin['low'], 2)} to {signed(margin['high'], 2)}"
-    scored = f"{group} scores {signed(margin['value'], 2)} points a deal against {other} ({span})"
+    ends = "no interval" if margin["low"] is None else span(margin, 2)
+    scored = f"{group} scores {signed(margin['value'], 2)} points a deal against {other} ({ends})"
     if pairing["verdict"] == ONE_SEED:
         return f"{scored}, but another seed may reverse that."
     ahead = sum(seed > 0 for seed in pairing["by_seed"])
@@ -84,9 +91,39 @@ def probability(pairing: Pairing) -> str:
     return "{value:.0%} ({low:.0%} to {high:.0%})".format_map(chance) if chance else "-"
 
 
-def strength_over_time(comparison: Comparison) -> list[dict[str, Any]]:
-    """A lone run's snapshots and then its last model, which has no margin against itself."""
-    group = comparison["groups"][0]
-    margins: dict[str, Interval] = {s: b["margin"] for s, b in group["baselines"].items()}
-    itself = {LAST_MODEL: {"value": 0.0, "low": None, "high": None}}
-    return [*comparison["snapshots"], group["runs"][0] | {"margins": margins | itself}]
+def ranked(comparison: Comparison) -> list[dict[str, Any]]:
+    groups = {group["label"]: group for group in comparison["groups"]}
+    return [groups[label] for label in comparison["ranking"]]
+
+
+def exploitability(group: dict[str, Any]) -> Row:
+    def ends(mean: dict[str, Any]) -> str:
+        return "-" if mean["low"] is None else "{low:.3f} to {high:.3f}".format_map(mean)
+
+    plays, sampled = (group["exploitability"][way]["mean"] for way in WAYS)
+    return {
+        "as it plays": f"{plays['value']:.3f}",
+        "interval": ends(plays),
+        "sampled": f"{sampled['value']:.3f}",
+        "its interval": ends(sampled),
+    }
+
+
+def settings(group: dict[str, Any]) -> list[str]:
+    return [f"{key}={spelled(v)}" for key, v in group["settings"].items() if v is not None]
+
+
+def runs(group: dict[str, Any]) -> list[Row]:
+    rows = []
+    for place, run in enumerate(group["runs"]):
+        row = {"run": run["folder"], "seed": run["seed"], "model's SHA-256": run["sha256"][:12]}
+        for spec, found in group["baselines"].items():
+            row[f"v {spec}"] = signed(found["by_seed"][place], 2)
+        for way, found in (group["exploitability"] or {}).items():
+            row[f"exploitability, {WAYS[way]}"] = f"{found['by_seed'][place]:.3f}"
+        rows.append(row)
+    return rows
+
+
+def reproduce(comparison: Comparison) -> str:
+    return command("casino", "compare", *comparison["arguments"])

@@ -1,1 +1,0 @@
-"""A comparison for people: in the terminal, as a page and as a spreadsheet."""
