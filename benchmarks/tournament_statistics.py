@@ -10,7 +10,8 @@ from collections import Counter
 import numpy as np
 from scipy import stats
 
-from casino_agents.arena.chunks import DRAW, LUCK, MARGIN, WIN, Outcome
+from casino_agents.arena.chunks import LUCK, Outcome
+from casino_agents.arena.match import DRAW, MARGIN, WIN
 from casino_agents.arena.plan import Chunk, Plan, SequentialSettings
 from casino_agents.arena.request import Request
 from casino_agents.arena.statistics.ratings import fit, rate

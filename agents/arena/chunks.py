@@ -4,7 +4,7 @@ import hashlib
 import warnings
 import zlib
 from collections.abc import Iterator
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -12,27 +12,39 @@ import numpy as np
 from numpy.typing import NDArray
 
 from casino_env import CasinoWarning, Rules
-from casino_env.core.rules.episodes import forfeit_rows
 from casino_env.core.rules.scoring import CATEGORIES
 from casino_env.move import from_record
 from casino_env.notation.position import write_position
 from casino_env.specs import load
+from casino_env.support.torch_threads import one_torch_thread
 
 from ..random_agent import RandomAgent
 from ..search.endgame import Solver
-from ..support.cores import one_torch_thread
 from ..workers.hosting.hosted import Hosted
-from . import endgames, luck
-from .plan import Chunk, Plan, seatings
-from .playouts import TERMS
+from . import endgames
+from .entrants import INSTANT, NETWORKS
+from .luck import add_luck
+from .match import (
+    SCORES,
+    Seating,
+    by_seat,
+    forfeit_margin,
+    fresh,
+    play_seating,
+    points_by_side,
+    seatings,
+)
+from .plan import Chunk, Plan
+from .playouts import CHANCE, GREEDY, SKILLED, TERMS
 from .records import DealRecord, GameRecord
-from .referee import Player, Referee
+from .referee import Deals, Player, Referee
 
-# The columns of `Outcome.by_deck`; every column from LUCK on has an expected value of zero.
-WIN, DRAW, MARGIN, LUCK = range(4)
+# The columns of `Outcome.by_deck` are a match's scores, and then luck, whose mean is zero.
+LUCK = SCORES
 COLUMNS = LUCK + TERMS
 # The columns of `Outcome.by_bot`; from POINTS on, those of CATEGORIES.
 SECONDS, MOVES, DEALS, THROWN_AWAY, JUDGED_MOVES, JUDGED_DEALS, POINTS = range(7)
+_STYLES = {"random": CHANCE, "greedy": GREEDY}
 
 
 @dataclass
@@ -64,34 +76,35 @@ class ChunkPlayer:
         by_deck, by_bot = np.zeros((chunk.decks, COLUMNS)), np.zeros((2, POINTS + len(CATEGORIES)))
         outcome, records = Outcome(chunk, by_deck, by_bot), []
         for number, seating in enumerate(plan.seatings):
-            who = [seating[seat % plan.rules.sides] for seat in range(plan.rules.players)]
-            referee = self._play_seating(chunk, number, bots, who)
-            points = self._score(referee, np.array(seating), outcome)
+            who = by_seat(seating, plan.rules)
+            with self._table(chunk, number, bots, who) as referee:
+                by_deck[:, :SCORES] += play_seating(referee, seating, plan.seed, chunk.first)
             self._add_luck(referee, seating, outcome)
             self._add_totals(referee, who, outcome)
             if plan.rules.players == 2 and chunk.first < endgames.DECKS:
                 self._add_endgames(referee, who, outcome)
             if plan.records:
                 names = tuple(plan.entrants[pair[i]].name for i in who)
-                records.append(list(_records(referee, names, points, chunk.first)))
+                records.append(list(_records(referee, names, seating, chunk.first)))
         by_deck /= len(plan.seatings)
         lines = (record.to_line() for plays in zip(*records, strict=True) for record in plays)
         outcome.records = zlib.compress("".join(lines).encode(), 1)
         return outcome
 
-    def _play_seating(
+    @contextmanager
+    def _table(
         self, chunk: Chunk, seating: int, bots: list[Player], who: list[int]
-    ) -> Referee:
-        seated = [bots[i] for i in who]
-        players = [bot if isinstance(bot, Hosted) else bot.fresh() for bot in seated]
-        referee = Referee(self.plan.rules, chunk.decks, players, self.plan.matches)
+    ) -> Iterator[Referee]:
         with one_torch_thread(), ExitStack() as play:
             for number, bot in enumerate(bots):
                 if isinstance(bot, Hosted):
                     bot.begin_play(self._bot_seed(chunk, seating, number))
                     play.callback(bot.end_play)
-            referee.reset(self.plan.game_seed(chunk.first))
-        return referee
+            players = [
+                bot if isinstance(bot := bots[i], Hosted) else play.enter_context(fresh(bot))
+                for i in who
+            ]
+            yield Referee(self.plan.rules, chunk.decks, players, self.plan.matches)
 
     def _bot(self, number: int) -> Player:
         entrant, rules = self.plan.entrants[number], self.plan.rules
@@ -113,26 +126,10 @@ class ChunkPlayer:
         key = f"bot {self.plan.seed} {chunk.first} {seating} {bot}".encode()
         return int.from_bytes(hashlib.blake2b(key, digest_size=4).digest())
 
-    def _score(self, referee: Referee, seating: NDArray[np.int64], outcome: Outcome) -> Any:
-        """Add wins, draws and margins, and return the points by side."""
-        sides, first = len(seating), seating == 0
-        points = referee.episodes["points"][:, :sides].copy()
-        result = np.sign(points[:, first].max(1) - points[:, ~first].max(1))
-        result[referee.episodes["truncated"] != 0] = 0
-        for row, forfeit in referee.forfeits.items():
-            loser = seating[forfeit.seat % sides]
-            result[row] = 1 if loser else -1
-            # A forfeit must not pay through the bot's copies either.
-            points[row, seating == loser] -= referee.games["points"][row, :sides][seating == loser]
-        outcome.by_deck[:, WIN] += result > 0
-        outcome.by_deck[:, DRAW] += result == 0
-        outcome.by_deck[:, MARGIN] += points[:, first].mean(1) - points[:, ~first].mean(1)
-        return points
-
-    def _add_luck(self, referee: Referee, seating: tuple[int, ...], outcome: Outcome) -> None:
+    def _add_luck(self, referee: Referee, seating: Seating, outcome: Outcome) -> None:
         kinds = [self.plan.entrants[i].kind for i in self.plan.pairings[outcome.chunk.pairing]]
         for deals in referee.deals:
-            terms = luck.measure(deals, seating, kinds, self.plan.games)
+            terms = _luck(deals, seating, kinds, self.plan.games)
             outcome.by_deck[deals.rows, LUCK:] += terms
 
     def _add_endgames(self, referee: Referee, who: list[int], outcome: Outcome) -> None:
@@ -165,18 +162,36 @@ def compile_kernels(rules: Rules) -> None:
     """Play one deal, so that each worker finds the kernels cached and does not compile them too."""
     referee = Referee(rules, 1, [RandomAgent()] * rules.players, matches=False)
     referee.reset(0)
-    luck.measure(referee.deals[0], seatings(rules)[0], ["random", "random"], 1)
-    forfeit_rows(referee.games, referee.episodes, referee.all_rows)
+    _luck(referee.deals[0], seatings(rules)[0], ["random", "random"], 1)
+    forfeit_margin(rules)
+
+
+def _luck(deals: Deals, seating: Seating, kinds: list[str], games: int) -> NDArray[np.float64]:
+    """The first bot's luck in each of `deals`, shape (D, TERMS). `kinds` are the two bots'."""
+    styles = np.array([_STYLES.get(kinds[who], SKILLED) for who in seating], np.int64)
+    shares = np.array([(1 - 2 * who) / seating.count(who) for who in seating])
+    terms = np.zeros((len(deals.rows), TERMS))
+    add_luck(deals.starts, deals.logs, deals.lengths, styles, shares, *_effort(kinds, games), terms)
+    return terms
+
+
+def _effort(kinds: list[str], games: int) -> tuple[int, int]:
+    """Other deals and play-outs for each V: the more a game costs, the more its luck is worth."""
+    if all(kind in INSTANT for kind in kinds):
+        # Between these a play-out's noise cancels from one move to the next, so one will do.
+        return min(max(200_000 // games, 2), 32), 1
+    return (32, 16) if all(kind in INSTANT + NETWORKS for kind in kinds) else (96, 48)
 
 
 def _records(
-    referee: Referee, names: tuple[str, ...], points: Any, first: int
+    referee: Referee, names: tuple[str, ...], seating: Seating, first: int
 ) -> Iterator[GameRecord]:
     games: list[list[DealRecord]] = [[] for _ in range(referee.count)]
     for deals in referee.deals:
         for row, start, log, length in zip(*deals, strict=True):
             moves = tuple(str(from_record(move)) for move in log[:length])
             games[row].append(DealRecord(write_position(start, referee.rules), moves))
+    points = points_by_side(referee, seating)
     for row, played in enumerate(games):
         fault = referee.forfeits.get(row)
         forfeit = {"seat": fault.seat, "kind": fault.kind, "error": fault.error} if fault else None

@@ -5,10 +5,7 @@ cards. The real deal is one more such deal, so the difference has a mean of zero
 however the bots play. The moves of `random`, whose odds are known, are treated in the same way.
 """
 
-from collections.abc import Sequence
-
 import numpy as np
-from numpy.typing import NDArray
 
 from casino_env.core.compiler.jit import inner, kernel
 from casino_env.core.rules.bits import count, lowest
@@ -18,11 +15,8 @@ from casino_env.core.rules.limits import side_of
 from casino_env.core.rules.playing import pass_turn, place_cards
 from casino_env.core.rules.rng import derive, random_below
 
-from .entrants import INSTANT, NETWORKS
-from .playouts import CHANCE, GREEDY, SKILLED, TERMS, add_value, play_hand_out
-from .referee import Deals
+from .playouts import CHANCE, add_value, play_hand_out
 
-_STYLES = {"random": CHANCE, "greedy": GREEDY}
 _REAL, _OTHER = 1, 2  # streams of noise
 
 
@@ -103,22 +97,3 @@ def add_luck(
                 add_mean_value(work, styles, shares, real, playouts, 1, terms[i])
                 g.turn = seat
             pass_turn(g)
-
-
-def measure(
-    deals: Deals, seating: Sequence[int], kinds: Sequence[str], games: int
-) -> NDArray[np.float64]:
-    """The first bot's luck in each of `deals`, shape (D, TERMS). `kinds` are the two bots'."""
-    styles = np.array([_STYLES.get(kinds[who], SKILLED) for who in seating], np.int64)
-    shares = np.array([(1 - 2 * who) / seating.count(who) for who in seating])
-    terms = np.zeros((len(deals.rows), TERMS))
-    add_luck(deals.starts, deals.logs, deals.lengths, styles, shares, *_effort(kinds, games), terms)
-    return terms
-
-
-def _effort(kinds: Sequence[str], games: int) -> tuple[int, int]:
-    """Other deals and play-outs for each V: the more a game costs, the more its luck is worth."""
-    if all(kind in INSTANT for kind in kinds):
-        # Between these a play-out's noise cancels from one move to the next, so one will do.
-        return min(max(200_000 // games, 2), 32), 1
-    return (32, 16) if all(kind in INSTANT + NETWORKS for kind in kinds) else (96, 48)

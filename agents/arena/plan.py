@@ -10,8 +10,8 @@ from casino_env import Rules
 from casino_env.specs import EXEC
 
 from .entrants import INSTANT, NETWORKS, USER, Entrant
+from .match import Seating, seatings
 
-_FIRST_SEED = 1 << 128  # far from the seeds that people give to environments and to training
 _FEWEST_CHUNKS = 16
 _PYTHON_DECKS = 32  # fewer do not repay the start of a quick bot's processes
 _CHEAP_STARTS = 16  # but so many cost little, and share out a short tournament of a slow bot
@@ -54,7 +54,7 @@ class Plan:
         return [pair for pair in pairs if pair[0] == 0 or not self.gauntlet]
 
     @cached_property
-    def seatings(self) -> list[tuple[int, ...]]:
+    def seatings(self) -> list[Seating]:
         return seatings(self.rules)
 
     @property
@@ -64,9 +64,6 @@ class Plan:
     @property
     def unit(self) -> str:
         return "matches" if self.matches else "deals"
-
-    def game_seed(self, deck: int) -> int:
-        return _FIRST_SEED + (self.seed << 64) + deck
 
     def chunk_size(self, pairing: int) -> int:
         """Large enough to batch networks, small enough to share out and to replay after a kill."""
@@ -86,16 +83,6 @@ class Plan:
 
     def chunk(self, pairing: int, first: int) -> Chunk:
         return Chunk(pairing, first, min(self.chunk_size(pairing), self.decks - first))
-
-
-def seatings(rules: Rules) -> list[tuple[int, ...]]:
-    """Who plays each side, 0 or 1, in each play of a deck.
-
-    With three or four sides each bot sits alone, in every seat, against copies of the other.
-    """
-    alone = [tuple(int(side != seat) for side in range(rules.sides)) for seat in range(rules.sides)]
-    mirrored = [tuple(1 - who for who in seating) for seating in alone]
-    return alone if rules.sides == 2 else alone + mirrored
 
 
 def _decks_at_once(entrant: Entrant) -> int:

@@ -51,7 +51,7 @@ class Played(NamedTuple):
             "bot": bot,
             "opponent": opponent,
             "decks": tally.decks,
-            "games": tally.decks * len(tally.plan.seatings),
+            "games": tally.decks * tally.plays,
             "unfinished": tally.unfinished,
             **{name: estimate_fields(estimate) for name, estimate in tally.estimates().items()},
             "variance_reduction": factor and rounded(factor),

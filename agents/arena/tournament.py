@@ -94,7 +94,7 @@ class Tournament:
                 kept = self._kept(plan, journal, folder)
                 journal.add_warnings(*kept.warnings, *self._warnings)
                 tallies = {
-                    n: Tally(plan) for n in range(len(plan.pairings)) if n not in kept.played
+                    n: Tally(plan, n) for n in range(len(plan.pairings)) if n not in kept.played
                 }
                 _play(plan, tallies, journal, workers, ray, watch)
                 whole = [kept.played.get(n) or tallies[n] for n in range(len(plan.pairings))]

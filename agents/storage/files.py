@@ -9,16 +9,27 @@ import warnings
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
+
+import filelock
 
 from casino_env.errors import CasinoError, CasinoWarning
 from casino_env.rules import check_version
-from casino_env.support.text import quoted_path
+from casino_env.support.text import exists, quoted_path
 
 PARTIAL = ".*.partial"  # the names of files that are being written, or whose writer was killed
 _IN_USE = (5, 32)  # Windows' errors for a file that is open: access denied, and sharing violation
 _WAITS = (0.01, 0.03, 0.1, 0.3, 0.6, 1.0, 0.0)  # seconds, after each try
-_MAX_JSON_BYTES = 2**24
+_MAX_JSON_BYTES = 2**28
+LOCK = ".lock"
+# The files that show whose a folder is. An exploit's folder is also a run's.
+_MARKS = {
+    "sweep": ("sweep.json",),
+    "exploit": ("exploit.json",),
+    "run": (".origin", "checkpoint.safetensors"),
+    "tournament": ("results.json", "journal.sqlite"),
+    "comparison": ("comparison.json", "comparison.sqlite"),
+}
 _spares: set[Path] = set()
 
 
@@ -31,7 +42,8 @@ def naming(path: Path) -> Iterator[None]:
         raise OSError(error.errno, error.strerror, str(path)) from None
 
 
-def write_atomically(path: Path, data: bytes) -> None:
+@contextmanager
+def writing_atomically(path: Path) -> Iterator[BinaryIO]:
     """Replace a file in one step: a reader, or a crash, finds the old content or the new.
 
     Windows cannot replace a file that is open. If a reader holds on to it, the new content goes
@@ -41,12 +53,17 @@ def write_atomically(path: Path, data: bytes) -> None:
     with naming(path):
         try:
             with partial.open("wb") as file:
-                file.write(data)
+                yield file
                 file.flush()
                 os.fsync(file.fileno())
             _replace(partial, path)
         finally:
             partial.unlink(missing_ok=True)
+
+
+def write_atomically(path: Path, data: bytes) -> None:
+    with writing_atomically(path) as file:
+        file.write(data)
 
 
 def _replace(partial: Path, path: Path) -> None:
@@ -69,7 +86,7 @@ def _replace(partial: Path, path: Path) -> None:
         f"Another program has {quoted_path(path)} open, so its new content is in "
         f"{quoted_path(spare.name)}. Close that program, and rename the file if it stays.",
         CasinoWarning,
-        stacklevel=3,
+        stacklevel=5,
     )
 
 
@@ -104,6 +121,47 @@ def claim_new_folder(base: Path) -> Path:
             continue
         break
     return folder
+
+
+def kinds_in(folder: Path) -> list[str]:
+    """The commands' work that a folder holds: a run, sweep, exploit, tournament or comparison."""
+    kinds = {kind for kind, marks in _MARKS.items() if any(exists(folder / m) for m in marks)}
+    # Users have files called config.yaml too, so one counts only with a model, or in a sweep.
+    beside = (folder / "model.safetensors", folder.absolute().parent / "sweep.json")
+    if exists(folder / "config.yaml") and any(map(exists, beside)):
+        kinds.add("run")
+    if exists(folder / ".origin") and (folder / ".origin").read_bytes() == b"exploit":
+        kinds.add("exploit")
+    if kinds & {"sweep", "exploit"}:
+        kinds.discard("run")
+    return sorted(kinds)
+
+
+def check_folder(folder: Path, kind: str) -> None:
+    """Refuse to write this `kind` of work where a file is, or another command's work."""
+    nearest = next(path for path in (folder, *folder.absolute().parents) if exists(path))
+    if not nearest.is_dir():
+        raise CasinoError(f"{quoted_path(nearest)} is a file. Give --out a folder.")
+    if (kinds := kinds_in(folder)) and kind not in kinds:
+        held = f"{'an' if kinds[0] == 'exploit' else 'a'} {kinds[0]}"
+        raise CasinoError(f"{quoted_path(folder)} holds {held}. Choose another --out.")
+
+
+@contextmanager
+def locked(folder: Path) -> Iterator[None]:
+    """Be the one writer of a folder. It is made, and cleared of what a killed writer left."""
+    folder.mkdir(parents=True, exist_ok=True)
+    try:
+        held = filelock.FileLock(folder / LOCK).acquire(timeout=0)
+    except filelock.Timeout:
+        raise CasinoError(
+            f"Another command is running in {quoted_path(folder)}. Wait for it, or choose another "
+            "--out."
+        ) from None
+    with held:
+        for path in folder.glob(PARTIAL):
+            path.unlink()
+        yield
 
 
 def sha256_of(path: Path) -> str:

@@ -1,5 +1,6 @@
 """Means with 95% intervals over decks, from running sums: memory does not grow with the decks."""
 
+from collections import Counter
 from math import nan
 from typing import NamedTuple
 
@@ -11,7 +12,8 @@ Floats = NDArray[np.float64]
 
 FOLDS = 16
 FEWEST_DECKS = 4  # for an interval
-_FEWEST_ALIKE = 10  # for one of no width: fewer decks may all give the same by chance
+_UNSEEN_DECKS = 4.0  # benchmarks/tournament_statistics.py shows the coverage that this gives
+_ORDINARY_SHARE = 1 / 3  # of the decks, that the commonest margin may take with none rare
 _SHRINKAGE = 16.0  # in decks' worth of evidence that a coefficient is zero
 
 
@@ -23,14 +25,27 @@ class Estimate(NamedTuple):
     high: float = nan
 
 
-def half_width(decks: int, variance: float, level: bool = False) -> float:
-    """Of Student's interval for a mean over decks, or NaN if they are too few for one.
+def tally_margins(margins: Floats) -> Counter[float]:
+    """How many decks gave each margin."""
+    return Counter(margins.round(6).tolist())
 
-    Bots that are `level` on every deck need no more decks than others: a bot is so with its copy.
+
+def unseen_variance(margins: Floats, most: float) -> float:
+    """What the variance of the mean of `margins`, (decks,), lacks if most of them are alike."""
+    alike = max(tally_margins(margins).values())
+    return _unseen(len(margins), float(margins.var(ddof=1)), alike, most)
+
+
+def _unseen(decks: int, variance: float, alike: int, most: float) -> float:
+    """Where few decks differ from the rest, a sample that missed some understates the variance.
+
+    So a few more are imagined, as in Agresti and Coull's interval for a rate. Their size is the
+    mean square of those that were seen, and of one that differs by the `most` that it can. They
+    count in full if all decks are `alike`, and not at all in an ordinary pairing.
     """
-    if decks < (FEWEST_DECKS if variance > 1e-9 or level else _FEWEST_ALIKE):
-        return nan
-    return float(stdtrit(decks - 1, 0.975)) * (variance / decks) ** 0.5
+    weight = max((alike - 1) / (decks - 1) - _ORDINARY_SHARE, 0) / (1 - _ORDINARY_SHARE)
+    square = (variance * (decks - 1) + most**2) / (decks - alike + 1)
+    return _UNSEEN_DECKS * weight * square / decks**2
 
 
 class Moments:
@@ -47,10 +62,20 @@ class Moments:
             self._products[(self.decks + offset) % FOLDS] += np.einsum("di,dj->ij", fold, fold)
         self.decks += len(rows)
 
-    def mean(self, weights: Floats) -> Estimate:
-        """Student's interval for a weighted sum of columns; `weights` may have a row a fold."""
+    def column(self, number: int) -> Floats:
+        """The weights that pick one column."""
+        return np.eye(self._products.shape[1] - 1)[number]
+
+    def margin(self, weights: Floats, alike: int, most: float) -> Estimate:
+        """Student's interval for a weighted sum of columns; `weights` may have a row a fold.
+
+        `alike` decks gave the commonest margin, and no margin exceeds `most`.
+        """
         mean, variance = self.mean_and_variance(weights)
-        half = half_width(self.decks, variance, level=abs(mean) < 1e-9)
+        if self.decks < FEWEST_DECKS:
+            return Estimate(mean)
+        variance = variance / self.decks + _unseen(self.decks, variance, alike, most)
+        half = float(stdtrit(self.decks - 1, 0.975)) * variance**0.5
         return Estimate(mean, mean - half, mean + half)
 
     def rate(self, weights: Floats, offset: float = 0.0, unless: Floats | None = None) -> Estimate:
@@ -78,7 +103,7 @@ class Moments:
         weights = np.broadcast_to(weights, (FOLDS, products.shape[1] - 1))
         total = np.einsum("fi,fi", weights, products[:, :-1, -1])
         squares = np.einsum("fi,fij,fj", weights, products[:, :-1, :-1], weights)
-        variance = max(squares - total**2 / self.decks, 0) / (self.decks - 1)
+        variance = max(squares - total**2 / self.decks, 0) / max(self.decks - 1, 1)
         return float(total / self.decks), float(variance)
 
     def controlled(self, target: int, controls: slice) -> Floats:

@@ -52,6 +52,11 @@ def rate(
     return Ratings(elo, unseparated)
 
 
+def likeliest(pairings: Sequence[tuple[int, int]], wins: Floats) -> Floats:
+    """The ratings alone, of bots that the pairings link. `wins` is as for `rate`."""
+    return fit(pairings, wins.sum(2)[None] + _PRIOR)[0]
+
+
 def _linked(pairs: NDArray[np.int64], bots: int, anchor: int | None) -> list[int]:
     """The bots that these pairings link to the anchor, or else the most that they link at all."""
     groups = np.arange(bots)
@@ -75,7 +80,7 @@ def _bootstrap(
     weights = rng.exponential(size=(REPLICATES, used.shape[2]))
     replicates = np.einsum("rg,pbg->rpb", weights, used)
     replicates += rng.gamma(_PRIOR, size=replicates.shape).clip(1e-4)
-    best = fit(pairings, wins.sum(2)[None] + _PRIOR)[0]
+    best = likeliest(pairings, wins)
     if (decks := used.shape[2]) < FEWEST_DECKS:
         return best, np.full((REPLICATES, len(best)), np.nan)
     samples = np.concatenate([fit(pairings, part) for part in np.array_split(replicates, 8)])

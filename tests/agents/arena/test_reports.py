@@ -13,12 +13,11 @@ import pytest
 
 from casino_agents import load
 from casino_agents.arena import api
-from casino_agents.arena.chunks import COLUMNS, DRAW, WIN, Outcome
-from casino_agents.arena.paired import margin_against
+from casino_agents.arena.chunks import COLUMNS, Outcome
+from casino_agents.arena.match import DRAW, WIN, play_match
 from casino_agents.arena.plan import Chunk, SequentialSettings
 from casino_agents.arena.reports.page import html_report
 from casino_agents.arena.results import read_results
-from casino_agents.arena.statistics.estimates import half_width
 from casino_agents.arena.statistics.ratings import GROUPS, rate
 from casino_agents.arena.tally import Tally
 from casino_env import CasinoWarning, Rules
@@ -126,7 +125,7 @@ def test_two_decks_get_no_interval(tmp_path):
     assert {row[key] for row in rows for key in row if key.endswith(("_low", "_high"))} == {""}
     assert results["pairings"][0]["margin"]["low"] is results["bots"][0]["elo"]["high"] is None
     assert results["unseparated"] == [["greedy", "random"]]
-    margin = margin_against(load("greedy"), load("random"), Rules(), 2, 0)
+    margin = play_match(load("greedy"), load("random"), Rules(), 2, 0).margin
     assert margin.half_width is None and "±" not in str(margin) and margin.lower_bound(1) < 0
 
 

@@ -5,7 +5,8 @@ import zlib
 import pytest
 
 from casino_agents import load
-from casino_agents.arena.chunks import MARGIN, WIN, ChunkPlayer
+from casino_agents.arena.chunks import ChunkPlayer
+from casino_agents.arena.match import MARGIN, WIN
 from casino_agents.arena.plan import Chunk
 from casino_agents.arena.records import GameRecord
 from casino_env import Game

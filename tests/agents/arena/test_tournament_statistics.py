@@ -7,7 +7,8 @@ import numpy as np
 import pytest
 from scipy import optimize, stats
 
-from casino_agents.arena.chunks import LUCK, MARGIN
+from casino_agents.arena.chunks import LUCK
+from casino_agents.arena.match import MARGIN
 from casino_agents.arena.plan import SequentialSettings
 from casino_agents.arena.statistics.estimates import Moments
 from casino_agents.arena.statistics.ratings import GROUPS, fit, rate
