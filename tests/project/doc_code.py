@@ -33,6 +33,7 @@ from tests.helpers.command_line import TINY, casino, sets
 from tests.helpers.games import import_benchmark
 from tests.helpers.paths import ROOT
 
+PAGES = [*sorted(ROOT.glob("*.md")), *sorted((ROOT / "docs").rglob("*.md"))]
 FENCE = re.compile(
     r"^(?: *<!-- not run: (?P<why>.+) -->\n+)?(?P<indent> *)```(?P<language>\w*)"
     r'(?: title="(?P<title>.+)")?\n(?P<code>(?s:.*?))^ *```$',
@@ -51,19 +52,25 @@ class Block(NamedTuple):
     runs: bool
 
 
+def blocks_of(text):
+    return [
+        Block(f["language"], re.sub(f"(?m)^{f['indent']}", "", f["code"]), f["title"], not f["why"])
+        for f in FENCE.finditer(text)
+    ]
+
+
 def run_page(text):
     """Run and check a page's code, in the current folder."""
     prose, namespace = FENCE.sub("", text), {"__name__": "page"}
     assert not re.search(r"^ *(```|~~~)", prose, re.M), "A block's first line cannot be read."
-    for found in FENCE.finditer(text):
-        code = re.sub(f"(?m)^{found['indent']}", "", found["code"])
-        _run_block(Block(found["language"], code, found["title"], not found["why"]), namespace)
+    for block in blocks_of(text):
+        run_block(block, namespace)
     for span in re.findall(r"`([^`]+)`", prose):
         if COMMAND.match(span):
             _check_command(_words(span))
 
 
-def _run_block(block, namespace):
+def run_block(block, namespace):
     if block.title:
         Path(block.title).write_text(block.code, encoding="utf-8")
     match block.language:

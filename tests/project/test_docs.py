@@ -6,9 +6,8 @@ import shutil
 import pytest
 
 from tests.helpers.paths import DATA, ROOT
-from tests.project.doc_code import run_page
+from tests.project.doc_code import PAGES, run_page
 
-PAGES = [*sorted(ROOT.glob("*.md")), *sorted((ROOT / "docs").rglob("*.md"))]
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda p: p.relative_to(ROOT).as_posix())
 
 

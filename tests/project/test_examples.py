@@ -20,13 +20,12 @@ NEEDS = {
 WRITES = {"record_video": "videos/rl-video-episode-0.mp4", "sb3_training": "casino_ppo.zip"}
 
 
-@pytest.mark.parametrize("script", EXAMPLES, ids=lambda script: script.stem)
-def test_an_example_runs(script, tmp_path):
+def run_example(script, folder):
     if script.stem in NEEDS:
         pytest.importorskip(NEEDS[script.stem])
     finished = subprocess.run(
         [sys.executable, script],
-        cwd=tmp_path,
+        cwd=folder,
         env=os.environ | {"PYTHONUTF8": "1"},
         capture_output=True,
         encoding="utf-8",
@@ -35,4 +34,9 @@ def test_an_example_runs(script, tmp_path):
     assert finished.returncode == 0, finished.stderr
     assert "CasinoWarning" not in finished.stderr
     if script.stem in WRITES:
-        assert (tmp_path / WRITES[script.stem]).stat().st_size > 10_000
+        assert (folder / WRITES[script.stem]).stat().st_size > 10_000
+
+
+@pytest.mark.parametrize("script", EXAMPLES, ids=lambda script: script.stem)
+def test_an_example_runs(script, tmp_path):
+    run_example(script, tmp_path)

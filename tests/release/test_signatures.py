@@ -9,9 +9,9 @@ from casino_env import SelfPlayEnv
 from casino_env.envs.single import CasinoEnv
 from casino_env.envs.vector import CasinoVectorEnv
 from tests.helpers.games import TABLES, masked_actions
-from tests.helpers.paths import RELEASE
+from tests.release.stored import FIRST, SECOND, lines, named
 
-RULES = [*TABLES, *(RELEASE / "drawn_rules.txt").read_text(encoding="utf-8").split()]
+RULES = [*TABLES, *(FIRST / "drawn_rules.txt").read_text(encoding="utf-8").split()]
 EPISODES = [{}, {"episode": "match"}, {"reward": "win"}]
 
 pytestmark = pytest.mark.filterwarnings("ignore:An illegal action")
@@ -84,3 +84,16 @@ def test_the_single_environment():
                 action = masked_actions(step[-1]["action_mask"], rng)
                 step = env.step(-1 if rng.random() < 0.01 else action)
     assert digest.hexdigest()[:16] == "2e4d5073ab46903b"
+
+
+@pytest.mark.parametrize(("rules", "expected"), lines(SECOND / "encodings.jsonl"), ids=named)
+def test_what_networks_read(rules, expected):
+    env, digests = SelfPlayEnv(8, rules=rules), {name: hashlib.sha256() for name in expected}
+    observations, info = env.reset(seed=3)
+    for step in range(120):
+        found = observations, env.previews()[2], env.afterstates()[2], env.histories()
+        for digest, array in zip(digests.values(), found, strict=True):
+            digest.update(array.tobytes())
+        legal = [np.flatnonzero(mask) for mask in info["action_mask"]]
+        observations, *_, info = env.step([each[step % len(each)] for each in legal])
+    assert {name: digest.hexdigest()[:16] for name, digest in digests.items()} == expected

@@ -100,12 +100,15 @@ def write_sweep():
     train("quick", out="sweep", overrides=settings, seeds=2, vary=vary, workers=1)
     casino("compare", "sweep", "--deals", "64", "--seed", "5", "--out", "comparison")
     shutil.copy(last / "model.safetensors", "sweep-resumed.safetensors")
-    shutil.rmtree(last)
-    shutil.copytree("sweep", "whole")
-    train("whole", resume=True, workers=1, callback=lambda progress: progress.decisions < 512)
-    shutil.move(Path("whole", last.name), last)
-    assert (last / "checkpoint.safetensors").exists() and not (last / "result.json").exists()
-    shutil.rmtree("whole")
+    put_back(last)
+
+
+def put_back(run):
+    shutil.move(run / "config.yaml", "last.yaml")
+    shutil.rmtree(run)
+    train("last.yaml", out=run, callback=lambda progress: progress.decisions < 512)
+    for path in (Path("last.yaml"), run / ".origin"):  # a sweep's runs have no origin
+        path.unlink()
 
 
 def write_exploit():
