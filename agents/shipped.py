@@ -7,10 +7,10 @@ from pathlib import Path
 from casino_env import Rules
 from casino_env.support.text import to_int
 
-from .network.model_file import load_model
-from .network.players import NetworkAgent
-from .network.policy import Policy
+from .network.appraisers import Appraiser
+from .network.players import NetworkAgent, load_appraiser
 from .search.agent import SearchAgent
+from .storage.models import read_model
 from .storage.shipped import LATEST
 
 MODELS = Path(__file__).with_name("models")
@@ -42,12 +42,12 @@ def model_for(rules: Rules, version: int = LATEST) -> Path:
 
 
 @functools.cache
-def _read(path: Path) -> Policy:
-    return load_model(path).policy
+def _read(path: Path) -> Appraiser:
+    return load_appraiser(read_model(path))
 
 
 @functools.lru_cache(maxsize=256)
-def _policy(rules: Rules, version: int) -> Policy:
+def _appraiser(rules: Rules, version: int) -> Appraiser:
     return _read(model_for(rules, version))
 
 
@@ -70,8 +70,8 @@ class Pretrained(NetworkAgent):
         self.version = to_int(version, "version", 1, LATEST)
         self.path = model_for(rules or Rules(), self.version)
 
-    def policy_for(self, rules: Rules) -> Policy:
-        return _policy(rules, self.version)
+    def _network_for(self, rules: Rules) -> Appraiser:
+        return _appraiser(rules, self.version)
 
 
 class Champion(SearchAgent):

@@ -165,7 +165,10 @@ class ModelBot(_UsersBot, DecidingAgent):
     """Plays the likeliest action of an object with `evaluate(views)`."""
 
     def decide(self, views: Views) -> Any:
-        return ask(self.bot, views)[0].argmax(1)
+        actions, deciding = np.zeros(len(views), np.int64), views._states["legal_count"] > 0
+        if deciding.any():
+            actions[deciding] = ask(self.bot, views[deciding])[0].argmax(1)
+        return actions
 
 
 def as_agent(bot: object, make: Callable[[], Any] | None = None) -> BatchAgent:

@@ -35,7 +35,8 @@ def ask(model: Model, views: Views) -> tuple[Floats, Floats]:
         f"{name} must return probabilities of shape {shapes[0]} and values of shape {shapes[1]}"
     )
     try:
-        probabilities, values = (np.asarray(part).astype(np.float32) for part in answer)
+        with np.errstate(all="ignore"):
+            probabilities, values = (np.asarray(part).astype(np.float32) for part in answer)
     except (TypeError, ValueError, RuntimeError) as error:
         raise CasinoError(f"{wanted}. {summary(error)}") from None
     if (probabilities.shape, values.shape) != shapes:
@@ -49,4 +50,5 @@ def ask(model: Model, views: Views) -> tuple[Floats, Floats]:
             f"{name} must give no probability below 0, and some to a legal action of each view. "
             "If those are logits, apply the mask and a softmax."
         )
-    return probabilities / totals, values
+    with np.errstate(under="ignore"):
+        return probabilities / totals, values

@@ -82,9 +82,12 @@ def run_layers(numbers: Array, layers: Array, games: Array, features: Array, hea
 @kernel
 def read_heads(
     heads: Array, won_weights: Array, games: Array, features: Array, chances: Array, values: Array
-) -> None:
-    """Add the points won to `heads`, and write `chances` (L,) and `values`, zeros (N, 4)."""
-    first = 0
+) -> bool:
+    """Add the points won to `heads`, and write `chances` (L,) and `values`, zeros (N, 4).
+
+    Returns whether all of those are finite.
+    """
+    first, total = 0, 0.0
     for row in range(len(games)):
         for head in range(HEADS):
             heads[row, head] += won_weights[head] * features[row, AT.won] / WON_POINT
@@ -99,4 +102,6 @@ def read_heads(
                 mean += chances[action] * heads[action, head]
             for seat in range(SEATS):
                 values[games[row], seat] += mean * shares[head - VALUE, seat]
+            total += mean
         first = row + 1
+    return np.isfinite(total)

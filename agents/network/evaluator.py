@@ -12,7 +12,8 @@ from casino_env.core.rules.rng import derive
 from casino_env.core.states import Records, copy_rows
 from casino_env.view import Previews
 
-from .policy import Appraiser
+from ..support.sampling import tempered
+from .appraisers import Appraiser
 
 # A trained network's probabilities are nearly all 0 or 1, and nobody plays just like it. These
 # values best predict the hand of `mcts`; at 1, inferring it is worse than not to.
@@ -33,22 +34,21 @@ class Answer(NamedTuple):
 
     def tempered(self) -> np.ndarray:
         """How another player is taken to choose: by `chances`, made more even."""
-        weights, games = self.chances ** (1 / self.temperature), self.rows.games
-        return weights / np.bincount(games, weights)[games]
+        return tempered(self.rows.games, self.chances, self.temperature)
 
 
 class Evaluator:
     """`work` is in units of about the time that one legal action takes.
 
-    A policy that reads the history needs `log`: the moves of the view that the worlds come from.
+    An appraiser that reads the history needs `log`: the moves of the view behind the worlds.
     """
 
     def __init__(
-        self, policy: Appraiser, temperature: float | None = None, log: Records = _NO_LOG
+        self, appraiser: Appraiser, temperature: float | None = None, log: Records = _NO_LOG
     ) -> None:
-        self.policy, self.work = policy, 0
-        self.log = log if policy.reads_history else _NO_LOG
-        usual = AFTERSTATE_TEMPERATURE if policy.reads_afterstates else PREVIEW_TEMPERATURE
+        self.appraiser, self.work = appraiser, 0
+        self.log = log if appraiser.reads_history else _NO_LOG
+        usual = AFTERSTATE_TEMPERATURE if appraiser.reads_afterstates else PREVIEW_TEMPERATURE
         self.temperature = temperature or usual
 
     def new_logs(self, count: int) -> Records:
@@ -72,7 +72,7 @@ class Evaluator:
         count = number_positions(states, logs, firsts, positions) if merge else len(states)
         distinct = states if count == len(states) else copy_rows(states, firsts[:count])
         logs = logs if count == len(states) else copy_rows(logs, firsts[:count])
-        rows, chances, values, _ = self.policy.appraise(distinct, logs)
+        rows, chances, values, _ = self.appraiser.appraise(distinct, logs)
         self.work += _WORK_A_CALL + len(states) // 2 + _WORK_A_POSITION * count + len(chances)
         return Answer(positions, rows, chances, values, self.temperature)
 

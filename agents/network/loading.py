@@ -1,4 +1,4 @@
-"""`casino_agents.load`. It imports torch only for a model."""
+"""`casino_agents.load`."""
 
 from casino_env import specs
 from casino_env.agent import BatchAgent, ModelBot

@@ -2,22 +2,25 @@
 
 import warnings
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import islice
 from pathlib import Path
+from typing import Any
 
 import numpy as np
+import safetensors.numpy
 
 from casino_env import CasinoError, CasinoWarning, Game, Move, Rules, View, Views
 from casino_env.agent import BatchAgent, DecidingAgent
-from casino_env.core.rules.layout import ACTIONS
+from casino_env.core.rules.layout import ACTIONS, SEATS
 from casino_env.models import Floats
-from casino_env.support.text import quoted_path, to_bool, to_float
+from casino_env.support.text import quoted, quoted_path, to_bool, to_float
+from casino_env.view import Previews
 
+from ..storage.models import NETWORK, ModelFile, read_model
+from ..support.sampling import sample, tempered
+from .appraisers import Appraisal, Appraiser, CompiledAppraiser, UsersAppraiser
 from .evaluator import Evaluator
-from .model_file import find_model, load_model
-from .policy import Appraiser, Policy, first_rows, sample_slots, slots_of
-from .users_model import UsersModel
 from .whole_moves import best_first, look_ahead, records_of, spellings
 
 _BEAM = 1000
@@ -27,29 +30,49 @@ _MOVES_VALUED = 100
 class NetworkAgent(DecidingAgent):
     """A model: it plays its likeliest action, or samples at a `temperature` above 0."""
 
-    values_deal_margin = True  # whether its values estimate the rest of the deal's margin
+    path: Path | None = None  # of its model file
+    code: str | None = None  # of a custom network
+    _other_values = ""  # why its values are not the rest of the deal's margin, if they are not
 
     def __init__(self, temperature: float = 0.0) -> None:
         self.temperature = to_float(temperature, "temperature", 0, 1000)
 
-    def policy_for(self, rules: Rules) -> Appraiser:
+    def _network_for(self, rules: Rules) -> Appraiser:
         raise NotImplementedError
+
+    def policy_for(self, rules: Rules) -> Any:  # TEMPORARY
+        from .model_file import load_model
+
+        return self.path and load_model(self.path, code=self.code).policy
 
     def appraiser_for(self, rules: Rules) -> Appraiser:
         """What stands behind `evaluate`: the network, unless a subclass answers in its own way."""
         if type(self).evaluate is NetworkAgent.evaluate:
-            return self.policy_for(rules)
-        return UsersModel(self, rules)
+            return self._network_for(rules)
+        return UsersAppraiser(self, rules)
+
+    def action_chances(self, views: Views) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """The chance of each legal action as the agent plays, at its temperature.
+
+        Args:
+            views: N views, with L legal actions in all.
+
+        Returns:
+            `games` and `actions`, int64 (L,), as in `views.afterstates()`; and the chances, float64
+                (L,). At temperature 0, each view's likeliest action has 1.
+        """
+        rows, chances, _, _ = _appraise(self.appraiser_for(views.rules), views)
+        return rows.games, rows.actions, tempered(rows.games, chances, self.temperature)
 
     def decide(self, views: Views) -> np.ndarray:
-        appraiser = self.appraiser_for(views.rules)
-        previews, log_probs, _ = appraiser.appraise_for_play(views._states, views._logs)
-        if self.temperature:
-            slots = sample_slots(log_probs.astype(np.float64) / self.temperature, views.random())
-        else:
-            slots = log_probs.argmax(1)
-        return previews.actions[first_rows(previews, len(views)) + slots]
+        """An action for each of N `views`, int64 (N,). A view with no legal action gets 0."""
+        games, actions, chances = self.action_chances(views)
+        rows = sample(games, chances, views.random() if self.temperature else np.zeros(len(views)))
+        chosen = np.zeros(len(views), np.int64)
+        chosen[games[rows]] = actions[rows]
+        return chosen
 
+    @np.errstate(under="ignore")
     def evaluate(self, views: Views | Sequence[View]) -> tuple[Floats, Floats]:
         """The policy and the values at N decisions, whatever the agent's temperature.
 
@@ -66,16 +89,12 @@ class NetworkAgent(DecidingAgent):
             CasinoError: Those are not views, or one in a list is not the mover's.
         """
         views = views if isinstance(views, Views) else _joined(views)
+        rows, chances, values, _ = _appraise(self._network_for(views.rules), views)
         probabilities = np.zeros((len(views), ACTIONS), np.float32)
-        values = np.zeros((len(views), views.rules.players), np.float32)
-        if len(deciding := np.flatnonzero(views._states["legal_count"])):
-            asked, policy = views[deciding], self.policy_for(views.rules)
-            rows, log_probs, by_seat = policy.appraise_for_play(asked._states, asked._logs)
-            own = log_probs[rows.games, slots_of(rows, len(asked))]
-            probabilities[deciding[rows.games], rows.actions] = np.exp(own)
-            values[deciding] = by_seat[:, : views.rules.players]
-        return probabilities, values
+        probabilities[rows.games, rows.actions] = chances
+        return probabilities, values[:, : views.rules.players].copy()
 
+    @np.errstate(under="ignore")
     def move_probabilities(self, game: Game | View) -> dict[Move, float]:
         """The probability of each legal move under the policy, likeliest first.
 
@@ -93,6 +112,7 @@ class NetworkAgent(DecidingAgent):
             found[self._as_move(record, game)] += float(chance)  # type: ignore[assignment]
         return dict(found.most_common())
 
+    @np.errstate(under="ignore")
     def move_values(
         self, game: Game | View, moves: Iterable[Move | str] | None = None
     ) -> dict[Move, float]:
@@ -110,11 +130,7 @@ class NetworkAgent(DecidingAgent):
             CasinoError: The deal is over, the view is another seat's, or the model was not trained
                 on the margins of deals.
         """
-        if not self.values_deal_margin:
-            raise CasinoError(
-                "This model was not trained on the margins of deals, so its values are not in "
-                "points. Ask for its move_probabilities."
-            )
+        self.require_margins("move_values")
         view = self._own_view(game)[0]
         if moves is None:
             moves = islice(self.move_probabilities(view), _MOVES_VALUED)
@@ -124,6 +140,29 @@ class NetworkAgent(DecidingAgent):
     def evaluator_for(self, view: View, temperature: float | None = None) -> Evaluator:
         """For the worlds of a view, and what comes of them."""
         return Evaluator(self.appraiser_for(view.rules), temperature, view._logs[0])
+
+    def require_margins(self, user: str) -> None:
+        """Refuse a `user` of the values, unless they are margins in points."""
+        if self._other_values:
+            raise CasinoError(
+                f"{user} needs a model that was trained on the margins of deals, and the values of "
+                f"{quoted_path(self.path)} {self._other_values}. It still plays by itself, and "
+                "has move_probabilities."
+            )
+
+
+def _appraise(appraiser: Appraiser, views: Views) -> Appraisal:
+    """Views with no legal action are not shown to the network. They get no rows, and zeros."""
+    if len(views) and views._states["legal_count"].all():
+        return appraiser.appraise(views._states, views._logs)
+    deciding = np.flatnonzero(views._states["legal_count"])
+    values = np.zeros((len(views), SEATS), np.float32)
+    if not len(deciding):
+        return Appraisal(
+            Previews(deciding, deciding, np.zeros((0, 0), np.int8)), np.zeros(0), values
+        )
+    rows, chances, values[deciding], _ = _appraise(appraiser, views[deciding])
+    return Appraisal(rows._replace(games=deciding[rows.games]), chances, values)
 
 
 def _joined(views: Sequence[View]) -> Views:
@@ -146,8 +185,8 @@ class UsersModelAgent(NetworkAgent):
         super().__init__()
         self._agent = agent
 
-    def policy_for(self, rules: Rules) -> Appraiser:
-        return UsersModel(getattr(self._agent, "bot", self._agent), rules)  # type: ignore[arg-type]
+    def _network_for(self, rules: Rules) -> Appraiser:
+        return UsersAppraiser(getattr(self._agent, "bot", self._agent), rules)  # type: ignore[arg-type]
 
     def fresh(self) -> "UsersModelAgent":
         return UsersModelAgent(self._agent.fresh())
@@ -164,16 +203,39 @@ def as_model(agent: BatchAgent) -> NetworkAgent | None:
     return UsersModelAgent(agent) if has_evaluate else None
 
 
-class PolicyAgent(NetworkAgent):
-    def __init__(self, policy: Policy, temperature: float = 0.0) -> None:
+class AppraiserAgent(NetworkAgent):
+    def __init__(self, appraiser: Appraiser, temperature: float = 0.0) -> None:
+        super().__init__(temperature)
+        self.appraiser = appraiser
+
+    def _network_for(self, rules: Rules) -> Appraiser:
+        return self.appraiser
+
+
+class PolicyAgent(NetworkAgent):  # TEMPORARY
+    def __init__(self, policy: Any, temperature: float = 0.0) -> None:
         super().__init__(temperature)
         self.policy = policy
 
-    def policy_for(self, rules: Rules) -> Policy:
+    def _network_for(self, rules: Rules) -> Appraiser:
         return self.policy
 
 
-class ModelAgent(PolicyAgent):
+def load_appraiser(model: ModelFile, trust: bool = False, code: str | None = None) -> Appraiser:
+    """A custom network's code runs only with `trust`, or if `code` names it."""
+    if (settings := model.allowed(trust, code)).kind != "afterstates":
+        from .pytorch.judging import appraiser_of
+        from .pytorch.saving import load_network
+
+        return appraiser_of(load_network(model, trust, code))
+    weights = model.tensors(NETWORK, safetensors.numpy.load)
+    try:
+        return CompiledAppraiser(settings.widths, weights)
+    except CasinoError as error:
+        raise model.refusal(error) from None
+
+
+class ModelAgent(AppraiserAgent):
     """A trained network, from a model file or a run folder.
 
     Args:
@@ -195,17 +257,15 @@ class ModelAgent(PolicyAgent):
         trust: bool = False,
         network: str | None = None,
     ) -> None:
-        self.path = find_model(path)
-        model = load_model(self.path, to_bool(trust, "trust"), network)
-        super().__init__(model.policy, temperature)
-        self.trained_on = model.rules
-        aim = model.training.get("episode"), model.training.get("reward")
-        self.values_deal_margin = aim == ("deal", "margin")
+        model = read_model(path)
+        super().__init__(load_appraiser(model, to_bool(trust, "trust"), network), temperature)
+        self.path, self.code = model.path, model.settings.with_code(network).custom
+        self.trained_on, self._other_values = model.rules, _other_values(model.training)
         self._known_rules = {model.rules, *model.other_rules}
         if rules is not None:
-            self.policy_for(rules)
+            self._network_for(rules)
 
-    def policy_for(self, rules: Rules) -> Policy:
+    def _network_for(self, rules: Rules) -> Appraiser:
         if rules not in self._known_rules:
             self._known_rules.add(rules)
             warnings.warn(
@@ -214,4 +274,13 @@ class ModelAgent(PolicyAgent):
                 CasinoWarning,
                 stacklevel=2,
             )
-        return self.policy
+        return self.appraiser
+
+
+def _other_values(training: Mapping[str, Any]) -> str:
+    episode, reward = training.get("episode"), training.get("reward")
+    if not reward:
+        return "were not trained"
+    if reward != "margin":
+        return f"are of the reward {quoted(reward)}"
+    return "" if episode == "deal" else "are of whole matches"

@@ -74,12 +74,12 @@ class SearchAgent(BatchAgent):
                 raise CasinoError("version is for model=pretrained. Leave it out.")
             model = spec
         network = as_model(load(model, rules))  # type: ignore[arg-type]
-        if network is None or not network.values_deal_margin:
+        if network is None:
             raise CasinoError(
-                "Search needs a model that was trained on the margins of deals, and "
-                f"{quoted_path(model)} is not one. Give a model file, a run folder, or a class "
-                "with evaluate(views)."
+                f"Search needs a model, and {quoted_path(model)} is not one. Give a model file, a "
+                "run folder, or a class with evaluate(views)."
             )
+        network.require_margins("Search")
         self.network, self.path = network, getattr(network, "path", None)
         self.trained_on = getattr(network, "trained_on", rules or Rules())
 
@@ -95,6 +95,7 @@ class SearchAgent(BatchAgent):
         """Close a user's model."""
         self.network.close()
 
+    @np.errstate(under="ignore")
     def act(self, views: Views) -> Records:
         moves = np.empty(len(views), MOVE)
         for row in range(len(views)):
@@ -108,6 +109,7 @@ class SearchAgent(BatchAgent):
             moves[row] = best[0]
         return moves
 
+    @np.errstate(under="ignore")
     def move_values(
         self, game: Game | View, moves: Iterable[Move | str] | None = None
     ) -> dict[Move, float]:

@@ -22,7 +22,7 @@ def play_out(evaluator: Evaluator, worlds: Records, moves: Records) -> np.ndarra
     g = worlds[0]
     seat, in_hands = int(g["turn"]), int(g["hand_sizes"].sum())
     ahead = min(in_hands, _MAX_MOVES if g["stock_size"] else 2 * _MAX_MOVES)
-    if evaluator.policy.reads_afterstates and g["stock_size"] and ahead == in_hands > 1:
+    if evaluator.appraiser.reads_afterstates and g["stock_size"] and ahead == in_hands > 1:
         ahead -= 1  # the hand's last afterstate is valued without the luck of the next hand
     horizon = int(g["moves"]) + ahead
     count = len(moves) * len(worlds)

@@ -8,9 +8,9 @@ from casino_env.core.rules.layout import LOG_SIZE
 from casino_env.core.states import Records, copy_rows
 from casino_env.view import Previews
 
+from ..network.appraisers import Appraiser
 from ..network.evaluator import Answer, Evaluator
 from ..network.players import NetworkAgent, UsersModelAgent
-from ..network.policy import Appraiser
 from .agent import SearchAgent
 
 _LEAST_TEMPERATURE = 0.25  # stands for a player who always takes the likeliest action
@@ -34,14 +34,14 @@ class Responder(SearchAgent):
             theirs = self.target.network.evaluator_for(view)
         else:
             return super()._evaluator(view)
-        return TwoSided(self.network.policy_for(view.rules), theirs, view.seat, view.rules.sides)
+        return TwoSided(self.network.appraiser_for(view.rules), theirs, view.seat, view.rules.sides)
 
 
 class TwoSided(Evaluator):
     """Asks another evaluator how the other sides move. Values are always its own network's."""
 
-    def __init__(self, policy: Appraiser, theirs: Evaluator, seat: int, sides: int) -> None:
-        super().__init__(policy)
+    def __init__(self, appraiser: Appraiser, theirs: Evaluator, seat: int, sides: int) -> None:
+        super().__init__(appraiser)
         self._theirs, self._seat, self._sides = theirs, seat, sides
         self.log = theirs.log
 

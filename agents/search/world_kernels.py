@@ -17,6 +17,7 @@ from casino_env.core.rules.scoring import margin
 from casino_env.core.rules.spelling import decide, open_move, opening_action
 
 from ..network.branching import play_on
+from ..support.sampling import draw, likeliest
 
 
 @kernel
@@ -32,16 +33,10 @@ def pick_actions(
         starts[games[row] + 1] = row + 1
     for i in range(len(states)):
         g, first, end = states[i], starts[positions[i]], starts[positions[i] + 1]
-        rows[i], total = first, 0.0
-        for row in range(first, end):
-            total += weights[row]
-            if weights[row] > weights[rows[i]]:
-                rows[i] = row
-        if side_of(g, g.turn) != side_of(g, seat):
-            mark = random_fraction(g) * total
-            for row in range(first, end):
-                if mark >= 0:
-                    rows[i], mark = row, mark - weights[row]
+        if side_of(g, g.turn) == side_of(g, seat):
+            rows[i] = first + likeliest(weights[first:end])
+        else:
+            rows[i] = first + draw(weights[first:end], random_fraction(g))
 
 
 @kernel

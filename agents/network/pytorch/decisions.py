@@ -1,0 +1,84 @@
+"""Decisions as tensors. They go to the device once, and are joined and shuffled there."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from casino_env.core.states import Records
+from casino_env.view import Int8s, Previews
+
+
+class Decisions(NamedTuple):
+    """N decisions, with L legal actions in all."""
+
+    observations: Tensor  # (N, O), int8: as `encode` gives them, and O may be 0
+    other_hands: Tensor  # (N, H), int8: only for a critic, and H is 0 without one
+    sizes: Tensor  # (N,): how many legal actions each has
+    actions: Tensor  # (L,)
+    features: Tensor  # (L, F), int8: the previews or the afterstates
+    width: int  # no size is larger; known here, so that nobody waits to ask the device
+
+    @classmethod
+    def of(
+        cls,
+        observations: Int8s,
+        hands: Int8s,
+        states: Records,
+        rows: Previews,
+        device: torch.device,
+    ) -> "Decisions":
+        sizes = states["legal_count"].astype(np.int64)
+        arrays = observations, hands, sizes, rows.actions, rows.features
+        return cls._make([*(upload(array, device) for array in arrays), int(sizes.max())])
+
+    def first_rows(self) -> Tensor:
+        return self.sizes.cumsum(0) - self.sizes
+
+    def games_and_slots(self) -> tuple[Tensor, Tensor]:
+        """Each legal action's decision, and its place among that decision's actions."""
+        games = torch.repeat_interleave(self.sizes, output_size=len(self.actions))
+        slots = torch.arange(len(games), device=games.device)
+        return games, slots - self.first_rows().index_select(0, games)
+
+
+def upload(array: np.ndarray, device: torch.device) -> Tensor:
+    """An array as a tensor. To a GPU it goes through pinned memory, and nothing waits for it."""
+    tensor = torch.from_numpy(array)
+    if device.type == "cpu":
+        return tensor
+    with torch.cuda.device(device):  # a new thread starts on the first GPU
+        return tensor.pin_memory().to(device, non_blocking=True)
+
+
+def join(parts: Sequence[Decisions]) -> Decisions:
+    if len(parts) == 1:
+        return parts[0]
+    *columns, widths = zip(*parts, strict=True)
+    return Decisions._make([*map(torch.cat, columns), max(widths)])
+
+
+class Shuffled:
+    """Decisions in `count` random parts. Making it waits for the device once."""
+
+    def __init__(self, decisions: Decisions, count: int) -> None:
+        self._decisions, sizes, rows = decisions, decisions.sizes, len(decisions.actions)
+        self._order = torch.randperm(len(sizes), device=sizes.device)
+        self._sizes = sizes = sizes[self._order]
+        ends = sizes.cumsum(0)
+        shifts = decisions.first_rows()[self._order] - (ends - sizes)
+        self._rows = torch.arange(rows, device=sizes.device)
+        self._rows += shifts.repeat_interleave(sizes, output_size=rows)
+        self._cuts = [len(sizes) * part // count for part in range(count + 1)]
+        self._row_cuts = [0, *ends[[cut - 1 for cut in self._cuts[1:]]].tolist()]
+
+    def part(self, number: int) -> tuple[Tensor, Decisions]:
+        """The indices of one part's decisions, and those decisions."""
+        observations, hands, _, actions, features, width = self._decisions
+        own = slice(*self._cuts[number : number + 2])
+        chosen, rows = self._order[own], self._rows[slice(*self._row_cuts[number : number + 2])]
+        seen = observations.index_select(0, chosen), hands.index_select(0, chosen)
+        legal = actions.index_select(0, rows), features.index_select(0, rows)
+        return chosen, Decisions(*seen, self._sizes[own], *legal, width)

@@ -1,0 +1,154 @@
+"""The built-in networks. They have the form of a custom one."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from casino_env.core.encoding.afterstate_slices import AFTERSTATE, AT, BASIC_SIZE, WON_POINT
+from casino_env.core.encoding.observations import OBSERVATION
+from casino_env.core.encoding.previews import PREVIEW
+from casino_env.core.rules.layout import ACTIONS, SEATS
+
+from ...storage.networks import DEFAULT_WIDTHS, NetworkSettings
+from ..afterstate_inference import HEADS, LOGIT, SHARES, VALUE
+from ..appraisers import VALUE_UNIT
+
+_ROW_STEP = 256  # oneDNN compiles its bf16 kernels anew for each shape, so the shapes are kept few
+
+
+def relu_layers(widths: Sequence[int]) -> nn.Sequential:
+    return nn.Sequential(
+        *(m for a, b in pairwise(widths) for m in (nn.Linear(a, b), nn.ReLU(True)))
+    )
+
+
+class AfterstateNetwork(nn.Module):
+    """The default network: one small MLP, which scores the afterstate of each legal action.
+
+    Saved by `save_model`, it plays and searches in compiled code, with no trust and no torch. A
+    subclass is a custom network.
+
+    Args:
+        widths: Of its 1 to 8 hidden layers.
+
+    Attributes:
+        precision: `torch.bfloat16` makes torch multiply its wide layers in that type.
+    """
+
+    inputs = ("afterstates",)
+    scale: Tensor
+    shares: Tensor
+
+    def __init__(self, widths: Sequence[int] = DEFAULT_WIDTHS) -> None:
+        super().__init__()
+        self.widths = widths = NetworkSettings.parse({"widths": widths}).widths
+        self.precision = torch.float32
+        self.basic = nn.Linear(BASIC_SIZE, widths[0])
+        # The features that only some games use have a layer of their own, which starts at zero. So
+        # an option or a score that training never showed adds no noise, and `classic` can skip it.
+        self.further = nn.Linear(AFTERSTATE.size - BASIC_SIZE, widths[0], bias=False)
+        self.hidden = relu_layers(widths)
+        self.head = nn.Linear(widths[-1], HEADS)
+        # The points that a move wins go round the layers, to the logit and the value.
+        self.won = nn.Parameter(torch.tensor([2.0, 1.0, 0.0, 0.0]))
+        self.register_buffer("scale", torch.tensor(AFTERSTATE.scales()))
+        self.register_buffer("shares", torch.tensor(SHARES), persistent=False)
+        nn.init.zeros_(self.further.weight)
+        self.head.weight.data *= 0.1
+
+    def forward(self, afterstates: Tensor, games: Tensor, actions: Tensor) -> tuple[Tensor, Tensor]:
+        """A logit and the mover's value, in units of 4 points, for each of L legal actions.
+
+        Args:
+            afterstates: int8 (L, F), the features of `views.afterstates()`.
+            games: (L,), which it does not read.
+            actions: The same.
+        """
+        heads = self._heads(afterstates)
+        return heads[:, LOGIT], heads[:, VALUE] / VALUE_UNIT
+
+    def by_seat(self, afterstates: Tensor) -> tuple[Tensor, Tensor]:
+        """The logits (L,) of `afterstates`, and every seat's value (L, 4), in points.
+
+        Seats go clockwise from the mover. With three or four sides, train on these values: they
+        also say how the others share what the mover gains.
+        """
+        heads, shares = self._heads(afterstates), self.shares[:1]
+        if afterstates.shape[1] > BASIC_SIZE:
+            seating = afterstates[:, AT.players] + afterstates[:, AT.partnerships]
+            shares = self.shares[seating.long()]
+        # The mover's value learns from the mover's returns alone.
+        own = heads[:, VALUE : VALUE + 1]
+        parts = torch.cat([own.detach(), heads[:, VALUE + 1 :]], 1)
+        return heads[:, LOGIT], torch.cat([own, (parts[:, :, None] * shares[:, :, 1:]).sum(1)], 1)
+
+    def matrices(self) -> list[Tensor]:
+        """The weights between wide layers."""
+        return [m.weight for m in (self.basic, *self.hidden) if isinstance(m, nn.Linear)]
+
+    def _heads(self, features: Tensor) -> Tensor:
+        """(L, HEADS) outputs for `features`, of which the basic ones may come alone."""
+        (count, size), weight = features.shape, self.basic.weight
+        won = features[:, AT.won, None] * (self.won / WON_POINT)
+        if size != BASIC_SIZE:
+            weight = torch.cat([weight, self.further.weight], 1)
+        if rough := self.precision != torch.float32:
+            features = functional.pad(features, (0, 0, 0, -count % _ROW_STEP))
+        with torch.autocast(features.device.type, torch.bfloat16, rough):
+            features = features.to(self.precision if rough else weight.dtype)
+            first = functional.linear(features, weight * self.scale[:size], self.basic.bias)
+            hidden = self.hidden(first.relu_())
+        return torch.add(won, self.head(hidden.to(weight.dtype)[:count]), alpha=VALUE_UNIT)
+
+
+class PreviewNetwork(nn.Module):
+    """Adds a trunk on the observation to each legal action's preview and embedding."""
+
+    inputs = ("observation", "previews")
+
+    def __init__(self, hidden: Sequence[int], action_hidden: Sequence[int]) -> None:
+        super().__init__()
+        self.trunk = relu_layers([OBSERVATION.size, *hidden])
+        self.context = nn.Linear(hidden[-1], action_hidden[0])
+        self.preview = nn.Linear(PREVIEW.size, action_hidden[0], bias=False)
+        self.embedding = nn.Embedding(ACTIONS, action_hidden[0])
+        self.scorer = relu_layers(action_hidden)
+        self.logit = nn.Linear(action_hidden[-1], 1)
+        self.action_value = nn.Linear(action_hidden[-1], SEATS)
+        self.value = nn.Linear(hidden[-1], SEATS)
+        nn.init.zeros_(self.embedding.weight)
+        nn.init.zeros_(self.logit.weight)
+        scale_inputs(self)
+
+    def forward(
+        self, observations: Tensor, previews: Tensor, games: Tensor, actions: Tensor
+    ) -> tuple[Tensor, Tensor]:
+        """(N, O) observations and L legal actions give (L,) logits and (N, 4) values."""
+        trunk = self.trunk(observations)
+        rows = self.preview(previews) + self.context(trunk).index_select(0, games)
+        rows = self.scorer(torch.relu(rows + self.embedding.weight.index_select(0, actions)))
+        logits = self.logit(rows).squeeze(1)
+        # A position is worth what its likely actions are, so the critic reads the previews too.
+        weights = logits.detach().clamp(-30, 30).exp().unsqueeze(1)
+        sums = trunk.new_zeros(len(trunk), SEATS + 1)
+        sums = sums.index_add(0, games, torch.cat([weights * self.action_value(rows), weights], 1))
+        return logits, self.value(trunk) + sums[:, :SEATS] / sums[:, SEATS:]
+
+
+def scale_inputs(network: nn.Module) -> None:
+    """Have a network's `forward` get the observation and the previews as floats of about 1."""
+    for name, layout in (("_observation_scale", OBSERVATION), ("_preview_scale", PREVIEW)):
+        network.register_buffer(name, torch.tensor(layout.scales()), persistent=False)
+    network.register_forward_pre_hook(_scaled)
+
+
+def _scaled(network: nn.Module, inputs: tuple[Tensor, ...]) -> tuple[Tensor, ...]:
+    observations, previews, *rest = inputs
+    return (
+        observations.float().mul_(network.get_buffer("_observation_scale")),
+        previews.float().mul_(network.get_buffer("_preview_scale")),
+        *rest,
+    )

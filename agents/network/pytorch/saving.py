@@ -1,0 +1,209 @@
+"""Writes torch networks to model files, and makes them again from those."""
+
+import random
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import safetensors.torch
+import torch
+from torch import Tensor, nn
+
+from casino_env import CasinoError, Rules, SelfPlayEnv
+from casino_env.core.states import Records
+from casino_env.rules import RulesLike
+from casino_env.support.importing import summary
+from casino_env.support.text import exists, quoted, quoted_path, to_path
+from casino_env.support.torch_threads import one_torch_thread
+
+from ...storage.models import EXTRA, NETWORK, ModelFile, read_model, write_model
+from ...storage.networks import NetworkSettings
+from ..appraisers import NO_WEIGHTS, NotANumber
+from .judging import appraiser_of, decisions_for, outputs
+from .making import device_of, inputs_of, make_network, settings_of, torch_defaults
+
+_GAMES, _STEPS, _STRIDE = 4, 160, 5  # the positions on which a copy is tried: some deals of a match
+# How far a copy's outputs may differ, as a share of the largest: in fp32 on the CPU, or otherwise.
+_EXACT, _ROUGH = 1e-5, 3e-2
+_GIVE_OPTIONS = 'Give the arguments that it was made with, as in options={"width": 64}'
+
+
+def save_model(
+    network: nn.Module,
+    path: str | Path,
+    *,
+    rules: RulesLike = "classic",
+    options: Mapping[str, Any] | None = None,
+    values: str | None = "margin",
+) -> None:
+    """Write a model file that gives the outputs of `network`. Every command then takes its path.
+
+    The file of a custom network names its class, so its spec is `PATH:trust=true`, and loading it
+    imports that code. A script that defines the class must therefore do its work under
+    `if __name__ == "__main__":`.
+
+    Args:
+        network: An `AfterstateNetwork`, or a custom network of a class at the top level of a `.py`
+            file. It is not changed.
+        path: The file. It may replace one that `save_model` wrote. Its folders are made.
+        rules: Those that it was trained on. Under others it plays with a warning.
+        options: The keyword arguments that a custom network was made with: numbers, text, flags
+            and lists.
+        values: What its values were trained for: `"margin"`, the margin still to gain in the deal,
+            which search and `move_values` need; a word for anything else, such as `"win"`; or
+            `None` if they were not trained.
+
+    Raises:
+        CasinoError: The network cannot be made again from its class and `options`, gives NaN, or
+            cannot be written. An earlier file is then kept.
+    """
+    settings = settings_of(network, options)
+    file, rules = to_path(path), Rules.load(rules)
+    if not isinstance(values, str | None):
+        raise CasinoError(f'values must be text, such as "margin", or None; not {quoted(values)}.')
+    training = {"episode": "deal", "reward": values and values.strip().lower()}
+    try:
+        _check_replaceable(file)
+        copy = checked_copy(network, settings, rules)
+        file.parent.mkdir(parents=True, exist_ok=True)
+        write_network(file, copy, [rules], training)
+    except OSError as error:
+        raise _not_written(file, error.strerror) from None
+
+
+def write_network(
+    path: Path,
+    network: nn.Module,
+    rules: Sequence[Rules],
+    training: Mapping[str, Any],
+    extra: Mapping[str, Tensor] = {},
+    settings: NetworkSettings | None = None,
+) -> None:
+    """A model file or, with `extra` tensors, a checkpoint. The first of `rules` is the main one."""
+    tensors = {NETWORK + name: tensor for name, tensor in network.state_dict().items()}
+    tensors |= {EXTRA + name: tensor for name, tensor in extra.items()}
+    # Cloned, because safetensors refuses the shared weights that a custom network may have.
+    copies = {name: t.detach().cpu().clone().contiguous() for name, t in tensors.items()}
+    settings, save = settings or settings_of(network), partial(safetensors.torch.save, copies)
+    write_model(path, settings, inputs_of(network), rules, training, save)
+
+
+def load_network(model: ModelFile, trust: bool = False, code: str | None = None) -> nn.Module:
+    """On the CPU. A custom network's code runs only with `trust`, or if `code` names it."""
+    settings = model.allowed(trust, code)
+    fix = "Has the network's code changed?" if model.code else "Copy the file again."
+    with torch_defaults():
+        weights = model.tensors(NETWORK, safetensors.torch.load)
+    try:
+        return _filled(
+            settings, weights, f"Its weights do not fit the network that it names. {fix}"
+        )
+    except CasinoError as error:
+        raise model.refusal(error) from None
+
+
+@torch_defaults()
+def load_extra(model: ModelFile) -> dict[str, Tensor]:
+    """A checkpoint's tensors that are not the network's."""
+    return model.tensors(EXTRA, safetensors.torch.load)
+
+
+def checked_copy(network: nn.Module, settings: NetworkSettings, rules: Rules) -> nn.Module:
+    """The network as loading would make it. One that would answer otherwise is refused."""
+    name = type(network).__name__
+    fix = _GIVE_OPTIONS if settings.custom else "To change its layers, make a subclass"
+    misfit = f"The weights do not fit a new {name}. {fix}."
+    copy = _filled(settings, network.state_dict(), misfit, type(network))
+    states, logs = _positions(rules)
+    with _generators_kept():
+        appraiser_of(copy).appraise(states, logs)
+    with torch_defaults():
+        found = _outputs(copy, states, logs)
+    types = {getattr(network, "precision", None), *(p.dtype for p in network.parameters())}
+    rough = device_of(network).type != "cpu" or types & {torch.bfloat16, torch.float16}
+    for wanted, own in zip(_outputs(network, states, logs), found, strict=True):
+        most = (_ROUGH if rough else _EXACT) * np.abs(own[np.isfinite(own)]).max(initial=1e-3)
+        if wanted.shape != own.shape or not np.allclose(wanted, own, 0, most):
+            raise CasinoError(
+                f"A new {name} with the same weights gives other outputs. {fix}; and keep whatever "
+                "else its outputs depend on in parameters or buffers."
+            )
+    return copy
+
+
+@one_torch_thread()
+def _filled(
+    settings: NetworkSettings,
+    weights: Mapping[str, Tensor],
+    misfit: str,
+    own_class: type | None = None,
+) -> nn.Module:
+    with _generators_kept(), torch.inference_mode(False):
+        network = make_network(settings, own_class)
+        try:
+            network.load_state_dict(weights)
+        except RuntimeError:
+            raise CasinoError(misfit) from None
+    # A constant, such as a mask, may well hold -inf.
+    if not all(p.isfinite().all() for p in network.parameters() if p.requires_grad):
+        raise NotANumber(NO_WEIGHTS)
+    return network.eval()
+
+
+def _positions(rules: Rules) -> tuple[Records, Records]:
+    """The states and logs of some random play."""
+    env, rng, seen = SelfPlayEnv(_GAMES, rules=rules, episode="match"), np.random.default_rng(0), []
+    masks = env.reset(seed=0)[1]["action_mask"]
+    for step in range(_STEPS):
+        seen += [env.views()] if step % _STRIDE == 0 else []
+        masks = env.step((masks * (1 + rng.random(masks.shape))).argmax(1))[-1]["action_mask"]
+    return np.concatenate([v._states for v in seen]), np.concatenate([v._logs for v in seen])
+
+
+def _outputs(network: nn.Module, states: Records, logs: Records) -> list[np.ndarray]:
+    """In eval mode. The network is left in the modes that it had."""
+    modes = {module: module.training for module in network.modules()}
+    try:
+        with torch.no_grad(), one_torch_thread(), _generators_kept(device_of(network)):
+            decisions = decisions_for(network, states, logs)[0]
+            answer = outputs(network.eval(), decisions, decisions.games_and_slots()[0])
+        return [part.detach().cpu().numpy() for part in answer]
+    except CasinoError:
+        raise
+    except Exception as error:
+        raise CasinoError(f"The network failed to play. {summary(error)}") from error
+    finally:
+        for module, training in modes.items():
+            module.training = training
+
+
+@contextmanager
+def _generators_kept(device: torch.device | None = None) -> Iterator[None]:
+    """Making or trying a network must not disturb the caller's random streams."""
+    in_python, in_numpy = random.getstate(), np.random.get_state()  # noqa: NPY002
+    try:
+        with torch.random.fork_rng([device] if device and device.type == "cuda" else []):
+            yield
+    finally:
+        random.setstate(in_python)
+        np.random.set_state(in_numpy)  # noqa: NPY002
+
+
+def _check_replaceable(file: Path) -> None:
+    if not exists(file):
+        return
+    if file.is_dir():
+        raise _not_written(file, "it is a folder")
+    try:
+        of_a_run = file.stat().st_size and "decisions" in read_model(file).training
+    except CasinoError:
+        raise _not_written(file, "it is there, and is not a model") from None
+    if of_a_run:
+        raise _not_written(file, "it is the model of a training run")
+
+
+def _not_written(file: Path, reason: str | None) -> CasinoError:
+    return CasinoError(f"Cannot write {quoted_path(file)}: {reason}. Name another file.")
