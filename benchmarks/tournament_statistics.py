@@ -11,6 +11,7 @@ import numpy as np
 from scipy import stats
 
 from casino_agents.arena.chunks import LUCK, Outcome
+from casino_agents.arena.dispatch import play_chunks
 from casino_agents.arena.match import DRAW, MARGIN, WIN
 from casino_agents.arena.plan import Chunk, Plan, SequentialSettings
 from casino_agents.arena.request import Request
@@ -18,7 +19,6 @@ from casino_agents.arena.statistics.ratings import fit, rate
 from casino_agents.arena.statistics.sequential import UNDECIDED, SequentialTest
 from casino_agents.arena.tally import Tally
 from casino_agents.support.cores import usable_cores
-from casino_agents.workers.process_pool import play_chunks
 
 SEED = 2026
 AGENTS = ["mcts:simulations=20", "greedy", "random"]

@@ -15,6 +15,7 @@ from .game import Game
 from .models import ask
 from .move import Move, as_move, from_record
 from .notation.legality import legal_record
+from .support.pickling import CarriesCode
 from .support.text import quoted
 from .view import View, Views
 
@@ -26,7 +27,7 @@ class Agent(Protocol):
         """A legal move for the seat of `view`: a `Move`, or its text."""
 
 
-class BatchAgent:
+class BatchAgent(CarriesCode):
     """The form in which the engine runs every agent: views in, whole moves out.
 
     An agent's randomness comes from each view's own stream. Its moves therefore depend on the

@@ -131,17 +131,18 @@ def _leading_path(text: str) -> str:
     return text
 
 
-@dataclass(frozen=True)
+@dataclass
 class _Maker:
     """Calls a spec's class with its options, and with `rules` and `seed` if it takes them."""
 
     spec: Spec
     rules: Rules | None
     seed: int | None
+    factory: Callable[..., Any] | None = None  # kept: the file or the current folder may change
 
     def __call__(self) -> Any:
         try:
-            factory = self._factory()
+            factory = self.factory = self.factory or self._factory()
             with one_torch_thread() if self.spec.source is None else nullcontext():
                 return factory(**self._arguments(factory))
         except CasinoError:

@@ -12,7 +12,8 @@ from casino_env.support.text import exists, printable, quoted, quoted_path, to_i
 
 from ..support.callbacks import check_callback, says_stop
 from ..support.shell import command
-from ..workers.cluster.pool import MAX_WORKERS, ClusterError
+from ..workers.cluster.address import ClusterError
+from ..workers.pool import MAX_WORKERS
 from .plan import Plan
 from .progress import TournamentProgress, progress_of
 from .reports.terminal import ProgressDisplay, plain_console, print_results

@@ -11,9 +11,10 @@ from casino_env.support.text import quoted_path, to_path
 
 from ..storage.files import sha256_of
 from ..workers.hosting.host import users_part
-from ..workers.hosting.hosted import Hosted, HostedBot, try_out
+from ..workers.hosting.hosted import Hosted, HostedBot, survey
 from ..workers.hosting.libraries import Libraries
-from ..workers.hosting.programs import HostedProgram, own_file
+from ..workers.hosting.programs import HostedProgram
+from ..workers.identity import identify
 
 USER = "user"
 INSTANT = ("random", "greedy")
@@ -53,9 +54,9 @@ def enter(name: str, spec: str, rules: Rules, time_limit: float) -> Entrant:
     file: str | Path | None
     if parsed.is_program:
         load(spec).close()
-        kind, file = EXEC, own_file(parsed.options["command"])
+        kind, file = EXEC, identify(spec).file
     elif users_part(spec):
-        kind, (file, libraries) = USER, try_out(spec, rules, time_limit)
+        kind, file, libraries = USER, identify(spec).file, survey(spec, rules, time_limit)
     else:
         kind, agent = parsed.name, load(spec, rules)
         game = Game(rules, seed=0)

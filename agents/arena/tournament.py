@@ -18,11 +18,9 @@ from casino_env import CasinoError, CasinoWarning
 from casino_env.support.text import quoted_path
 
 from ..storage.files import claim_new_folder, naming, write_atomically
-from ..support.cores import usable_cores
 from ..support.notices import recording_warnings
-from ..workers.cluster import pool as cluster
-from ..workers.cluster.address import check_address
-from ..workers.process_pool import play_chunks
+from ..workers.cluster.address import Cluster, check_address
+from .dispatch import play_chunks
 from .earlier import CannotKeep, Kept, differences, keep, read_whole, settings_in
 from .journal import Journal
 from .plan import Chunk, Plan
@@ -226,10 +224,7 @@ def _play(
                     yield plan.chunk(pairing, first)
 
     catch_up(*tallies)
-    if ray is None:
-        outcomes = play_chunks(plan, unplayed(), workers or usable_cores())
-    else:
-        outcomes = cluster.play_chunks(plan, unplayed(), workers, ray, partial(_warn, journal))
+    outcomes = play_chunks(plan, unplayed(), workers, Cluster.of(ray), partial(_warn, journal))
     with closing(outcomes):
         for outcome in outcomes:
             journal.add(outcome)

@@ -1,16 +1,15 @@
 """Imports what a user names as `module:Name` or `path/to/file.py:Name`, and optional extras."""
 
-import hashlib
 import importlib
 import importlib.util
 import inspect
-import os
 import sys
 from pathlib import Path
 from types import ModuleType
 from typing import Any
 
 from ..errors import CasinoError
+from .folders import OURS, Folder, installed, own_name, place_of
 from .text import advice, exists, printable, quoted, quoted_path, to_path
 
 
@@ -60,29 +59,38 @@ def is_module(name: str) -> bool:
     return here or top in sys.modules or importlib.util.find_spec(top) is not None
 
 
+def module_folder(name: str) -> Path:
+    """The folder that a dotted name is imported from. This imports nothing."""
+    top, here = name.partition(".")[0], Path.cwd()
+    spec = installed(top)
+    if spec is None or (spec.origin is None and (exists(here / top) or exists(here / f"{top}.py"))):
+        return here  # the `casino` command looks there too, as `python script.py` would
+    return place_of(spec).parent
+
+
+def source_of(kind: type) -> str | None:
+    """What `import_object` takes to get a class again: its module in a package, or its file."""
+    module = sys.modules.get(kind.__module__)
+    file, spec = getattr(module, "__file__", None) or "", getattr(module, "__spec__", None)
+    if not (file.endswith(".py") and exists(Path(file)) and kind.__qualname__ == kind.__name__):
+        return None
+    return own_name(spec.name) if spec and own_name(spec.parent) else file
+
+
 def _import(name: str) -> ModuleType:
-    # The `casino` command finds a module in the current folder, as `python script.py` would.
-    if (here := os.getcwd()) not in sys.path:  # noqa: PTH109
-        sys.path.append(here)
-    return importlib.import_module(name)
+    if name.partition(".")[0] in OURS:
+        return importlib.import_module(name)
+    folder = Folder.at(Path.cwd())
+    if module_folder(name) != folder.path:
+        return importlib.import_module(name)
+    folder.refresh()
+    return folder.import_module(name)
 
 
 def _import_file(path: Path) -> ModuleType:
     if not exists(path):
         raise CasinoError(f"There is no file {quoted_path(path)}. Check the path.")
     path = path.resolve()
-    source = path.read_bytes()
-    name = "casino_bot_" + hashlib.sha256(os.fsencode(path) + source).hexdigest()[:12]
-    if name not in sys.modules:
-        spec = importlib.util.spec_from_file_location(name, path)
-        assert spec
-        if str(path.parent) not in sys.path:  # so that it can import the files beside it
-            sys.path.append(str(path.parent))
-        module = sys.modules[name] = importlib.util.module_from_spec(spec)
-        try:
-            # Not through cached bytecode, which misses an edit of the same size within a second.
-            exec(compile(source, str(path), "exec", dont_inherit=True), vars(module))
-        except BaseException:
-            del sys.modules[name]
-            raise
-    return sys.modules[name]
+    folder = Folder.at(path.parent)
+    folder.refresh()
+    return folder.import_file(path)

@@ -1,34 +1,37 @@
 """Trains a sweep's unfinished runs. One that fails does not stop the others."""
 
-import itertools
+import functools
 import warnings
-from collections import Counter, deque
-from collections.abc import Iterable
-from contextlib import ExitStack
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import replace
+
+import torch
 
 from casino_env import CasinoError, CasinoWarning
 from casino_env.support.text import exists, printable
 
 from ...support.callbacks import says_stop
+from ...support.cores import usable_cores
 from ...support.shell import command
-from ...workers.cluster.address import check_address
-from ...workers.cluster.connection import ClusterError
-from ...workers.process_pool import ATTEMPTS
+from ...workers.cluster.address import Cluster, ClusterError
+from ...workers.cluster.crew import RayCrew
+from ...workers.pool import ATTEMPTS, Answer, Crew, Deaths, LocalCrew, Pool
 from ..outcome import Callback, RunProgress, RunResult, stored_result
-from ..request import MAX_RUNS, Request
+from ..request import Request
 from ..run.config import Config, load_config
 from ..run.folder import RunFolder, writing
 from ..run.process import Stopped, deferred_signals
+from . import worker
 from .display import SweepDisplay
+from .luggage import Luggage, pack, store_files
 from .plan import new_plan, resumed_plan
-from .pools import LocalPool, News, RayPool, open_pool
 from .worker import Report, Stage
 
 
 def run_sweep(request: Request, callback: Callback, verbose: bool) -> list[RunResult]:
     """Raises `Stopped` after a signal, and `CasinoError` at the end if any run failed."""
-    ray = None if request.ray is None else check_address(request.ray)
+    cluster = Cluster.of(request.ray, (), verbose)
     with ExitStack() as held:
         if request.resume:
             sweep = RunFolder(request.source)
@@ -40,11 +43,13 @@ def run_sweep(request: Request, callback: Callback, verbose: bool) -> list[RunRe
         with writing("try again"):
             plan.write(sweep)
         runs = dict(plan.runs(sweep))
-        go_on = command("casino", "train", sweep.path, "--resume", *["--ray", ray] * bool(ray))
+        go_on = command(
+            "casino", "train", sweep.path, "--resume", *(cluster.flags if cluster else ())
+        )
         display = SweepDisplay(sweep, list(runs), verbose)
         schedule = _Schedule((run for run in runs if not exists(run.result)), display, callback)
         try:
-            schedule.run(ray, request.workers or MAX_RUNS)
+            schedule.run(cluster, request.workers)
         except ClusterError as error:
             raise CasinoError(
                 f"{error}\nEach run's last checkpoint is kept, and without --ray the rest train "
@@ -64,15 +69,19 @@ def run_sweep(request: Request, callback: Callback, verbose: bool) -> list[RunRe
     return results
 
 
-@dataclass
-class _Busy:
-    run: RunFolder
-    until_done: ExitStack
-    unsaved: bool = False  # whether ending its worker would lose anything
+def runs_at_once(configs: Sequence[Config]) -> int:
+    """On this machine."""
+    on_gpu = any(config.device != "cpu" for config in configs) and torch.cuda.is_available()
+    return 1 if on_gpu else max(usable_cores() // _cores_a_run(configs), 1)
+
+
+def _cores_a_run(configs: Sequence[Config]) -> int:
+    alone = usable_cores()  # for a run that was planned for a GPU, and so has no share
+    return max(max(config.threads or alone, config.stepping_threads or 0) for config in configs)
 
 
 class _Schedule:
-    """A run goes to a worker only once that is ready, so none waits behind a busy node."""
+    """A dead worker's run goes on from its last checkpoint."""
 
     def __init__(
         self, runs: Iterable[RunFolder], display: SweepDisplay, callback: Callback
@@ -80,48 +89,38 @@ class _Schedule:
         self.signals: list[int] = []
         self.raised: Exception | None = None  # by the callback
         self.errors: dict[RunFolder, str] = {}
-        self._display, self._callback, self._halted = display, callback, False
-        self._waiting = deque(runs)
-        self._coming: set[int] = set()
-        self._busy: dict[int, _Busy] = {}
+        self._runs, self._display, self._callback = list(runs), display, callback
+        self._halted = False
+        self._unsaved: set[RunFolder] = set()  # those that ending their workers would set back
         self._latest: dict[RunFolder, RunProgress] = {}
-        self._deaths = Counter[RunFolder | None]()  # None for workers that had no run yet
-        self._held = ExitStack()  # so that an error frees the runs' locks
-        self._warned: set[str] = set()
+        self._locks: dict[RunFolder, ExitStack] = {}  # of the runs that are on nodes
+        self._warn = functools.cache(functools.partial(warnings.warn, category=CasinoWarning))
 
     @property
     def stopping(self) -> bool:
         return bool(self._halted or self.signals)
 
-    def run(self, ray: str | None, most: int) -> None:
-        configs = []
-        for run in list(self._waiting):
-            try:
-                configs.append(load_config(run.config)[0])
-            except CasinoError as error:
-                self._waiting.remove(run)
-                self._end(run, str(error))
-        if not configs:
+    def run(self, cluster: Cluster | None, most: int | None) -> None:
+        configs = dict[RunFolder, Config]()
+        for run in self._runs:
+            with self._failing_alone(run):
+                configs[run] = load_config(run.config)[0]
+        if not (planned := list(configs.values())):
             return
-        with (
-            deferred_signals() as self.signals,
-            self._held,
-            open_pool(configs, ray) as pool,
-            self._display.showing(len(configs), ray),
-        ):
-            slots = itertools.count()
-            while self._busy or (self._waiting and not self.stopping):
-                room = min(pool.capacity, most) - len(self._busy)
-                while not self.stopping and len(self._coming) < min(room, len(self._waiting)):
-                    self._coming.add(slot := next(slots))
-                    pool.hire(slot)
-                with writing():
-                    event = pool.receive()
-                if event and event[0] in self._coming | self._busy.keys():
-                    self._handle(pool, *event)
-                for slot, busy in list(self._busy.items()):
-                    if self.stopping and not busy.unsaved:
-                        self._release(pool, slot)
+        with deferred_signals() as self.signals, ExitStack() as held:
+            crew: Crew = LocalCrew(worker.__name__, runs_at_once(planned))
+            runs, folder_on_node = iter(configs), None
+            if cluster:
+                packer, cpus = pack(planned), _cores_a_run(planned)
+                crew = RayCrew(worker.__name__, cluster, packer, self._warn, cpus)
+                runs, folder_on_node = self._locked(runs, held), packer.folder
+            held.callback(crew.close)
+            held.enter_context(self._display.showing(len(planned), cluster and cluster.address))
+            for answer in (pool := Pool(crew, folder_on_node, runs, most)):
+                if answer:
+                    self._handle(pool, answer)
+                if self.stopping:
+                    pool.stop(keep=self._unsaved)
 
     def result(self, run: RunFolder, config: Config) -> RunResult:
         if finished := stored_result(run):
@@ -129,33 +128,34 @@ class _Schedule:
         at = self._latest.get(run, RunProgress(run.path, 0, 0.0, 0.0))
         return RunResult(run.path, config.model_dump(mode="json"), False, at.decisions, at.seconds)
 
-    def _handle(self, pool: LocalPool | RayPool, slot: int, news: Report | News) -> None:
-        self._coming.discard(slot)
-        if news is News.DEAD:
-            return self._bury(self._release(pool, slot))
-        if isinstance(news, Report):
-            busy = self._busy[slot]
-            self._take(busy.run, news)
-            if news.stage is not Stage.ENDED:
-                busy.unsaved = news.stage is Stage.TRAINING
-                return pool.send(slot, not self.stopping)
-            self._busy.pop(slot).until_done.close()
-            self._end(busy.run, None if self.stopping else news.error)
-        while self._waiting and not self.stopping:
-            busy = self._busy[slot] = _Busy(self._waiting.popleft(), ExitStack())
-            self._held.push(busy.until_done)
-            try:
-                return pool.start(slot, busy.run, busy.until_done)
-            except CasinoError as error:
-                self._busy.pop(slot).until_done.close()
-                self._end(busy.run, str(error))
-        pool.dismiss(slot)
+    def _locked(self, runs: Iterable[RunFolder], held: ExitStack) -> Iterator[RunFolder]:
+        """A node can lock only its copy of a folder."""
+        for run in runs:
+            with self._failing_alone(run):
+                self._locks[run] = lock = held.enter_context(ExitStack())
+                lock.enter_context(run.locked())
+                run.remove_partial_files()
+                yield run
+
+    def _handle(self, pool: Pool[RunFolder], answer: Answer[RunFolder]) -> None:
+        run, report = answer.job, answer.content
+        if isinstance(report, Deaths):
+            why = f"Its process died {ATTEMPTS} times. If memory ran out, use fewer --workers."
+            return self._end(run, why)
+        if isinstance(report, Exception):
+            return self._end(run, f"{answer.where}{report}")
+        self._take(run, report)
+        if answer.done:
+            error = report.error and answer.where + report.error
+            return self._end(run, None if self.stopping else error)
+        (self._unsaved.add if report.stage is Stage.TRAINING else self._unsaved.discard)(run)
+        pool.reply(run, Luggage.of(run) if report.stage is Stage.ARRIVING else not self.stopping)
 
     def _take(self, run: RunFolder, report: Report) -> None:
+        with writing():
+            store_files(run, report.files)
         for message in report.warnings:
-            if message not in self._warned:
-                self._warned.add(message)
-                warnings.warn(message, CasinoWarning, stacklevel=1)
+            self._warn(message)
         for progress in report.updates:
             self._latest[run] = progress = replace(progress, folder=run.path)
             self._display.advance(run, progress)
@@ -165,25 +165,15 @@ class _Schedule:
                 except Exception as error:
                     self.raised, self._halted = error, True
 
-    def _release(self, pool: LocalPool | RayPool, slot: int) -> RunFolder | None:
-        pool.dismiss(slot)
-        if busy := self._busy.pop(slot, None):
-            busy.until_done.close()
-        return busy.run if busy else None
-
-    def _bury(self, run: RunFolder | None) -> None:
-        """A dead worker's run goes on from its last checkpoint."""
-        self._deaths[run] += 1
-        if run and self._deaths[run] < ATTEMPTS:
-            self._waiting.appendleft(run)
-        elif run:
-            self._end(
-                run, f"Its process died {ATTEMPTS} times. If memory ran out, use fewer --workers."
-            )
-        elif self._deaths[run] == ATTEMPTS:
-            raise ClusterError(f"Ray's workers died {ATTEMPTS} times while starting. See its logs.")
+    @contextmanager
+    def _failing_alone(self, run: RunFolder) -> Iterator[None]:
+        try:
+            yield
+        except CasinoError as error:
+            self._end(run, str(error))
 
     def _end(self, run: RunFolder, error: str | None) -> None:
+        self._locks.pop(run, ExitStack()).close()
         if error:
             self.errors[run] = error
         self._display.end(run, error)

@@ -1,53 +1,40 @@
 """A process that trains one run after another.
 
-It is sent a `Job`, and answers with a `Report`. Each report but a run's last is answered with
-whether to go on. Waiting for that is not charged to the budget.
+It answers each run with `Report`s. The first gets the run's `Luggage` in reply on a node, and the
+others but the last whether to go on. Waiting for that is not charged to the budget.
 """
 
-import os
-import pickle
 import shutil
 import traceback
 import warnings
-from collections.abc import Iterable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from enum import Enum
-from pathlib import Path
+from functools import partial
 from time import monotonic
-from typing import NamedTuple
 
 from casino_env import CasinoError, CasinoWarning
 from casino_env.support.importing import summary
 
-from ...workers.cluster.shipping import FOLDER, ROOT
+from ...workers.cluster.shipping import Mirror
 from ...workers.hosting.processes import Link
+from ...workers.pool import ask, serve_jobs
 from ..outcome import RunProgress
 from ..run import loop
 from ..run.folder import RunFolder
 from ..run.process import Stopped
+from .luggage import Files, Stamps, read_files, saved_files
 
 _REPORT_SECONDS = 0.5
 
-Files = dict[str, bytes]  # by their paths in a run's folder
-Stage = Enum("Stage", ["TRAINING", "MEASURING", "ENDED"])  # a run is saved before it is measured
-
-
-class Luggage(NamedTuple):
-    """What a run needs on a node of a cluster, where paths start with `ROOT`."""
-
-    overrides: list[str]
-    current_folder: str
-    files: Files
-
-
-class Job(NamedTuple):
-    folder: str
-    luggage: Luggage | None = None
+# A run is saved before it is measured.
+Stage = Enum("Stage", ["ARRIVING", "TRAINING", "MEASURING", "ENDED"])
 
 
 @dataclass
 class Report:
-    stage: Stage = Stage.TRAINING
+    stage: Stage = Stage.ARRIVING
     updates: list[RunProgress] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
     files: Files = field(default_factory=dict)  # those that a node has saved since its last report
@@ -55,33 +42,26 @@ class Report:
 
 
 def serve(link: Link) -> None:
-    root = str(Path(FOLDER).resolve())
-    while True:
-        _Trainer(link, pickle.loads(link.receive()), root).work()
+    serve_jobs(link, partial(_trainer, link))
 
 
-def read_files(folder: RunFolder, paths: Iterable[Path] | None = None) -> Files:
-    """By default, all that resuming needs."""
-    paths = (folder.config, *_saved_files(folder)) if paths is None else paths
-    return {path.relative_to(folder.path).as_posix(): path.read_bytes() for path in paths}
-
-
-def _saved_files(folder: RunFolder) -> dict[Path, tuple[int, int]]:
-    """With their times and sizes, in an order for copying: none is ahead of those before it."""
-    logs, snapshots = folder.logs.glob("events.*"), folder.snapshots.glob("*.safetensors")
-    last = (folder.metrics, folder.checkpoint, folder.model, folder.result)
-    stats = {path: path.stat() for path in (*sorted(logs), *snapshots, *last) if path.exists()}
-    return {path: (stat.st_mtime_ns, stat.st_size) for path, stat in stats.items()}
+@contextmanager
+def _trainer(link: Link, folder_on_node: str | None) -> Iterator[Callable[[RunFolder], Report]]:
+    mirror = Mirror(folder_on_node) if folder_on_node else None
+    yield lambda folder: _Trainer(link, folder, mirror).work()
 
 
 class _Trainer:
-    def __init__(self, link: Link, job: Job, root: str) -> None:
-        self._link, self._luggage, self._root = link, job.luggage, root
-        self._folder = RunFolder(Path(job.folder.replace(ROOT, root)))
+    def __init__(self, link: Link, folder: RunFolder, mirror: Mirror | None) -> None:
+        self._link, self._folder, self._mirror = link, folder, mirror
+        self._overrides: list[str] = []
+        self._sent: Stamps = {}
+        if mirror:
+            self._folder, self._overrides = ask(link, Report()).unpack(mirror)
+            self._sent = saved_files(self._folder)
         self._report, self._reported = Report(), monotonic()
-        self._sent: dict[Path, tuple[int, int]] = {}
 
-    def work(self) -> None:
+    def work(self) -> Report:
         error = ""
         try:
             with warnings.catch_warnings(action="default", category=CasinoWarning):
@@ -97,12 +77,14 @@ class _Trainer:
             error = summary(failure)
         except Exception:
             error = traceback.format_exc().strip()
-        self._report.error = error.replace(self._root, "")
-        self._send(Stage.ENDED)
+        self._report.error = self._mirror.hide(error) if self._mirror else error
+        report = self._next_report(Stage.ENDED)
+        if self._mirror:
+            shutil.rmtree(self._folder.path, ignore_errors=True)
+        return report
 
     def _train(self) -> None:
-        overrides = self._unpack(self._luggage) if self._luggage else []
-        with loop.resumed_run(self._folder, overrides) as run:
+        with loop.resumed_run(self._folder, self._overrides) as run:
             if self._ask(Stage.TRAINING):
                 loop.train(run, self._note)
                 if run.learner.spent >= 1 and self._ask(Stage.MEASURING):
@@ -113,26 +95,14 @@ class _Trainer:
         return monotonic() - self._reported < _REPORT_SECONDS or self._ask(Stage.TRAINING)
 
     def _ask(self, stage: Stage) -> bool:
-        self._send(stage)
-        return pickle.loads(self._link.receive())
+        return ask(self._link, self._next_report(stage))
 
-    def _send(self, stage: Stage) -> None:
+    def _next_report(self, stage: Stage) -> Report:
         report, self._report, self._reported = self._report, Report(), monotonic()
         report.stage = stage
-        if self._luggage:
-            saved = _saved_files(self._folder)
+        if self._mirror:
+            saved = saved_files(self._folder)
             changed = [path for path, stamp in saved.items() if stamp != self._sent.get(path)]
             if self._folder.checkpoint in changed or stage is not Stage.TRAINING:
                 report.files, self._sent = read_files(self._folder, changed), saved
-            if stage is Stage.ENDED:
-                shutil.rmtree(self._folder.path, ignore_errors=True)
-        self._link.send(report)
-
-    def _unpack(self, luggage: Luggage) -> list[str]:
-        os.chdir(luggage.current_folder.replace(ROOT, self._root))
-        shutil.rmtree(self._folder.path, ignore_errors=True)  # a dead worker's
-        for name, data in luggage.files.items():
-            (path := self._folder.path / name).parent.mkdir(parents=True, exist_ok=True)
-            path.write_bytes(data)
-        self._sent = _saved_files(self._folder)
-        return [setting.replace(ROOT, self._root) for setting in luggage.overrides]
+        return report

@@ -1,7 +1,7 @@
-"""Plays a tournament's chunks on a Ray cluster.
+"""Gives the pool its workers on a Ray cluster.
 
-    pool  ->  relay  ->  actor  ->  worker
-    (the user's machine)   (a node, for each CPU)
+    crew  ->  relay  ->  actor  ->  worker
+    (the user's machine)   (a node)
 
 Each is a process. Only `relay` imports Ray, and neither it nor `actor` imports the engine.
 """

@@ -43,7 +43,7 @@ class Actor:
                     Path(name).chmod(0o755)
             self._inbox = queue.SimpleQueue()
             self._child = Child(self._worker, self._inbox, leader=True)
-        self._child.send(message)
+        self._child.send_pickled(message)
         _, answer = self._inbox.get()
         if answer is None:
             self._child.stop()

@@ -1,4 +1,4 @@
-"""Packs the files that a tournament's bots are made from, for nodes that do not have them.
+"""Packs what specs name and what their code imports, for nodes that do not have those files.
 
 The archive mirrors the user's file system, current folder included, so relative paths mean on a
 node what they mean here. Only absolute ones in specs are rewritten.
@@ -7,38 +7,24 @@ node what they mean here. Only absolute ones in specs are rewritten.
 import json
 import os
 import shlex
-import warnings
 import zipfile
+from collections.abc import Iterable
 from pathlib import Path
-from typing import NamedTuple
 
-from casino_env import CasinoError, CasinoWarning
 from casino_env.programs.agent import split_command
-from casino_env.specs import EXEC, load, parse_spec
-from casino_env.support.text import describe_options, exists, quoted_path, to_path
+from casino_env.specs import EXEC, parse_spec
+from casino_env.support.importing import module_folder
+from casino_env.support.text import describe_options, quoted_path, to_path
 
-from ...arena.plan import Plan
-from ..hosting.programs import is_installed
+from ..hosting.host import users_part
+from ..identity import file_at, network_code
+from ..references import code_files, command_files, is_installed, is_interpreter
 from .actor import EXECUTABLES
-from .references import module_files, references
+from .address import ClusterError
 
 FOLDER = "casino-files"  # the mirror's name in the archive
-ROOT = "\0"  # stands for the mirror's path, which only the node knows
 MAX_BYTES = 400 * 2**20  # Ray takes 512 MB
-
-
-class Shipment(NamedTuple):
-    plan: Plan
-    specs: list[str]  # of its entrants, on a node
-    folder: str  # the current one, on a node
-
-
-def pack(plan: Plan, archive: Path) -> Shipment:
-    """Write a zip file for Ray to unpack on each node."""
-    packer = Packer()
-    specs = [packer.spec(entrant.spec, entrant.hosted) for entrant in plan.entrants]
-    packer.write(archive)
-    return Shipment(plan, specs, ROOT + mirrored(Path.cwd()))
+_ROOT = "\0"  # stands for the mirror's path, which only the node knows
 
 
 class Packer:
@@ -46,89 +32,95 @@ class Packer:
 
     def __init__(self) -> None:
         self.files: dict[str, Path] = {}
+        self.folder = on_a_node(Path.cwd())
 
-    def spec(self, text: str, is_users: bool = False) -> str:
+    def spec(self, text: str) -> str:
         spec = parse_spec(text)
         if spec.is_program:
             return f"{EXEC}:{self.command(spec.options['command'])}"
         options = dict(spec.options)
         for key, value in spec.options.items():
             if (spec.name, key) == ("search", "model"):
-                options[key] = self.spec(value, is_users)
-            elif key == "path" or is_users:
+                options[key] = self.spec(value)
+            elif key in ("path", "normalize") or users_part(text) == spec:
                 options[key] = self.path(value)
         if spec.source is not None:
-            words = [self.code(spec.source), spec.name]
+            words = [self.code(f"{spec.source}:{spec.name}")]
         else:
             words = [spec.name, options.pop("path", "")]
-            if spec.name == "model" and (custom := _custom_network(text)):
-                source, _, name = custom.rpartition(":")
+            if spec.name == "model" and (custom := network_code(spec)):
                 options.pop("trust", None)  # implied; and inside `search:` there is room for one
-                options["network"] = f"{self.code(source)}:{name}"
+                options["network"] = self.code(custom)
         return ":".join(filter(None, [*words, describe_options(options)]))
 
     def command(self, text: str) -> str:
-        """Each file that a word names, but for installed programs."""
+        self.add(command_files(text))
         program, *arguments = split_command(text)
-        program = program if is_installed(program) else self.path(program)
-        return shlex.join([program, *map(self._argument, arguments)])
+        program = program if is_installed(program) else self._word(program)
+        return shlex.join([program, *map(self._word, arguments)])
 
-    def _argument(self, word: str) -> str:
+    def _word(self, word: str) -> str:
+        """An interpreter, as in a virtual environment, works only where it is installed."""
+        if is_interpreter(word) and not is_installed(word) and file_at(word):
+            return str(Path(word).absolute())
         if Path(word).is_absolute() and is_installed(word):
             return word
         flag, equals, value = word.partition("=") if word.startswith("-") else ("", "", word)
-        is_python = value.endswith(".py") and exists(Path(value))
-        return flag + equals + (self.code(value) if is_python else self.path(value))
+        return flag + equals + self.path(value)
 
     def path(self, text: str) -> str:
-        path = to_path(text)
-        if not text or not self._add(path):
+        if (file := file_at(text)) is None:
             return text
-        return ROOT + mirrored(path) if path.is_absolute() or ".." in path.parts else text
+        self.add([file])
+        path = to_path(text)
+        return on_a_node(path) if path.is_absolute() or ".." in path.parts else text
 
-    def code(self, source: str) -> str:
-        """A `.py` file, or a module; one that is not in the current folder must be installed."""
-        if source.endswith(".py"):
-            file = to_path(source).resolve()
-            modules, paths = references([file], file.parent)
-            source = ROOT + mirrored(file)
-        else:
-            modules, paths = references(module_files(source, Path.cwd()), Path.cwd())
-        for path in modules | paths:
-            self._add(path)
-        return source
+    def code(self, text: str) -> str:
+        """`file.py:name`, or `module:name`; a module outside the current folder is not sent."""
+        source, _, name = text.rpartition(":")
+        if source.endswith(".py") or module_folder(source) == Path.cwd():
+            self.add(code_files(source))
+        return f"{on_a_node(to_path(source).resolve())}:{name}" if source.endswith(".py") else text
+
+    def add(self, files: Iterable[Path]) -> None:
+        self.files |= {_mirrored(file): file for file in files}
 
     def write(self, archive: Path) -> None:
         sizes = {file: file.stat().st_size for file in self.files.values()}
         if sum(sizes.values()) > MAX_BYTES:
             largest = max(sizes, key=sizes.__getitem__)
-            raise CasinoError(
-                f"The bots' files come to over {MAX_BYTES // 2**20} MB, the most that can be sent "
-                f"to Ray; the largest is {quoted_path(largest)}. Enter fewer or smaller bots."
+            raise ClusterError(
+                f"The files come to over {MAX_BYTES // 2**20} MB, the most that can be sent to "
+                f"Ray; the largest is {quoted_path(largest)}. Send fewer or smaller files."
             )
         with zipfile.ZipFile(archive, "w") as zipped:
-            zipped.writestr(zipfile.ZipInfo(f"{FOLDER}{mirrored(Path.cwd())}/.keep"), "")
+            zipped.writestr(zipfile.ZipInfo(f"{self.folder.replace(_ROOT, FOLDER)}/.keep"), "")
             for name, file in sorted(self.files.items()):
                 zipped.writestr(zipfile.ZipInfo(FOLDER + name), file.read_bytes())
             if marked := [FOLDER + n for n, file in self.files.items() if os.access(file, os.X_OK)]:
                 zipped.writestr(zipfile.ZipInfo(EXECUTABLES), json.dumps(sorted(marked)))
 
-    def _add(self, path: Path) -> bool:
-        """A file, a run folder's model, or the file that Stable-Baselines3 saves for this path."""
-        for file in (path, path / "model.safetensors", Path(f"{path}.zip")):
-            if exists(file) and file.is_file():
-                self.files[mirrored(file)] = file
-                return True
-        return False
+
+class Mirror:
+    """The files on a node. Making one moves this process to the user's current `folder` there."""
+
+    def __init__(self, folder: str) -> None:
+        self.root = str(Path(FOLDER).resolve())
+        os.chdir(self.locate(folder))
+
+    def locate(self, text: str) -> str:
+        """A text from a `Packer` or from `on_a_node`, with this node's paths."""
+        return text.replace(_ROOT, self.root)
+
+    def hide(self, text: str) -> str:
+        """A message, with the user's own paths."""
+        return text.replace(self.root, "")
 
 
-def mirrored(path: Path) -> str:
+def on_a_node(path: Path) -> str:
+    return _ROOT + _mirrored(path)
+
+
+def _mirrored(path: Path) -> str:
     parts = Path(os.path.normpath(path.absolute())).parts[1:]
     return "".join(f"/{part}" for part in parts)
-
-
-def _custom_network(spec: str) -> str | None:
-    if not parse_spec(spec).options.keys() & {"trust", "network"}:
-        return None
-    with warnings.catch_warnings(action="ignore", category=CasinoWarning):
-        return load(spec).policy.settings.custom  # type: ignore[attr-defined]

@@ -1,6 +1,7 @@
 """Makes a fresh process cheap: it is forked from one that has imported the bot's libraries.
 
-That server never runs the bot or sees a view, and is told nothing by the processes that do.
+That server never runs the bot or sees a view, and is told nothing by the processes that do. It
+forks only on Linux, and only while it has no other thread, native or not: a fork would lack that.
 """
 
 import gc
@@ -9,8 +10,8 @@ import os
 import pickle
 import queue
 import socket
-import threading
 import warnings
+from pathlib import Path
 from typing import Any
 
 from casino_env import CasinoError, CasinoWarning
@@ -51,7 +52,9 @@ class ForkServer:
         self._ended = False
         self._socket, theirs = socket.socketpair()  # to pass pipes through
         with theirs:
-            self._child = Child(__name__, self._inbox, relayed=True, pass_fds=[theirs.fileno()])
+            self._child = Child(
+                __name__, self._inbox, relayed=True, threadless=True, pass_fds=[theirs.fileno()]
+            )
             self._child.send((self._libraries, theirs.fileno()))
 
     def _fork(self, inbox: Inbox, group: int) -> "Fork | None":
@@ -94,7 +97,7 @@ class Fork(Channel):
 def serve(link: Link) -> None:
     warnings.simplefilter("ignore", CasinoWarning)
     libraries, number = link.receive()
-    pipes, threads = socket.socket(fileno=number), threading.active_count()
+    pipes = socket.socket(fileno=number)
     gc.disable()
     preload(libraries)
     gc.freeze()  # or each fork's first collection would copy every page
@@ -108,7 +111,7 @@ def serve(link: Link) -> None:
                 link.send(None)
             continue
         ends = socket.recv_fds(pipes, 1, 2)[1]
-        pid = os.fork() if threading.active_count() == threads else None
+        pid = os.fork() if _has_one_thread() else None
         if pid == 0:
             pipes.close()
             for end in ends:
@@ -119,3 +122,7 @@ def serve(link: Link) -> None:
         for end in ends:
             os.close(end)
         link.send(pid)
+
+
+def _has_one_thread() -> bool:
+    return len(list(Path("/proc/self/task").glob("*"))) == 1

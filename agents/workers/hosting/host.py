@@ -20,8 +20,9 @@ from casino_env import CasinoError, CasinoWarning, IllegalMove, NotationError, R
 from casino_env.agent import PlainBot
 from casino_env.core.rules.layout import LOG_SIZE, MOVE, STATE
 from casino_env.specs import Spec, load, parse_spec, registered
+from casino_env.support import folders
 from casino_env.support.importing import summary
-from casino_env.support.text import printable, to_path
+from casino_env.support.text import printable
 
 from .libraries import Libraries, Survey, preload, seed_generators
 from .processes import Link
@@ -34,12 +35,11 @@ class Host:
 
     preload = staticmethod(preload)
 
-    def try_out(self, spec: str, rules: Rules) -> tuple[Path | None, Libraries]:
-        """Make a bot, to learn its source file and its libraries."""
+    def survey(self, spec: str, rules: Rules, files: list[Path]) -> Libraries:
+        """Make a bot, to learn its libraries. `files` are its own."""
         survey = Survey()
         self.make(spec, rules, 1)
-        source = _source_file(spec)
-        return source, survey.libraries(source)
+        return survey.libraries(files)
 
     def make(self, spec: str, rules: Rules, seed: int) -> bool:
         """Returns whether the bot takes batches."""
@@ -109,7 +109,7 @@ def _describe(error: BaseException) -> tuple[str, str]:
         return "illegal", printable(error)
     if isinstance(error, CasinoError):
         return "error", printable(error)
-    libraries = [sysconfig.get_path(name) for name in ("stdlib", "purelib")]
+    libraries = [sysconfig.get_path(name) for name in ("stdlib", "purelib")] + [folders.__file__]
     frames = traceback.extract_tb(error.__traceback__)
     frames_of_user = [f for f in frames if not f.filename.startswith((*libraries, "<"))]
     frame = (frames_of_user or frames)[-1]
@@ -132,14 +132,3 @@ class _CompileListener(event.Listener):
         module = compilation.data["dispatcher"].py_func.__module__ or ""
         if module.startswith(("casino_env.", "casino_agents.")):
             self._link.send((COMPILING, change))
-
-
-def _source_file(spec: str) -> Path | None:
-    """The file of the module that a loaded spec names."""
-    parsed = users_part(spec)
-    assert parsed
-    source = parsed.source or registered()[parsed.name].module
-    if source.endswith(".py"):
-        return to_path(source).resolve()
-    file = getattr(sys.modules.get(source), "__file__", None)
-    return Path(file) if file else None

@@ -1,10 +1,9 @@
 """Asks a user's bot for moves across a process boundary, and survives whatever it does."""
 
 import math
-import os
 import pickle
 import queue
-from pathlib import Path
+import sys
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,9 +11,11 @@ import numpy as np
 from casino_env import CasinoError, Rules, Views
 from casino_env.core.rules.layout import MOVE
 from casino_env.core.states import Records
+from casino_env.specs import parse_spec
 from casino_env.support.process_groups import ProcessGroup
 from casino_env.support.text import quoted
 
+from ..identity import own_files
 from . import host
 from .fork_server import Fork, ForkServer
 from .libraries import Libraries
@@ -60,7 +61,7 @@ class HostedBot(Hosted):
     def __init__(self, spec: str, rules: Rules, time_limit: float, libraries: Libraries) -> None:
         self._spec, self._rules, self._time_limit = spec, rules, time_limit
         self._libraries = libraries
-        self._server = ForkServer(libraries) if hasattr(os, "fork") else None
+        self._server = ForkServer(libraries) if sys.platform == "linux" else None
         self._seats: dict[int, _HostProcess] = {}
         self._seed, self._takes_batches, self._batches_too_slow = 0, False, False
 
@@ -123,11 +124,11 @@ class HostedBot(Hosted):
         return reply
 
 
-def try_out(spec: str, rules: Rules, time_limit: float) -> tuple[Path | None, Libraries]:
-    """Load a Python bot once, in a process of its own. Returns its source file and libraries."""
-    process = _HostProcess(None, time_limit)
+def survey(spec: str, rules: Rules, time_limit: float) -> Libraries:
+    """Load a Python bot once, in a process of its own. Returns its libraries."""
+    files, process = own_files(parse_spec(spec)), _HostProcess(None, time_limit)
     try:
-        if isinstance(reply := process.load("try_out", spec, rules), Fault):
+        if isinstance(reply := process.load("survey", spec, rules, files), Fault):
             raise CasinoError(f"Cannot load {quoted(spec)}. {reply.error}")
         process.close()
     finally:

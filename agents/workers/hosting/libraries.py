@@ -14,8 +14,8 @@ import numpy as np
 
 from casino_env import Game, View, Views
 from casino_env.specs import load
+from casino_env.support.folders import OURS, SITE_FOLDERS, compiled, folders, place_of
 
-_OURS = ("casino_env", "casino_agents")
 # A bot that has imported one of these modules probably plays with its agent.
 _AGENTS = {
     "casino_agents.mcts": "mcts:simulations=2",
@@ -29,6 +29,7 @@ class Libraries(NamedTuple):
 
     modules: tuple[str, ...] = ()
     environment: tuple[tuple[str, str], ...] = ()
+    sources: tuple[str, ...] = ()  # its own files, which are compiled ahead and not run
 
 
 class Survey:
@@ -38,29 +39,31 @@ class Survey:
         self._modules, self._path = set(sys.modules), set(sys.path)
         self._environment = set(os.environ.items())
 
-    def libraries(self, source: Path | None) -> Libraries:
-        """`source` is the file that defines the bot."""
+    def libraries(self, files: list[Path]) -> Libraries:
+        """`files` are the bot's own, and the first defines it."""
+        source = files[0] if files else None
         if source:
             with suppress(OSError, SyntaxError, ValueError):  # it may be a compiled module
                 _import_all(_imported_by_methods(source))
         new = [name for name in list(sys.modules) if name not in self._modules]
         tops = {name.partition(".")[0] for name in new}
-        shared = {top for top in tops if top in _OURS or not self._is_bots_own(top, source)}
+        shared = {top for top in tops if top in OURS or not self._is_bots_own(top, source)}
         return Libraries(
             tuple(name for name in new if name.partition(".")[0] in shared),
             tuple(sorted(os.environ.items() - self._environment)),
+            tuple(str(file) for folder in folders.values() for file in folder.sources),
         )
 
     def _is_bots_own(self, top: str, source: Path | None) -> bool:
         """Whether a module or package holds the bot, lies beside it, or is on a path it added."""
         spec = getattr(sys.modules.get(top), "__spec__", None)
-        if spec is None:
+        if spec is None or not (spec.origin or spec.submodule_search_locations):
             return True
-        place = Path(next(iter(spec.submodule_search_locations or ()), spec.origin or ""))
-        installed = place.parent.name in ("site-packages", "dist-packages")
+        place = place_of(spec)
+        installed = place.parent.name in SITE_FOLDERS
         if source and source.is_relative_to(place if installed else place.parent):
             return True
-        return any(place.parent == Path(added).absolute() for added in set(sys.path) - self._path)
+        return any(place.parent == Path(added).resolve() for added in set(sys.path) - self._path)
 
 
 def preload(libraries: Libraries) -> None:
@@ -70,6 +73,9 @@ def preload(libraries: Libraries) -> None:
     for name, _ in libraries.environment:
         os.environ.pop(name, None)
     os.environ.update(before)
+    for file in libraries.sources:
+        with suppress(OSError, SyntaxError, ValueError):
+            compiled(Path(file).read_bytes(), file)
     load_kernels()
 
 

@@ -16,7 +16,7 @@ import sys
 import threading
 import weakref
 from collections.abc import Callable
-from typing import IO, Any, TypeAlias
+from typing import IO, Any, NoReturn, TypeAlias
 
 # Only the parent answers Ctrl-C. The pipes move off the standard streams before anything can print.
 # Collecting garbage among the modules would only slow the start, and every later collection.
@@ -26,9 +26,9 @@ signal.signal(signal.SIGINT, signal.SIG_IGN)
 pipes = os.dup(0), os.dup(1)
 os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
 os.dup2(2, 1)
-sys.path[:], module = json.loads(sys.argv.pop())
+sys.path[:], module, threadless = json.loads(sys.argv.pop())
 gc.disable()
-link = importlib.import_module("casino_agents.workers.hosting.processes").Link(*pipes)
+link = importlib.import_module("casino_agents.workers.hosting.processes").Link(*pipes, threadless)
 serve = importlib.import_module(module).serve
 gc.freeze()
 gc.enable()
@@ -52,6 +52,9 @@ class Channel:
         _listen(reading, lambda message: inbox.put((self, message)))
 
     def send(self, message: object) -> None:
+        self.send_pickled(pickle.dumps(message, pickle.HIGHEST_PROTOCOL))
+
+    def send_pickled(self, message: bytes) -> None:
         with contextlib.suppress(OSError):  # if it has ended, the inbox will say so
             _write(self._writing, message)
 
@@ -64,7 +67,8 @@ class Child(Channel):
     """Runs `serve(link)` of a module. `options` are those of `subprocess.Popen`.
 
     A `leader` has a process group of its own, so that stopping it stops all that it started. What a
-    `relayed` child prints goes through us, so that it never meets a closed pipe or a full disk.
+    `relayed` child prints goes through us, so that it never meets a closed pipe or a full disk. A
+    `threadless` one may fork, and learns of our end only when it next waits for a message.
     """
 
     def __init__(
@@ -74,11 +78,13 @@ class Child(Channel):
         *,
         leader: bool = False,
         relayed: bool = False,
+        threadless: bool = False,
         **options: Any,
     ) -> None:
         self._leader = leader
+        start = json.dumps([list(map(str, sys.path)), module, threadless])
         self._process = subprocess.Popen(
-            [sys.executable, "-P", "-c", _START, json.dumps([list(map(str, sys.path)), module])],
+            [sys.executable, "-P", "-c", _START, start],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE if relayed else None,
@@ -115,21 +121,27 @@ class Child(Channel):
 class Link:
     """A child's end of the pipes. The process exits at once when the parent's end closes."""
 
-    def __init__(self, reading: int, writing: int) -> None:
+    def __init__(self, reading: int, writing: int, threadless: bool = False) -> None:
         self._in, self._out = io.FileIO(reading), io.FileIO(writing, "w")
         self._sending = threading.Lock()
-        self._inbox: queue.SimpleQueue[bytes] = queue.SimpleQueue()
-        _listen(self._in, lambda data: _exit() if data is None else self._inbox.put(data))
+        self._next: Callable[[], bytes]
+        if threadless:
+            reader = io.BufferedReader(self._in)
+            self._next = lambda: _read(reader) or _exit()
+        else:
+            inbox: queue.SimpleQueue[bytes] = queue.SimpleQueue()
+            _listen(self._in, lambda data: _exit() if data is None else inbox.put(data))
+            self._next = inbox.get
         if hasattr(os, "register_at_fork"):
             os.register_at_fork(after_in_child=self._disconnect)
 
     def receive(self) -> Any:
-        return pickle.loads(self._inbox.get())
+        return pickle.loads(self._next())
 
     def send(self, message: object) -> None:
         try:
             with self._sending:
-                _write(self._out, message)
+                _write(self._out, pickle.dumps(message, pickle.HIGHEST_PROTOCOL))
         except OSError:
             _exit()
 
@@ -148,7 +160,7 @@ def _relay(pipe: IO[bytes]) -> None:
                 os.write(2, data)
 
 
-def _exit() -> None:
+def _exit() -> NoReturn:
     for child in list(_children):
         child.kill()
     if hasattr(os, "killpg") and os.getpgrp() == os.getpid():
@@ -156,11 +168,15 @@ def _exit() -> None:
     os._exit(0)
 
 
-def _write(pipe: IO[bytes], message: object) -> None:
-    data = pickle.dumps(message, pickle.HIGHEST_PROTOCOL)
+def _write(pipe: IO[bytes], data: bytes) -> None:
     rest = memoryview(len(data).to_bytes(8, "little") + data)
     while rest:
         rest = rest[pipe.write(rest) :]
+
+
+def _read(pipe: IO[bytes]) -> bytes | None:
+    size = int.from_bytes(header, "little") if len(header := pipe.read(8)) == 8 else 0
+    return data if size and len(data := pipe.read(size)) == size else None
 
 
 def _listen(pipe: Any, deliver: Callable[[bytes | None], object]) -> None:
@@ -168,10 +184,7 @@ def _listen(pipe: Any, deliver: Callable[[bytes | None], object]) -> None:
 
     def read() -> None:
         with contextlib.suppress(OSError), io.BufferedReader(pipe) as reader:
-            while len(header := reader.read(8)) == 8:
-                size = int.from_bytes(header, "little")
-                if len(data := reader.read(size)) < size:
-                    break
+            while data := _read(reader):
                 deliver(data)
         deliver(None)
 

@@ -147,6 +147,18 @@ def test_a_library_with_a_thread_gets_new_interpreters(library, tmp_path):
     assert play_entered("bots/mine.py:Bot") == []
 
 
+def test_so_does_one_with_a_thread_that_python_does_not_know(library, tmp_path):
+    library.write_text(
+        "import ctypes, os\n"
+        "libc, PID = ctypes.CDLL(None), os.getpid()\n"
+        "assert not libc.pthread_create(ctypes.byref(ctypes.c_void_p()), None, libc.pause, None)\n"
+    )
+    (tmp_path / "bots/mine.py").write_text(
+        f"import heavy, os\nassert heavy.PID == os.getpid()\nclass Bot:\n{FIRST}"
+    )
+    assert play_entered("bots/mine.py:Bot") == []
+
+
 def test_a_fork_server_that_was_killed_costs_no_game():
     with ChunkPlayer(plan_of(bot("Unseeded"), "greedy", records=True)) as player:
         before = player.play(Chunk(0, 0, 1))

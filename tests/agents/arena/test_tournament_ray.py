@@ -19,7 +19,7 @@ from casino_agents.arena.journal import Journal
 from casino_agents.arena.request import Request
 from casino_agents.arena.results import read_results
 from casino_agents.arena.tournament import Tournament
-from casino_agents.workers.cluster import connection, pool, shipping
+from casino_agents.workers.cluster import crew, shipping
 from tests.helpers.command_line import casino, train_tiny
 from tests.helpers.paths import DATA, ROOT
 from tests.helpers.ray_cluster import Cluster
@@ -93,13 +93,14 @@ def assert_same_files(one, other):
 
 
 def delete_once_packed(home, monkeypatch):
-    def pack_and_delete(plan, archive):
-        shipment = shipping.pack(plan, archive)
+    write_archive = shipping.Packer.write
+
+    def pack_and_delete(packer, archive):
+        write_archive(packer, archive)
         os.chdir(home.parent)
         shutil.rmtree(home)
-        return shipment
 
-    monkeypatch.setattr(pool, "pack", pack_and_delete)
+    monkeypatch.setattr(shipping.Packer, "write", pack_and_delete)
 
 
 def test_models_and_bots_reach_workers_that_cannot_read_them(cluster, tmp_path, monkeypatch):
@@ -229,7 +230,7 @@ def test_a_cluster_without_cpus_or_lost_midway_costs_no_game(tmp_path, monkeypat
         saved.append(outcome.chunk.first)
         if len(saved) == 2:
             cluster.close()
-            monkeypatch.setattr(connection, "_SILENT_SECONDS", 1)
+            monkeypatch.setattr(crew, "_SILENT_SECONDS", 1)
 
     evaluate(tmp_path / "local", *arguments)
     monkeypatch.setattr(Journal, "add", add_and_lose_the_cluster)
@@ -244,7 +245,7 @@ def test_a_cluster_without_cpus_or_lost_midway_costs_no_game(tmp_path, monkeypat
 
 
 HIDE = "import sys; sys.modules['casino_agents'] = None"
-DIE = "import os, sys; 'cluster.worker' in sys.orig_argv[-1] and os._exit(9)"
+DIE = "import os, sys; 'arena.dispatch' in sys.orig_argv[-1] and os._exit(9)"
 
 
 @pytest.mark.parametrize(

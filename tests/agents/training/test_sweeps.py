@@ -13,7 +13,7 @@ import pytest
 
 from casino_agents import load, train
 from casino_agents.training.run.config import load_config
-from casino_agents.training.sweeps import plan, pools, schedule
+from casino_agents.training.sweeps import plan, schedule
 from casino_agents.training.sweeps.grid import combinations, parse_vary
 from casino_env import CasinoError
 from tests.helpers.command_line import TINY, casino, sets, train_tiny
@@ -110,13 +110,13 @@ def test_every_setting_is_checked_before_anything_is_written(words, message):
     ],
 )
 def test_runs_get_equal_cores(cores, words, threads, at_once, monkeypatch, only_planned):
-    for module in (plan.__name__, pools.__name__, "casino_agents.training.run.hardware"):
+    for module in (plan.__name__, schedule.__name__, "casino_agents.training.run.hardware"):
         monkeypatch.setattr(f"{module}.usable_cores", lambda: cores)
     words = [word.replace(":", ": ") for word in words.split()]
     assert casino("train", "quick", *words, *sets("device=cpu", "ppo.games=8")).status == 0
     planned = list(configs("runs/quick").values())
     assert {config.threads for config in planned} == threads
-    assert pools.LocalPool(planned).capacity == at_once
+    assert schedule.runs_at_once(planned) == at_once
 
 
 @pytest.mark.slow
