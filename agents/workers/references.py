@@ -101,13 +101,14 @@ def _add_command(words: Sequence[str], bases: list[Path], found: dict[Path, None
             files = list(_imported(os.fsencode(word), bases[0] / "-c", folders, OURS))
             found |= dict.fromkeys(_with_imports(files, folders, OURS))
         elif is_interpreter(word):
-            interpreter = Path(word).name.replace("env", "")
+            interpreter = "" if Path(word).name in ("env", "uv") else Path(word).name
         elif not (Path(value).is_absolute() and is_installed(value)):
             is_script = interpreter and (is_interpreter(before) or re.fullmatch(r"-\w+", before))
             endings = ("", "/__main__.py", ".js", "/index.js") if is_script else ("",)
             paths = (base / (value + ending) for base in bases for ending in endings)
             file = next(filter(_is_file, paths), None)
-            if file and (is_script or _SCRIPT.search(value) or _starts_with(file, _EXECUTABLE)):
+            is_program = file and Path(value).name != value and _is_executable(file)
+            if file and (is_script or is_program or _SCRIPT.search(value)):
                 interpreter = ""
                 _add_script(file, roots, found)
 
@@ -213,7 +214,7 @@ def _read(file: Path) -> bytes:
     return b""
 
 
-def _starts_with(file: Path, starts: tuple[bytes, ...]) -> bool:
+def _is_executable(file: Path) -> bool:
     with suppress(OSError), file.open("rb") as opened:
-        return opened.read(4).startswith(starts)
+        return opened.read(4).startswith(_EXECUTABLE)
     return False

@@ -9,12 +9,9 @@ import signal
 import socket
 import subprocess
 import sys
-import zipfile
-from pathlib import Path
 
 import pytest
 
-import casino_env
 from casino_agents.arena.journal import Journal
 from casino_agents.arena.request import Request
 from casino_agents.arena.results import read_results
@@ -29,7 +26,6 @@ from tests.helpers.tournaments import (
     gated_tournament,
     held_at_the_gate,
     is_running,
-    plan_of,
     untimed,
     wait_until,
 )
@@ -128,8 +124,11 @@ def test_models_and_bots_reach_workers_that_cannot_read_them(cluster, tmp_path, 
     assert local["forfeits"] and str(home / "bots" / "bot.py") in local["forfeits"][0]["error"]
 
     delete_once_packed(home, monkeypatch)
-    evaluate(tmp_path / "ray", *arguments, "--ray", cluster.address)
-    assert not home.exists()
+    on_ray = ("--out", tmp_path / "ray", "--ray", cluster.address, "--send", "../bots/bias.txt")
+    finished = casino("evaluate", *arguments, *on_ray, "--workers", 1)
+    assert finished.status == 0 and not home.exists(), finished.err
+    listed = finished.err.partition("Sending to Ray:")[2]
+    assert all(name in listed for name in ("bias.txt", "tactics/step.py", "layers.py", "ppo.zip"))
     assert_same_files(tmp_path / "ray", tmp_path / "local")
 
 
@@ -153,29 +152,7 @@ def test_a_program_does_not_forfeit_for_what_a_node_lacks(cluster, tmp_path, mon
     write(tmp_path, {"bot.sh": script, "book": "no move\n"})
     monkeypatch.chdir(tmp_path)
     said = refusal("exec:sh bot.sh", *SMALL[1:], "--out", "out", "--ray", cluster.address)
-    assert "fails as it does not here" in said and "book" in said
-
-
-def test_only_what_a_bot_refers_to_is_sent(tmp_path, monkeypatch):
-    sent = {
-        "mine/__init__.py": "",
-        "mine/bot.py": "import json, helper\nfrom .parts import a\nBOOK = 'data/book.txt'",
-        "mine/parts/a.py": "def later():\n    from ..deep import thing",
-        "mine/deep.py": "not Python",
-        "helper.py": "import mine.bot, casino_env",
-        "data/book.txt": "",
-    }
-    others = ("mine/parts/b.py", "data/big.bin", ".env", "casino_env/__init__.py")
-    write(tmp_path, sent | dict.fromkeys(others, ""))
-    monkeypatch.chdir(tmp_path)
-    plan, archive = plan_of("mine.bot:Bot:folder=data", "greedy"), tmp_path / "files.zip"
-    assert shipping.pack(plan, archive).specs == ["mine.bot:Bot:folder=data", "greedy"]
-    with zipfile.ZipFile(archive) as zipped:
-        here = Path(f"{shipping.FOLDER}{Path.cwd()}")
-        assert {str(Path(name).relative_to(here)) for name in zipped.namelist()} == {*sent, ".keep"}
-    os.truncate("data/book.txt", shipping.MAX_BYTES + 1)
-    with pytest.raises(casino_env.CasinoError, match=r"over 400 MB.*book\.txt"):
-        shipping.pack(plan, archive)
+    assert "fails as it does not here" in said and "book" in said and "--send" in said
 
 
 def test_a_sequential_test_begun_locally_stops_on_the_same_deck(cluster, tmp_path):
@@ -201,7 +178,7 @@ def parent_of(pid):
 def test_a_killed_workers_games_are_played_again_and_ctrl_c_stops_all(cluster, tmp_path):
     (tmp_path / "gate").mkdir()
     folder, arguments, expected = gated_tournament(tmp_path / "gate")
-    on_ray = [*arguments, "--ray", cluster.address]
+    on_ray = [*arguments, "--ray", cluster.address, "--send", PROGRAM]
     with held_at_the_gate(folder, on_ray, tmp_path) as (process, worker, host):
         os.kill(parent_of(worker), signal.SIGKILL)  # Ray's own worker process
         wait_until(lambda: not is_running(worker) and not is_running(host))
@@ -215,7 +192,7 @@ def test_a_killed_workers_games_are_played_again_and_ctrl_c_stops_all(cluster, t
         said = process.communicate()[1]
         wait_until(lambda: not any(map(is_running, (actor, worker, host))))
     assert process.returncode == 130 and "Traceback" not in said
-    assert f"--resume --out {tmp_path} --ray {cluster.address}" in said
+    assert f"--resume --out {tmp_path} --ray {cluster.address} --send {PROGRAM}" in said
     (folder / "moves").write_text("")
     assert untimed(evaluate(tmp_path, "--resume")) == expected
     assert (folder / "moves").stat().st_size == 8 * 24  # so the lost chunk was played on Ray

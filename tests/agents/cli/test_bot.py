@@ -12,6 +12,7 @@ from casino_agents.workers.hosting.serving import Server
 from casino_env import Game
 from casino_env.programs.protocol import write_request
 from casino_env.specs import load
+from tests.helpers.paths import RELEASE_2
 from tests.helpers.tournaments import bot
 
 pytestmark = pytest.mark.slow
@@ -59,6 +60,7 @@ def test_a_bad_request_gets_an_error_and_the_next_is_answered():
         "over 1 MB": "x" * 3 * 2**20,
         "protocol 1, not '2'": REQUEST | {"protocol": 2},
         "as an object": REQUEST | {"rules": "rules.yaml"},
+        "preset": REQUEST | {"rules": {"preset": str(RELEASE_2 / "mzansi-rules.yaml")}},
         "players must be": REQUEST | {"rules": {"players": 9}},
         "not a card": REQUEST | {"position": "hand=ZZ"},
         "istory": REQUEST | {"history": 5},
