@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeAlias
 
+from .core.cards import RANKS
 from .core.options import DECLARED, RuleOptions
 from .errors import CasinoError, SettingError
 from .support.text import (
@@ -21,6 +22,10 @@ from .support.text import (
 
 RULES_VERSION = 1  # of rule files, and of rules as configs, models and results store them
 
+SMALL_PRESETS: dict[str, dict[str, Any]] = {
+    f"mini{deck}": {"deck": deck, "suits": 2, "hand_size": hand, "table_size": table, "target": 0}
+    for deck, hand, table in ((8, 2, 0), (10, 2, 2), (12, 3, 0))
+}
 PRESETS: dict[str, dict[str, Any]] = {
     "classic": {},
     "common": {"must_capture": "any"},
@@ -50,6 +55,7 @@ PRESETS: dict[str, dict[str, Any]] = {
         "target": 0,
         "next_dealer": "loser",
     },
+    **SMALL_PRESETS,
 }
 ALIASES = {"kasino": "danish", "khacno": "mzansi"}
 
@@ -79,7 +85,8 @@ class Rules(RuleOptions):
         """A preset's rules, with any options changed.
 
         Args:
-            name: `classic`, `common`, `danish`, `royal` or `mzansi`, or an alias, in any case.
+            name: `classic`, `common`, `danish`, `royal`, `mzansi`, `mini8`, `mini10` or `mini12`,
+                or an alias, in any case.
             **options: The options to change, such as `players=4`.
 
         Raises:
@@ -133,7 +140,8 @@ class Rules(RuleOptions):
         differences = {}
         for name in PRESETS:
             preset = _DEFAULTS | _preset_options(name, self.players)
-            differences[name] = {k: v for k, v in self.to_dict().items() if v != preset[k]}
+            if name not in SMALL_PRESETS or preset["deck"] == self.deck:  # its name says the deck
+                differences[name] = {k: v for k, v in self.to_dict().items() if v != preset[k]}
         name = min(differences, key=lambda name: len(differences[name]))
         return f"{name}:{describe_options(differences[name])}".removesuffix(":")
 
@@ -145,6 +153,12 @@ class Rules(RuleOptions):
             if not self.sums and getattr(self, name) not in (False, "low"):
                 off = "false" if name == "building" else "low"
                 raise SettingError(f"Without sums, {name} must be {off}.", ("sums",))
+        if self.deck % self.suits or self.deck > len(RANKS) * self.suits:
+            raise SettingError(
+                f"deck must be 1 to {len(RANKS)} times suits = {self.suits}, not {self.deck}. "
+                "Change deck or suits.",
+                ("deck",),
+            )
         left = self.deck - self.table_size
         if left <= 0 or left % (self.players * self.hand_size):
             fits = [n for n in range(1, 27) if left > 0 and left % (self.players * n) == 0]

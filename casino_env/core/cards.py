@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 from ..errors import NotationError
 from ..support.text import quoted
+from .options import RuleOptions
 
 RANKS = "A23456789TJQK"
 SUITS = "SHDC"
@@ -11,6 +12,7 @@ SYMBOLS = "♠♥♦♣"
 NAMES = tuple(rank + suit for rank in RANKS for suit in SUITS)
 NUMBERS = {name: number for number, name in enumerate(NAMES)}
 
+_SUITS_KEPT = "SDHC"  # a deck of fewer suits has the first of these, and so both casinos
 _SPELLINGS = str.maketrans(SYMBOLS + "♤♡♢♧", SUITS * 2, "\ufe0e\ufe0f")
 
 
@@ -39,3 +41,9 @@ def card_names(cards: int) -> tuple[str, ...]:
 
 def card_set(cards: Iterable[int]) -> int:
     return sum(1 << card for card in cards)
+
+
+def deck_of(rules: RuleOptions) -> list[int]:
+    """The cards that some rules play with, ascending."""
+    cards = range(len(SUITS) * (rules.deck // rules.suits))
+    return [card for card in cards if NAMES[card][1] in _SUITS_KEPT[: rules.suits]]

@@ -22,7 +22,7 @@ class Option:
     name: str
     default: Any
     meaning: str  # short enough to label a field of a form
-    choices: Mapping[Any, str]  # each value and its meaning; empty for a flag or a range
+    choices: Mapping[str, str]  # each word and its meaning; empty for a flag or a range
     low: int
     high: int
 
@@ -33,11 +33,7 @@ class Option:
                 return to_choice(value, self.name, self.choices)
             if isinstance(self.default, bool):
                 return to_bool(value, self.name)
-            number = to_int(value, self.name, self.low, self.high)
-            if self.choices and number not in self.choices:
-                allowed = " or ".join(map(str, self.choices))
-                raise CasinoError(f"{self.name} must be {allowed}, not {number}.")
-            return number
+            return to_int(value, self.name, self.low, self.high)
         except CasinoError as error:
             raise SettingError(str(error), (self.name,)) from None
 
@@ -49,7 +45,7 @@ class Option:
 def option(
     default: T,
     meaning: str,
-    choices: Mapping[T, str] | None = None,
+    choices: Mapping[str, str] | None = None,
     *,
     low: int = 0,
     high: int = 100,
@@ -65,7 +61,7 @@ class RuleOptions:
 
     players: int = option(2, "Players", low=2, high=4)
     partnerships: bool = option(False, "Play in partnerships")
-    deck: int = option(52, "Cards in the deck", {52: "52", 40: "40, ace to ten"})
+    deck: int = option(52, "Cards in the deck", low=1, high=52)
     hand_size: int = option(4, "Cards in a hand", low=1, high=26)
     table_size: int = option(4, "Cards dealt to the table", high=50)
     face_values: bool = option(False, "J, Q, K count 11, 12, 13")
@@ -117,6 +113,7 @@ class RuleOptions:
     )
     last_hand_sweeps: bool = option(True, "Sweeps count in the last hand")
     sweeps_cancel: bool = option(False, "Sweeps cancel each other")
+    suits: int = option(4, "Suits, the first of ♠ ♦ ♥ ♣", low=1, high=4)
 
     @property
     def sides(self) -> int:

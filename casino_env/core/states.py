@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..support.text import to_int
+from .cards import card_set, deck_of
 from .options import DECLARED, RuleOptions
 from .rules import bits
 from .rules.layout import LOG_SIZE, MOVE, NOBODY, OBSERVED_OPTIONS, STATE
@@ -24,7 +25,7 @@ def _blank_game(rules: RuleOptions) -> Records:
     face_values = 0 if rules.face_values else 0b111 << 11
     sum_values = bits.ALL_VALUES & ~face_values
     derived = {
-        "deck_cards": (1 << rules.deck) - 1,
+        "deck_cards": card_set(deck_of(rules)),
         "valued_cards": bits.ALL_CARDS if rules.face_values else bits.NUMBER_CARDS,
         "low_cards": bits.ALL_CARDS - sum(cards for cards, way in special if way == "high"),
         "high_cards": sum(cards for cards, way in special if way != "low"),

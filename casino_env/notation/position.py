@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
-from ..core.cards import NAMES, NUMBERS, card_names, card_set, members, parse_card
+from ..core.cards import NAMES, NUMBERS, card_names, card_set, deck_of, members, parse_card
 from ..core.rules.layout import NOBODY
 from ..core.rules.one_game import settle_position
 from ..core.rules.packing import splits_into_groups
@@ -192,11 +192,11 @@ def read_build(text: str, last_seat: int, read_cards: Callable[[str], list[int]]
 
 
 def check_deck(places: list[list[int]], rules: Rules) -> None:
-    seen = Counter(card for place in places for card in place)
+    seen, deck = Counter(card for place in places for card in place), deck_of(rules)
     for wrong, problem in (
-        ([c for c in seen if c >= rules.deck], f"has cards outside a deck of {rules.deck}"),
+        ([c for c in seen if c not in deck], f"has cards outside a deck of {rules.deck}"),
         ([c for c in seen if seen[c] > 1], "repeats"),
-        ([c for c in range(rules.deck) if c not in seen], "is missing"),
+        ([c for c in deck if c not in seen], "is missing"),
     ):
         if wrong:
             names = _listed(card_names(card_set(wrong)))

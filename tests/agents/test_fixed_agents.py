@@ -12,6 +12,8 @@ from casino_env.core.rules.packing import best_groups
 from tests.helpers import reference
 from tests.helpers.games import CASES, TABLES, game_at, playout, random_rules
 
+SOME_RULES = [random_rules(seed, small=seed >= 616) for seed in range(600, 624)]
+
 
 def check_greedy(game):
     options, text = game.rules.to_dict(), game.to_text()
@@ -27,7 +29,7 @@ def check_greedy(game):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("rules", [*TABLES, *map(random_rules, range(600, 620))], ids=str)
+@pytest.mark.parametrize("rules", [*TABLES, *SOME_RULES], ids=str)
 def test_greedy_matches_brute_force_in_play(rules):
     for game, _ in playout(rules, 6):
         if len(game.table) <= 8:

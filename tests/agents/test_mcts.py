@@ -45,7 +45,7 @@ def test_it_beats_random_play(rules):
 def test_its_moves_are_legal_under_random_rules(simulations):
     rng, agent = random.Random(simulations), load(f"mcts:simulations={simulations}", seed=0)
     for seed in range(15):
-        game = Game(Rules(**random_options(rng)), seed)
+        game = Game(Rules(**random_options(rng, small=seed % 2)), seed)
         while not game.deal_over:
             game.play(agent.choose(game))
         assert not any(game.hands)

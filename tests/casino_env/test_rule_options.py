@@ -14,7 +14,9 @@ from tests.helpers.games import random_options, random_rules
 @pytest.mark.parametrize("name", reference.PRESETS)
 @pytest.mark.parametrize("players", [2, 4])
 def test_presets(name, players):
-    assert Rules.preset(name, players=players).to_dict() == reference.options(name, players=players)
+    options = reference.options(name, players=players)
+    assert Rules.preset(name, players=players).to_dict() == options
+    assert str(Rules(**options)).partition(":")[0] == name
 
 
 def test_mzansi_cells_can_be_set_explicitly():
@@ -45,7 +47,9 @@ def test_rules_are_valid_exactly_when_the_reference_says_so():
         ({"hand_size": 0}, "hand_size must be at least 1"),
         ({"hand_size": 5}, "deck = 52.*table_size = 4.*players = 2.*hand_size = 5.*1, 2, 3, 4, 6"),
         ({"deck": 40, "table_size": 40}, "does not deal out"),
-        ({"deck": 48}, "52 or 40"),
+        ({"deck": 50}, "deck must be 1 to 13 times suits = 4, not 50"),
+        ({"suits": 2}, "deck must be 1 to 13 times suits = 2, not 52"),
+        ({"suits": 5}, "suits must be at most 4"),
         ({"partnerships": True}, "partnerships needs players = 4"),
         ({"sums": False}, "Without sums, building"),
         ({"sums": False, "building": False, "ace": "high"}, "Without sums, ace"),
@@ -110,6 +114,7 @@ def test_rules_survive_as_text_and_as_a_mapping():
     for rules in map(random_rules, range(60)):
         assert Rules.load(str(rules)) == Rules.load(rules.to_dict()) == rules
     assert str(Rules.preset("mzansi", players=4)) == "mzansi:players=4"
+    assert str(Rules(hand_size=2, table_size=0, target=0)).startswith("classic:")
 
 
 def test_rules_are_frozen():

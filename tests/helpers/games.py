@@ -20,7 +20,7 @@ from tests.helpers.paths import DATA, ROOT
 
 CASES = [
     json.loads(line)
-    for name in ("rules.jsonl", "house_rules.jsonl")
+    for name in ("rules.jsonl", "house_rules.jsonl", "small_decks.jsonl")
     for line in (DATA / name).read_text(encoding="utf-8").splitlines()
 ]
 TABLES = [
@@ -70,21 +70,26 @@ def random_value(option, rng):
     return rng.randint(option.low, option.high if rng.random() < 0.05 else option.low + 3)
 
 
-def random_options(rng):
+def random_options(rng, small=False):
     """Valid options that vary every declared one, leaning towards the intricate rules.
 
     Each option has a stream of its own, so declaring another leaves these draws as they are.
+    The deck has 52 or 40 cards; with `small`, any number of ranks and suits.
     """
     key = rng.getrandbits(64)
     drawn = {name: random_value(o, random.Random(f"{key} {name}")) for name, o in DECLARED.items()}
     players = drawn["players"] = rng.choice([2, 2, 3, 4, 4])
     drawn["partnerships"] = players == 4 and rng.random() < 0.7
+    drawn["deck"] = random.Random(f"{key} deck").choice([52, 40])
+    drawn["suits"] = drawn["suits"] if small else 4
+    if small:
+        drawn["deck"] = drawn["suits"] * rng.randint(-(-players // drawn["suits"]), 13)
 
     # Listing moves is exponential in the loose cards, so the table starts at 12 at most.
     sizes = [
         (hand_size, table_size)
         for hand_size in range(1, 27)
-        for table_size in range(13)
+        for table_size in range(min(13, drawn["deck"]))
         if (drawn["deck"] - table_size) % (players * hand_size) == 0
     ]
     # Hands of one or two cards fit many tables but leave little room to build.
@@ -104,8 +109,8 @@ def random_options(rng):
     return drawn
 
 
-def random_rules(seed):
-    return Rules(**random_options(random.Random(seed)))
+def random_rules(seed, small=False):
+    return Rules(**random_options(random.Random(seed), small))
 
 
 def lively_move(game, rng):

@@ -47,7 +47,9 @@ CLASSIC = {
     "face_capture": "one",
     "last_hand_sweeps": True,
     "sweeps_cancel": False,
+    "suits": 4,
 }
+MINI = {**CLASSIC, "suits": 2, "target": 0}
 
 PRESETS = {
     "classic": CLASSIC,
@@ -81,11 +83,14 @@ PRESETS = {
         "target": 0,
         "next_dealer": "loser",
     },
+    "mini8": {**MINI, "deck": 8, "hand_size": 2, "table_size": 0},
+    "mini10": {**MINI, "deck": 10, "hand_size": 2, "table_size": 2},
+    "mini12": {**MINI, "deck": 12, "hand_size": 3, "table_size": 0},
 }
 
 CHOICES = {
     "players": (2, 3, 4),
-    "deck": (52, 40),
+    "suits": (1, 2, 3, 4),
     "ace": ("low", "high", "either"),
     "casinos": ("low", "high", "either"),
     "must_capture": ("never", "card", "any"),
@@ -111,6 +116,8 @@ def is_valid(options):
     """Whether the options make a playable game. The product's upper limits are not checked."""
     if any(options[name] not in allowed for name, allowed in CHOICES.items()):
         return False
+    if options["deck"] not in [ranks * options["suits"] for ranks in range(1, 14)]:
+        return False
     if options["hand_size"] < 1:
         return False
     if any(options[name] < 0 for name in ["table_size", "spades_needed", "target", *POINTS]):
@@ -124,6 +131,12 @@ def is_valid(options):
         return False
     needs_sums = options["building"] or options["ace"] != "low" or options["casinos"] != "low"
     return options["sums"] or not needs_sums
+
+
+def deck(options):
+    """Every card in play, ascending."""
+    ranks = RANKS[: options["deck"] // options["suits"]]
+    return ascending(rank + suit for rank in ranks for suit in "SDHC"[: options["suits"]])
 
 
 def side_of(options, seat):

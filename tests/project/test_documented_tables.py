@@ -4,7 +4,7 @@ import re
 
 from casino_env import AFTERSTATE_SLICES, PREVIEW_SLICES, STATE_SLICES, Rules
 from casino_env.core.options import DECLARED
-from casino_env.rules import PRESETS
+from casino_env.rules import PRESETS, SMALL_PRESETS
 from tests.helpers.paths import ROOT
 
 
@@ -28,7 +28,7 @@ def values_cell(option):
         return "; ".join(f"`{value}`: {words}" for value, words in option.choices.items())
     if isinstance(option.default, bool):
         return "true or false"
-    return " or ".join(option.choices.values()) or f"{option.low} to {option.high:,}"
+    return f"{option.low} to {option.high:,}"
 
 
 def preset_cell(preset, name):
@@ -39,10 +39,11 @@ def preset_cell(preset, name):
 
 
 def options_table():
-    rows = [["Option", "Meaning", "Values", *(f"`{preset}`" for preset in PRESETS)]]
+    names = [preset for preset in PRESETS if preset not in SMALL_PRESETS]
+    rows = [["Option", "Meaning", "Values", *(f"`{preset}`" for preset in names)]]
     rows.append(["---"] * len(rows[0]))
     for name, option in DECLARED.items():
-        presets = [preset_cell(preset, name) for preset in PRESETS]
+        presets = [preset_cell(preset, name) for preset in names]
         rows.append([f"`{name}`", option.meaning, values_cell(option), *presets])
     return "\n".join(f"| {' | '.join(row)} |" for row in rows)
 

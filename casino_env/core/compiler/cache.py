@@ -2,15 +2,20 @@
 
 Each file holds one kernel for one signature and processor, is named by a hash of all that its code
 depends on, and starts with a checksum. There is no index, so processes and machines can share the
-folder without locks, and reading it needs no right to write.
+folder without locks, and reading it needs no right to write. A file's time of change is that of its
+last use.
 """
 
+import atexit
 import contextlib
+import functools
 import hashlib
 import inspect
 import os
 import pickle
+import re
 import sys
+import time
 import uuid
 from collections.abc import Callable
 from pathlib import Path
@@ -28,11 +33,34 @@ from .sources import sources_digest
 
 _CHECKSUM_SIZE = hashlib.sha256().digest_size
 _SETTINGS = ("OPT", "BOUNDSCHECK", "DEBUGINFO_DEFAULT", "LOOP_VECTORIZE", "SLP_VECTORIZE")
+_OUR_FILE = re.compile(r"[\w.<>]+(-[0-9a-f]{16}){2}\.(nbc|[0-9a-f]{32})")  # a kernel or a draft
+_HOUR, _MONTH = 3600, 30 * 24 * 3600
 
 
 def cache_folder() -> Path:
     chosen = os.environ.get("CASINO_CACHE_DIR")
     return Path(os.path.expanduser(chosen or platformdirs.user_cache_dir("casino-env", False)))  # noqa: PTH111
+
+
+def remove_unused(folder: Path) -> None:
+    """Delete the kernels that have not been used for a month, where that is allowed.
+
+    Those as recent as the folder's last addition stay, since nothing has replaced them: a
+    container image that was compiled long ago keeps all of its kernels.
+    """
+    with contextlib.suppress(OSError), os.scandir(folder) as files:
+        oldest = min(time.time() - _MONTH, folder.stat().st_mtime - _HOUR)
+        for file in files:
+            with contextlib.suppress(OSError):
+                ours = _OUR_FILE.fullmatch(file.name) and file.is_file(follow_symlinks=False)
+                if ours and file.stat().st_mtime < oldest:
+                    Path(file).unlink()
+
+
+@functools.cache
+def _tidy_at_exit(folder: Path) -> None:
+    """Not sooner: by then this program has marked the kernels that it needs."""
+    atexit.register(remove_unused, folder.absolute())
 
 
 class KernelCache(caching.NullCache):
@@ -49,8 +77,12 @@ class KernelCache(caching.NullCache):
     def load_overload(self, signature: Any, context: Any) -> Any:
         """The compiled function; None if its file is missing or damaged."""
         context.refresh()
+        path = self._path(signature)
+        _tidy_at_exit(path.parent)
+        with contextlib.suppress(OSError):
+            os.utime(path)
         try:
-            stored = self._path(signature).read_bytes()
+            stored = path.read_bytes()
         except OSError:
             return None
         checksum, payload = stored[:_CHECKSUM_SIZE], stored[_CHECKSUM_SIZE:]

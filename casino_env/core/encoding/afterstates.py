@@ -10,6 +10,7 @@ from ..compiler.memory import copy_record, prefetch
 from ..rules.bits import (
     ACES,
     BIG_CASINO,
+    CARDS,
     LITTLE_CASINO,
     MAX_VALUE,
     NUMBER_CARDS,
@@ -60,7 +61,7 @@ _CLASSIC_HAND, _CLASSIC_CARDS_POINTS = 4, 3
 def write_options(g: State, out: Array) -> None:
     rules = g.rules
     out[AT.players], out[AT.partnerships] = rules.players - 2, rules.sides < rules.players
-    out[AT.short_deck] = rules.deck_cards == NUMBER_CARDS
+    out[AT.short_deck] = rules.deck < CARDS
     out[AT.dealt] = rules.hand_size - _CLASSIC_HAND
     out[AT.face_values] = rules.valued_cards != NUMBER_CARDS
     for at, cards in ((AT.high_aces, ACES), (AT.high_casinos, BIG_CASINO)):

@@ -127,7 +127,7 @@ def write_seat(g: State, seat: int, place: int, out: Array) -> None:
         write_values(out, AT.holds + at, g.holds[seat])
         add_16_bits(out, AT.holds + at, g.holds_two[seat] >> 1)
         passed = g.passed[seat]  # a value needs all its cards: 15 says nothing of the 2♥
-        whole = capture_values(g, passed) & ~capture_values(g, ~passed)
+        whole = capture_values(g, passed) & ~capture_values(g, g.rules.deck_cards & ~passed)
         write_values(out, AT.passed + at, whole)
     pile, top, score = g.piles[seat], g.pile_top[seat], g.score[side_of(g, seat)]
     out[AT.seated + place] = 1

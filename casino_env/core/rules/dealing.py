@@ -1,7 +1,7 @@
 """Shuffles and deals. A game's key fixes every deck of every match, whatever is played."""
 
 from ..compiler.jit import inner
-from .bits import MAX_VALUE, count
+from .bits import MAX_VALUE, count, lowest
 from .layout import LEFT, NOBODY, PLAYING, SEATS, State
 from .limits import side_of
 from .rng import derive, scale_down
@@ -44,11 +44,13 @@ def start_deal(g: State) -> None:
     g.last, g.result = NOBODY, PLAYING
 
     key = derive(derive(g.deck_key, g.match), g.deal)
-    g.stock_size = count(g.rules.deck_cards)
-    for card in range(g.stock_size):
-        place = scale_down(derive(key, card), card + 1)
-        g.stock[card] = g.stock[place]
-        g.stock[place] = card
+    cards = g.rules.deck_cards
+    g.stock_size = count(cards)
+    for size in range(g.stock_size):
+        place = scale_down(derive(key, size), size + 1)
+        g.stock[size] = g.stock[place]
+        g.stock[place] = lowest(cards)
+        cards &= cards - 1
     deal_hands(g)
     g.table = draw_cards(g, g.rules.table_size)
     g.face_down = g.rules.deck_cards ^ g.table

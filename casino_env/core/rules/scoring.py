@@ -1,7 +1,7 @@
 """Scores a deal, and says where the match stands."""
 
 from ..compiler.jit import inlined, inner, lean_kernel
-from .bits import ACES, BIG_CASINO, LITTLE_CASINO, POINT_CARDS, SPADES, card_points, count
+from .bits import ACES, BIG_CASINO, LITTLE_CASINO, SPADES, card_points, count
 from .layout import DRAWN, MAX_DEALS, NOBODY, PLAYING, SEATS, STOPPED, WON, Array, State
 from .limits import side_of
 
@@ -68,7 +68,7 @@ def last_capture_points(g: State, side: int) -> int:
 def most_points(g: State, sweeps: int) -> int:
     """What a side scores in a deal if it wins everything and makes so many sweeps."""
     rules = g.rules
-    points = card_points(POINT_CARDS) + max(rules.cards_points, rules.cards_tie_points)
+    points = card_points(rules.deck_cards) + max(rules.cards_points, rules.cards_tie_points)
     return points + rules.spades_points + rules.last_capture_points + sweeps * rules.sweep_points
 
 

@@ -100,6 +100,17 @@ def test_rows_agree_with_the_moves_played_and_ignore_unseen_cards(rules):
     assert checked or game.rules.hand_size == 1
 
 
+def test_a_small_deck_counts_only_its_own_cards():
+    text = "hands=3D,4D/2S,4S table=- builds=- piles=-/- stock=AS,AD,2D,3S"
+    game = Game.from_text(f"{text} turn=0 dealer=1 last=- sweeps=0/0 score=0/0", "mini8")
+    row = afterstate(game, "trail 4")
+    assert places(row["unseen"]) == {1: 2, 2: 2, 3: 1, 4: 1}
+    assert (row["unseen_spades"], row["short_deck"]) == ([4], [1])
+    game.play("4D trails")
+    row = afterstate(game, "capture with 4")
+    assert row["race_ours"] == [25, 25]  # two of eight cards, and one of four spades
+
+
 def test_every_option_shows_but_those_of_the_match():
     """A new option fails here until an encoding shows it, or it is named as not shown."""
     changes = {"deck": 40, "hand_size": 6, "ace": "high", "casinos": "either"}
@@ -109,11 +120,12 @@ def test_every_option_shows_but_those_of_the_match():
         "pile_top": "played",
         "face_capture": "all",
     }
+    apart = ("target", "next_dealer", "table_size", "suits")  # shown by the score, or the cards
     needs = {"partnerships": {"players": 4}, "sums": {"building": False}, "deck": {"hand_size": 2}}
     classic = Game(seed=0).view().afterstates().features
     assert not classic[:, BASIC_SIZE:].any()
     for name, value in Rules().to_dict().items():
-        if name in ("target", "next_dealer", "table_size"):  # shown by the score, or the table
+        if name in apart:
             continue
         changed = changes.get(name) or (not value if isinstance(value, bool) else value + 1)
         one, other = (

@@ -3,14 +3,16 @@
 import errno
 import gc
 import importlib
+import os
 import signal
 import sys
+import time
 from pathlib import Path
 
 import pytest
 from numba.core import codegen
 
-from casino_env.core.compiler import progress, sources
+from casino_env.core.compiler import cache, progress, sources
 
 DECORATORS = "from casino_env.core.compiler.jit import inner, kernel\n"
 FILES = {
@@ -107,6 +109,7 @@ def test_a_full_cache_is_used_without_writing(tiny, monkeypatch, capsys):
 
     for method in ("mkdir", "write_bytes"):  # file modes would not stop root
         monkeypatch.setattr(Path, method, refuse)
+    monkeypatch.setattr(os, "utime", refuse)
     assert tiny.start() == (8, False) and capsys.readouterr().err == ""
 
 
@@ -114,6 +117,35 @@ def test_with_nowhere_to_write_kernels_run_and_say_so_once(tiny, monkeypatch, ca
     monkeypatch.setenv("CASINO_CACHE_DIR", str(tiny.folder / "caller.py" / "cache"))
     assert [tiny.start(), tiny.start()] == [(8, True)] * 2
     assert capsys.readouterr().err.count("Set CASINO_CACHE_DIR") == 1
+
+
+def age(path, days):
+    os.utime(path, (time.time() - days * 24 * 3600,) * 2)
+
+
+def test_kernels_and_drafts_unused_for_a_month_are_removed_at_exit(tiny, monkeypatch):
+    jobs = []
+    monkeypatch.setattr(cache.atexit, "register", lambda *job: jobs.append(job))
+    tiny.start()
+    (used,) = tiny.cache.iterdir()
+    old, recent = (used.with_name(used.name.replace("call", name)) for name in ("old", "recent"))
+    others = [tiny.cache / name for name in ("notes.txt", "model.nbc", f"{used.name}.bak")]
+    for file in (old, old.with_suffix("." + "0" * 32), recent, *others):
+        file.write_text("")
+    for file in tiny.cache.iterdir():
+        age(file, 29 if file == recent else 31)
+    assert tiny.start() == (8, False)
+    ((remove, folder),) = jobs
+    remove(folder)
+    assert set(tiny.cache.iterdir()) == {used, recent, *others}
+
+
+def test_an_old_cache_that_nothing_was_added_to_stays_whole(tiny):
+    tiny.start()
+    for path in (*tiny.cache.iterdir(), tiny.cache):
+        age(path, 400)
+    cache.remove_unused(tiny.cache)
+    assert tiny.start() == (8, False)
 
 
 def test_each_processor_keeps_its_own_code_in_a_shared_folder(tiny, monkeypatch):

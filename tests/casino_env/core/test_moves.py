@@ -24,9 +24,9 @@ def test_recorded_case(line):
     assert outcome(game, case["play"]) == (case.get("after"), case.get("points"))
 
 
-@pytest.mark.parametrize("seed", range(80))
+@pytest.mark.parametrize("seed", range(110))
 def test_lists_masks_and_play_agree_with_the_reference(seed):
-    rules = random_rules(seed)
+    rules = random_rules(seed, small=seed >= 80)
     options = rules.to_dict()
     for game, move in playout(rules, seed):
         text = game.to_text()
@@ -37,7 +37,10 @@ def test_lists_masks_and_play_agree_with_the_reference(seed):
             assert sorted(set(map(str, spelled_moves(game)))) == expected, text
 
 
-@pytest.mark.parametrize("rules", [*TABLES, *map(random_rules, range(100, 108))], ids=str)
+SOME_RULES = [*TABLES, "mini10", *(random_rules(seed, seed >= 108) for seed in range(100, 116))]
+
+
+@pytest.mark.parametrize("rules", SOME_RULES, ids=str)
 def test_cards_are_conserved(rules):
     def cards(game):
         stock = reference.read_position(game.to_text()).stock
@@ -46,8 +49,8 @@ def test_cards_are_conserved(rules):
         return reference.ascending(card for place in places for card in place)
 
     for game, _ in playout(rules, 1):
-        assert cards(game) == list(NAMES[: game.rules.deck])
-    assert cards(game) == list(NAMES[: game.rules.deck])
+        assert cards(game) == reference.deck(game.rules.to_dict())
+    assert cards(game) == reference.deck(game.rules.to_dict())
     assert not game.builds and not any(game.hands)
 
 

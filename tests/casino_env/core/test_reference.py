@@ -79,7 +79,7 @@ def test_invalid_options(overrides):
 
 def test_random_options_are_valid_and_vary_everything():
     rng = random.Random(0)
-    samples = [random_options(rng) for _ in range(300)]
+    samples = [random_options(rng, small=True) for _ in range(300)]
     assert all(reference.is_valid(options) for options in samples)
     for name in reference.PRESETS["classic"]:
         assert len({options[name] for options in samples}) > 1, name
