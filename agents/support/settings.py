@@ -1,54 +1,40 @@
 """Typed settings from YAML and `--set`, with errors that name the key and the fix."""
 
-from collections.abc import Mapping
+import dataclasses
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Self, TypeVar, get_args, get_type_hints
 
 from pydantic import (
     BaseModel,
     BeforeValidator,
     ConfigDict,
-    Field,
     GetPydanticSchema,
     PlainSerializer,
     PlainValidator,
+    PydanticUserError,
+    TypeAdapter,
     ValidationError,
     model_validator,
 )
-from pydantic_core import core_schema
+from pydantic_core import ErrorDetails, PydanticSerializationError
 
 from casino_env import CasinoError, Rules
 from casino_env.errors import SettingError
+from casino_env.support import text
 from casino_env.support.text import advice, printable, quoted, to_choice
 
-# By pydantic's type of error.
-_MUST_BE = {
-    "int_parsing": "a whole number",
-    "int_from_float": "a whole number",
-    "int_parsing_size": "a smaller number",
-    **dict.fromkeys(
-        ("float_parsing", "float_type", "finite_number"), "a number such as 0.5 or 3e-4"
-    ),
-    **dict.fromkeys(("bool_parsing", "bool_type"), "true or false"),
-    "greater_than_equal": "at least {ge:,}",
-    "less_than_equal": "at most {le:,}",
-}
+T = TypeVar("T")
 
 
 def whole(low: int = 0, high: int = 2**63 - 1) -> GetPydanticSchema:
-    """For `Annotated[int, whole(1, 100)]`: takes 1000, "1_000" and, by way of a float, "1e3"."""
-    number = core_schema.union_schema(
-        [core_schema.int_schema(), core_schema.float_schema(allow_inf_nan=False)],
-        mode="left_to_right",
-        custom_error_type="int_parsing",
-    )
-    schema = core_schema.chain_schema([number, core_schema.int_schema(ge=low, le=high)])
-    return GetPydanticSchema(lambda *_: schema.copy())
+    """For `Annotated[int, whole(1, 100)]`: takes what `to_int` takes."""
+    return GetPydanticSchema(lambda *_: text.whole_number(low, high))
 
 
-def real(low: float = 0, high: float = 10**12) -> Any:
-    """For `Annotated[float, real(0, 1)]`."""
-    return Field(ge=low, le=high, allow_inf_nan=False)
+def real(low: float = 0, high: float = 10**12) -> GetPydanticSchema:
+    """For `Annotated[float, real(0, 1)]`: takes what `to_float` takes."""
+    return GetPydanticSchema(lambda *_: text.real_number(low, high))
 
 
 def one_of(*choices: str) -> BeforeValidator:
@@ -56,7 +42,7 @@ def one_of(*choices: str) -> BeforeValidator:
     return BeforeValidator(lambda value, info: to_choice(value, info.field_name, choices))
 
 
-Flag = bool
+Flag = Annotated[bool, GetPydanticSchema(lambda *_: text.flag())]
 RulesField = Annotated[Rules, PlainValidator(Rules.load), PlainSerializer(Rules.to_dict)]
 ONE_OR_MORE = BeforeValidator(lambda v: v if isinstance(v, list | tuple) else [v] * (v is not None))
 
@@ -69,7 +55,7 @@ def typed(value: Any) -> Any:
         return [typed(item) for item in value]
     if not isinstance(value, str):
         return value
-    for read in (int, float, lambda text: {"true": True, "false": False}[text.lower()]):
+    for read in (int, float, lambda word: {"true": True, "false": False}[word.lower()]):
         with suppress(ValueError, KeyError):
             return read(value)
     return value
@@ -102,36 +88,114 @@ class Settings(BaseModel):
     @model_validator(mode="before")
     @classmethod
     def _check_keys(cls, data: Any) -> Any:
-        if data is None:
-            return {}
-        if not isinstance(data, Mapping | cls):
-            keys = ", ".join(cls.model_fields)
-            raise CasinoError(f"Expected settings such as {keys} here, not {quoted(data)}.")
-        for key in data if isinstance(data, Mapping) else ():
-            if key not in cls.model_fields:
-                raise SettingError(f"Unknown key {quoted(key)}. {cls._advice(key)}", (key,))
+        return data if isinstance(data, cls) else _section(cls, data)
+
+
+def parse_settings(cls: type[T], data: Any) -> T:
+    """Any dataclass or pydantic model, from values that may all be text. None is its defaults.
+
+    Raises:
+        SettingError: For an unknown key, a bad value, or a `ValueError` from the class's own
+            checks. Its keys start inside `data`.
+        CasinoError: If `cls` cannot hold settings.
+    """
+    if not _is_section(cls):
+        raise CasinoError(f"{quoted(cls)} must be a dataclass or a pydantic model.")
+    try:
+        return TypeAdapter(cls).validate_python(_prepared(cls, {} if data is None else data, ()))
+    except ValidationError as failure:
+        raise _setting_error(failure.errors()[0]) from None
+    except (PydanticUserError, NameError) as error:
+        raise _not_plain(cls, error) from None
+
+
+def dump_settings(settings: Any) -> dict[str, Any]:
+    """A dataclass or pydantic model as plain JSON data, which `parse_settings` reads back."""
+    cls = type(settings)
+    try:
+        data = TypeAdapter(cls).dump_python(
+            settings, mode="json", by_alias=True, round_trip=True, warnings=False
+        )
+    except (PydanticUserError, PydanticSerializationError) as error:
+        raise _not_plain(cls, error) from None
+    return {key: data[key] for key in _fields(cls) if key in data}
+
+
+def _not_plain(cls: type, error: Exception) -> CasinoError:
+    cause = printable(str(error).split(". ")[0].splitlines()[0])
+    return CasinoError(
+        f"{cls.__qualname__} must hold only what a config can: numbers, text, flags, and lists "
+        f"or sections of those ({cause})."
+    )
+
+
+def _is_section(kind: Any) -> bool:
+    return isinstance(kind, type) and (
+        dataclasses.is_dataclass(kind) or issubclass(kind, BaseModel)
+    )
+
+
+def _fields(cls: Any) -> dict[str, Any]:
+    """The type of each key that a section takes."""
+    if issubclass(cls, BaseModel):
+        return {field.alias or name: field.annotation for name, field in cls.model_fields.items()}
+    hints = get_type_hints(cls)
+    return {field.name: hints[field.name] for field in dataclasses.fields(cls) if field.init}
+
+
+def _section(cls: type, data: Any, keys: tuple[str | int, ...] = ()) -> Mapping[str, Any]:
+    """`data`, if it is a mapping whose keys `cls` takes."""
+    fields = _fields(cls)
+    if data is None:
+        return {}
+    if not isinstance(data, Mapping):
+        expected = ", ".join(fields)
+        raise SettingError(f"Expected settings such as {expected} here, not {quoted(data)}.", keys)
+    for key in data:
+        if key not in fields:
+            homes = (name for name, kind in fields.items() if _is_section(kind))
+            home = next((name for name in homes if key in _fields(fields[name])), None)
+            fix = f"It belongs under '{home}', as {home}.{key}." if home else advice(key, fields)
+            raise SettingError(f"Unknown key {quoted(key)}. {fix}", (*keys, key))
+    return data
+
+
+def _parts(kind: Any) -> Iterator[Any]:
+    """The plain types in an annotation such as `tuple[int, ...] | None`, and a literal's values."""
+    if not get_args(kind):
+        yield kind
+    for part in get_args(kind):
+        yield from _parts(part)
+
+
+def _prepared(kind: Any, data: Any, keys: tuple[str | int, ...]) -> Any:
+    """Does for any class what `Settings` and `whole` do for ours: checks keys, and reads "1e5"."""
+    parts = list(_parts(kind))
+    sections = [part for part in parts if _is_section(part)]
+    if not sections:
+        counts = any(part in (int, Any, dict, list, tuple) or type(part) is int for part in parts)
+        return typed(data) if counts and (str not in parts or isinstance(data, dict)) else data
+    if isinstance(data, list) and kind not in sections:
+        return [_prepared(kind, item, (*keys, i)) for i, item in enumerate(data)]
+    one = len(sections) == 1 and str not in parts
+    if not one or isinstance(data, sections[0]) or (data is None and kind not in sections):
         return data
-
-    @classmethod
-    def _advice(cls, key: str) -> str:
-        for name, field in cls.model_fields.items():
-            section = getattr(field.annotation, "model_fields", None)
-            if key in (section or (Rules().to_dict() if field.annotation is Rules else ())):
-                return f"It belongs under '{name}', as {name}.{key}."
-        return advice(key, cls.model_fields)
+    fields = _fields(sections[0])
+    given = _section(sections[0], data, keys)
+    return {key: _prepared(fields[key], value, (*keys, key)) for key, value in given.items()}
 
 
-def _setting_error(error: Any) -> SettingError:
-    keys, value, context = tuple(error["loc"]), error["input"], error.get("ctx", {})
+def _setting_error(error: ErrorDetails) -> SettingError:
+    keys, value, cause = tuple(error["loc"]), error["input"], error.get("ctx", {}).get("error")
     path = printable(".".join(map(str, keys)))
     name = printable(next((key for key in reversed(keys) if isinstance(key, str)), path))
     if error["type"] == "missing":
         return SettingError(f"{path} is missing. Add it.", keys)
     if value is None or (isinstance(value, str) and not value.strip()):
         return SettingError(f"{name} has no value. Give one, or remove the line.", keys)
-    if isinstance(cause := context.get("error"), CasinoError):
+    if isinstance(cause, CasinoError):
         return SettingError(str(cause), keys + getattr(cause, "keys", ()))
-    if error["type"] in _MUST_BE:
-        wanted = _MUST_BE[error["type"]].format(**context).removesuffix(".0")
-        return SettingError(f"{name} must be {wanted}, not {quoted(value)}.", keys)
-    return SettingError(f"{path} cannot be {quoted(value)}. {error['msg']}.", keys)
+    if isinstance(cause, Exception):  # from the checks of a user's own class
+        reason = printable(cause).rstrip(".") or "an assertion failed"
+        return SettingError(f"{path or 'These settings'} cannot be used: {reason}.", keys)
+    return SettingError(text.refusal(error, name, value), keys)

@@ -1,22 +1,31 @@
 """Reads values as people type them, and quotes people's text safely in messages."""
 
 import difflib
-import math
-import numbers
+import functools
 import re
-from collections.abc import Iterable, Mapping
-from decimal import Decimal
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+# pydantic's validators alone: its models would add a tenth of a second to every import.
+from pydantic_core import CoreSchema, ErrorDetails, SchemaValidator, ValidationError, core_schema
+
 from ..errors import CasinoError
 
-_NUMBER = re.compile(r"[+-]?(\d+(_\d+)*\.?\d*|\.\d+)([eE][+-]?\d{1,3})?", re.ASCII)
-_BOOLEANS = dict.fromkeys(("true", "yes", "on", "1"), True) | dict.fromkeys(
-    ("false", "no", "off", "0"), False
-)
+# By pydantic's type of error.
+_MUST_BE = {
+    **dict.fromkeys(("int_parsing", "int_type", "int_from_float"), "a whole number"),
+    **dict.fromkeys(
+        ("float_parsing", "float_type", "finite_number"), "a number such as 0.5 or 3e-4"
+    ),
+    **dict.fromkeys(("bool_parsing", "bool_type"), "true or false"),
+    "greater_than": "more than {gt:,}",
+    "greater_than_equal": "at least {ge:,}",
+    "less_than": "less than {lt:,}",
+    "less_than_equal": "at most {le:,}",
+}
 
 
 def printable(text: object) -> str:
@@ -42,48 +51,64 @@ def advice(word: object, choices: Iterable[str]) -> str:
     return f"Did you mean '{near[0]}'?" if near else f"Choose from: {', '.join(names) or 'none'}."
 
 
-def _number(value: object) -> Decimal | None:
-    if isinstance(value, bool):
-        return None
-    if isinstance(value, numbers.Integral):
-        return Decimal(int(value))
-    if isinstance(value, numbers.Real):
-        return Decimal(float(value)) if math.isfinite(value) else None
-    if isinstance(value, str) and len(value) < 100 and _NUMBER.fullmatch(value.strip()):
-        return Decimal(value.strip())
-    return None
+def whole_number(low: int, high: int) -> CoreSchema:
+    """Takes 1000, "1000", "1_000" and, by way of a decimal, "1e3"."""
+    number = core_schema.union_schema(
+        [core_schema.int_schema(), core_schema.decimal_schema(max_digits=100)],
+        mode="left_to_right",
+        custom_error_type="int_parsing",
+    )
+    return core_schema.chain_schema([_PLAIN, number, core_schema.int_schema(ge=low, le=high)])
 
 
-def _check_range(number: Decimal, value: object, name: str, low: float, high: float) -> None:
-    if not low <= float(number) <= high:
-        bound = f"at least {low:,}" if number < low else f"at most {high:,}"
-        raise CasinoError(f"{name} must be {bound}, not {quoted(value)}.")
+def real_number(low: float, high: float) -> CoreSchema:
+    number = core_schema.float_schema(ge=low, le=high, allow_inf_nan=False)
+    return core_schema.chain_schema([_PLAIN, number])
+
+
+def flag() -> CoreSchema:
+    return core_schema.chain_schema([_PLAIN, core_schema.bool_schema()])
+
+
+def _plain(value: object) -> object:
+    """NumPy's scalars as Python's, and a flag as text, since pydantic would take True for 1."""
+    value = value.item() if isinstance(value, np.generic) else value
+    return str(value).strip() if isinstance(value, bool | str) else value
+
+
+_PLAIN = core_schema.no_info_plain_validator_function(_plain)
+
+
+def refusal(error: ErrorDetails, name: str, value: object) -> str:
+    """One of pydantic's errors, in our words."""
+    if error["type"] not in _MUST_BE:
+        return f"{name} cannot be {quoted(value)}. {printable(error['msg'])}."
+    wanted = _MUST_BE[error["type"]].format(**error.get("ctx", {})).removesuffix(".0")
+    return f"{name} must be {wanted}, not {quoted(value)}."
+
+
+@functools.lru_cache(maxsize=256)
+def _validator(schema: Callable[..., CoreSchema], *bounds: float) -> SchemaValidator:
+    return SchemaValidator(schema(*bounds))
+
+
+def _read(value: object, name: str, validator: SchemaValidator) -> Any:
+    try:
+        return validator.validate_python(value)
+    except ValidationError as failure:
+        raise CasinoError(refusal(failure.errors()[0], name, value)) from None
 
 
 def to_int(value: object, name: str, low: int = 0, high: int = 2**64) -> int:
-    """A whole number from 1000, "1000", "1_000" or "1e3"."""
-    number = _number(value)
-    if number is None or number != number.to_integral_value():
-        raise CasinoError(f"{name} must be a whole number, not {quoted(value)}.")
-    _check_range(number, value, name, low, high)
-    return int(number)
+    return int(_read(value, name, _validator(whole_number, low, high)))
 
 
 def to_float(value: object, name: str, low: float = 0, high: float = 10**12) -> float:
-    number = _number(value)
-    if number is None:
-        raise CasinoError(f"{name} must be a number such as 0.5 or 3e-4, not {quoted(value)}.")
-    _check_range(number, value, name, low, high)
-    return float(number)
+    return float(_read(value, name, _validator(real_number, low, high)))
 
 
 def to_bool(value: object, name: str) -> bool:
-    word = str(value).strip().lower() if isinstance(value, str | bool | np.bool_) else value
-    if isinstance(word, numbers.Real) and word in (0, 1):
-        return bool(word)
-    if not isinstance(word, str) or word not in _BOOLEANS:
-        raise CasinoError(f"{name} must be true or false, not {quoted(value)}.")
-    return _BOOLEANS[word]
+    return bool(_read(value, name, _validator(flag)))
 
 
 def to_choice(value: object, name: str, choices: Iterable[str]) -> str:
