@@ -11,7 +11,6 @@ import functools
 import inspect
 import re
 from collections.abc import Callable
-from contextlib import nullcontext
 from dataclasses import dataclass, field
 from importlib import metadata
 from pathlib import Path
@@ -22,6 +21,7 @@ from .core.states import check_seed
 from .errors import CasinoError
 from .programs.agent import ProgramAgent, split_command
 from .rules import Rules, RulesLike
+from .support.folders import in_front, owner
 from .support.importing import import_object, is_module, summary
 from .support.text import (
     advice,
@@ -143,7 +143,8 @@ class _Maker:
     def __call__(self) -> Any:
         try:
             factory = self.factory = self.factory or self._factory()
-            with one_torch_thread() if self.spec.source is None else nullcontext():
+            folder = owner(getattr(factory, "__module__", None) or "")
+            with one_torch_thread() if self.spec.source is None else in_front(folder):
                 return factory(**self._arguments(factory))
         except CasinoError:
             raise

@@ -12,7 +12,9 @@ import os
 import re
 import secrets
 import sys
-from collections.abc import Sequence
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, nullcontext
 from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
 from importlib.util import spec_from_file_location
 from pathlib import Path
@@ -75,7 +77,11 @@ class Folder:
     def import_module(self, name: str, package: str | None = None) -> ModuleType:
         top = name.partition(".")[0]
         own = top and self._meaning(top)
-        return importlib.import_module(own + name[len(top) :] if own else name, package)
+        with in_front(self) if own in _front.names else nullcontext():
+            return importlib.import_module(own + name[len(top) :] if own else name, package)
+
+    def has(self, top: str) -> bool:
+        return bool(PathFinder.find_spec(top, self._roots()) and self._meaning(top))
 
     def find(self, name: str, path: Sequence[str] | None) -> ModuleSpec | None:
         """How to load one of its modules."""
@@ -97,12 +103,15 @@ class Folder:
             module = builtins.__import__(name, globals, locals, fromlist, level)
             return self._importlib if module is importlib else module
         if fromlist == [] and own != top and top in _owners:  # from C, which reads sys.modules next
+            if _front.folder is self:
+                return importlib.import_module(name)
             raise ImportError(
                 f"{top!r} is also a module of {_owners[top].path}, and a pickle cannot tell the "
-                "two apart. Rename one, or load them in separate processes."
+                "two apart. Load the pickle in __init__, or rename one."
             )
-        module = builtins.__import__(own + name[len(top) :], globals, locals, fromlist)
-        return module if fromlist else sys.modules[own]
+        with in_front(self) if own in _front.names else nullcontext():
+            module = builtins.__import__(own + name[len(top) :], globals, locals, fromlist)
+            return module if fromlist else sys.modules[own]
 
     def _meaning(self, top: str) -> str | None:
         """The name in sys.modules of the folder's own module; None if `top` means another."""
@@ -142,6 +151,53 @@ class Folder:
         added = (Path(entry).resolve() for entry in sys.path if entry not in ours)
         inside = (p for p in added if self.path in p.parents and not SITE_FOLDERS & set(p.parts))
         return [str(self.path), *map(str, inside)]
+
+
+class _Front:
+    """Lends one folder the `names` that other folders took first. It is also their loader."""
+
+    def __init__(self) -> None:
+        self.folder: Folder | None = None
+        self.names: set[str] = set()
+        self.lock = threading.RLock()
+        self._displaced: dict[str, ModuleType] = {}
+
+    def give(self, folder: Folder | None, names: set[str]) -> None:
+        self._take_out()
+        sys.modules.update(self._displaced)
+        self.folder, self.names = folder, names
+        self._displaced = self._take_out()
+
+    def create_module(self, spec: ModuleSpec) -> None:
+        return None
+
+    def exec_module(self, module: ModuleType) -> None:
+        assert self.folder
+        sys.modules[module.__name__] = self.folder.import_module(module.__name__)
+
+    def _take_out(self) -> dict[str, ModuleType]:
+        lent = [name for name in list(sys.modules) if name.partition(".")[0] in self.names]
+        return {name: sys.modules.pop(name) for name in lent}
+
+
+_front = _Front()
+
+
+@contextmanager
+def in_front(folder: Folder | None) -> Iterator[None]:
+    """Libraries too then get the folder's modules by their own names, as `torch.load` needs to."""
+    others = [top for top, other in list(_owners.items()) if other is not folder and "." not in top]
+    names = set(filter(folder.has, others) if folder else ())
+    if not (names or _front.names):
+        yield
+        return
+    with _front.lock:
+        before = _front.folder, _front.names
+        _front.give(folder, names)
+        try:
+            yield
+        finally:
+            _front.give(*before)
 
 
 def owner(module: str) -> Folder | None:
@@ -186,6 +242,8 @@ def _imports_its_namesake(place: Path) -> bool:
 class _Finder:
     @staticmethod
     def find_spec(name: str, path: Sequence[str] | None, target: Any = None) -> ModuleSpec | None:
+        if name.partition(".")[0] in _front.names:
+            return ModuleSpec(name, _front)  # type: ignore[arg-type]
         if folder := owner(name):
             return folder.find(name, path)
         # A private package; or an earlier process's module in one, which Numba's cache asks for.

@@ -9,7 +9,7 @@ from types import ModuleType
 from typing import Any
 
 from ..errors import CasinoError
-from .folders import OURS, Folder, installed, own_name, place_of
+from .folders import OURS, Folder, in_front, installed, own_name, place_of
 from .text import advice, exists, printable, quoted, quoted_path, to_path
 
 
@@ -83,8 +83,9 @@ def _import(name: str) -> ModuleType:
     folder = Folder.at(Path.cwd())
     if module_folder(name) != folder.path:
         return importlib.import_module(name)
-    folder.refresh()
-    return folder.import_module(name)
+    with in_front(folder):
+        folder.refresh()
+        return folder.import_module(name)
 
 
 def _import_file(path: Path) -> ModuleType:
@@ -92,5 +93,6 @@ def _import_file(path: Path) -> ModuleType:
         raise CasinoError(f"There is no file {quoted_path(path)}. Check the path.")
     path = path.resolve()
     folder = Folder.at(path.parent)
-    folder.refresh()
-    return folder.import_file(path)
+    with in_front(folder):
+        folder.refresh()
+        return folder.import_file(path)

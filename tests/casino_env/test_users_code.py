@@ -105,13 +105,26 @@ def test_a_helper_that_a_bot_lacks_is_not_taken_from_another():
 
 
 def test_a_bots_own_pickle_never_gives_it_anothers_class():
-    code = "import pickle\nTable = pickle.loads(b'copenings\\nTable\\n.')"
-    write(
-        {f"{v}/bot.py": code for v in "ab"} | {f"{v}/openings.py": "class Table: 0" for v in "ab"}
-    )
-    assert source_of(import_object("a/bot.py", "Table")) == str(Path("a/openings.py").resolve())
-    with pytest.raises(CasinoError, match="'openings' is also a module of"):
-        import_object("b/bot.py", "Table")
+    code = """import pickle, joblib, io, casino_agents
+SAVED = b"copenings.book\\nTable\\n."
+EARLY = pickle.loads(SAVED)
+class Bot:
+    def __init__(self, rival=""):
+        self.rival = rival and casino_agents.load(rival).bot
+        self.tables = [EARLY, joblib.load(io.BytesIO(SAVED)), self.rival and self.rival.late()]
+    def late(self):
+        from openings.book import Table
+        return Table
+    def choose(self, view):
+        pickle.loads(SAVED)
+"""
+    for v in "ab":
+        write({f"{v}/bot.py": code, f"{v}/openings/book.py": f"class Table: of = {v!r}"})
+    first, second = load("a/bot.py:Bot").bot, load("b/bot.py:Bot:rival=a/bot.py:Bot").bot
+    tables = [*first.tables[:2], *second.tables, *second.rival.tables[:2], first.late()]
+    assert "".join(table.of for table in tables) == "aabbaaaa"
+    with pytest.raises(ImportError, match="'openings' is also a module of"):
+        second.choose(None)
 
 
 @pytest.mark.parametrize("name", ["random", "numpy", "wave"])
