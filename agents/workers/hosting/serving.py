@@ -20,7 +20,11 @@ class Server:
     def __init__(self, spec: str) -> None:
         self._spec, self._rules = spec, Rules()
         with warnings.catch_warnings(action="ignore", category=CasinoWarning):  # of other rules
-            self._agent = load(spec, self._rules, 0)
+            try:
+                self._agent = load(spec, self._rules, 0)
+            except CasinoError:  # it may play only on small decks, as `equilibrium` does
+                self._rules = Rules.preset("mini8")
+                self._agent = load(spec, self._rules, 0)
         load_kernels()  # before the first read: from then on, the host's clock runs
 
     def serve(self, requests: IO[bytes], replies: IO[bytes]) -> int:

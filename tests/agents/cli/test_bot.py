@@ -32,12 +32,23 @@ def replies(spec, *requests):
 def test_a_served_agent_plays_as_it_does_here_under_any_rules():
     served, here = load("exec:" + shlex.join([*COMMAND, "pretrained"])), load("pretrained")
     served.time_limit = 600
-    for rules in ("classic", "mzansi:players=4"):
+    for rules in ("classic", "mzansi:players=4", "mini8"):
         game = Game(rules, seed=1)
         while not game.deal_over:
             move = here.choose(game)
             assert served.choose(game) == move
             game.play(move)
+
+
+def test_an_agent_for_small_decks_alone_is_served(tmp_path):
+    (tmp_path / "small.py").write_text(
+        "class Bot:\n"
+        "    def __init__(self, rules): assert rules.deck < 20\n"
+        "    def choose(self, view): return next(view.legal_moves())\n"
+    )
+    small = json.loads(write_request(Game("mini10", seed=0).view(), 1))
+    answer, refusal = replies(f"{tmp_path}/small.py:Bot", small, REQUEST)
+    assert answer["move"] == small["moves"][0] and "AssertionError" in refusal["error"]
 
 
 def test_the_requests_seed_fixes_the_move():
