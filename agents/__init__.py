@@ -11,18 +11,39 @@ if TYPE_CHECKING:
     from .arena.api import evaluate
     from .data.decisions import read_decisions
     from .network.loading import load
-    from .network.saving import save_model
+    from .network.pytorch.decisions import Decisions
+    from .network.pytorch.judging import judge
+    from .network.pytorch.kinds import AfterstateNetwork
+    from .network.pytorch.saving import save_model
     from .training.api import train
+    from .training.run.algorithm import Algorithm
+    from .training.run.context import Run
 
-__all__ = ["evaluate", "load", "read_decisions", "save_model", "train"]
+__all__ = [
+    "AfterstateNetwork",
+    "Algorithm",
+    "Decisions",
+    "Run",
+    "evaluate",
+    "judge",
+    "load",
+    "read_decisions",
+    "save_model",
+    "train",
+]
 
 # Imported on first use, so that `casino --help` does not wait for the engine.
 _HOMES = {
     "__version__": "casino_env",
+    "AfterstateNetwork": ".network.pytorch.kinds",
+    "Algorithm": ".training.run.algorithm",
+    "Decisions": ".network.pytorch.decisions",
+    "Run": ".training.run.context",
     "evaluate": ".arena.api",
+    "judge": ".network.pytorch.judging",
     "load": ".network.loading",
     "read_decisions": ".data.decisions",
-    "save_model": ".network.saving",
+    "save_model": ".network.pytorch.saving",
     "train": ".training.api",
 }
 

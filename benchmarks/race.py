@@ -16,9 +16,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from casino_agents import load
-from casino_agents.arena.paired import margin_against
-from casino_agents.network.model_file import load_model
-from casino_agents.network.players import PolicyAgent
+from casino_agents.arena.match import play_match
+from casino_agents.storage.models import read_model
 from casino_env import Rules
 
 HERE = Path(__file__).resolve().parent
@@ -46,10 +45,8 @@ def ours(seed: int) -> Finish:
                 snapshots = sorted(Path(scratch).glob("snapshots/[0-9]*"))
             process.terminate()
         for path in snapshots:
-            model = load_model(path)
-            margin = margin_against(
-                PolicyAgent(model.policy), load("greedy"), Rules(), DECKS, DECK_SEED
-            ).mean
+            model = read_model(path)
+            margin = play_match(load(path), load("greedy"), Rules(), DECKS, DECK_SEED).margin.mean
             if margin >= TARGET:
                 done, whole = model.training, path.stat().st_mtime - launched
                 return Finish(done["seconds"], whole, done["decisions"], margin)

@@ -17,12 +17,14 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import torch
+from safetensors.torch import load_file
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 from casino_agents import load
-from casino_agents.network.model_file import load_model
+from casino_agents.storage.models import read_model
 from casino_agents.training.run import loop
 from casino_agents.training.run.config import ready_configs
+from casino_agents.training.run.overrides import load_config
 from casino_env import Game
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -49,7 +51,7 @@ def saved_at(folder: Path) -> int:
 
 
 def saved_decisions(folder: Path) -> int:
-    return load_model(folder / "checkpoint.safetensors").training["decisions"]
+    return read_model(folder / "checkpoint.safetensors").training["decisions"]
 
 
 def kill(
@@ -94,7 +96,7 @@ def curves(folder: Path) -> dict[str, list[tuple[int, float]]]:
 def survive(scratch: Path, moments: Sequence[str], settings: Sequence[str], seed: int) -> None:
     folder, unbroken, rng = scratch / "killed", scratch / "unbroken", random.Random(seed)
     settings, script = [*SETTINGS, *settings], [sys.executable, ROOT / "train.py"]
-    with loop.new_run(ready_configs()["quick"], settings, "", unbroken) as run:
+    with loop.new_run(*load_config(ready_configs()["quick"], settings), unbroken) as run:
         loop.train(run)
 
     start, resume = ["quick", "--out", folder, "--set", *settings], [folder, "--resume"]
@@ -111,7 +113,7 @@ def survive(scratch: Path, moments: Sequence[str], settings: Sequence[str], seed
     last = subprocess.run(script + resume, capture_output=True, text=True)
     require(last.returncode == 0, last.stderr)
 
-    ours, theirs = (load(path).policy.state_dict() for path in (folder, unbroken))
+    ours, theirs = (load_file(path / "model.safetensors") for path in (folder, unbroken))
     require(all(torch.equal(ours[key], theirs[key]) for key in theirs), "the weights differ")
     require(curves(folder) == curves(unbroken) != {}, "the curves differ")
     require(not partial_files(folder), "a partial file is left")

@@ -13,7 +13,7 @@ from pathlib import Path
 import numpy as np
 import psutil
 
-from casino_agents.network.model_file import load_model
+from casino_agents.storage.models import read_model
 
 ROOT = Path(__file__).resolve().parent.parent
 SETTINGS = [
@@ -42,7 +42,7 @@ def main() -> None:
             if process.poll() is None:
                 process.terminate()
             process.wait()
-        done = load_model(Path(folder) / "model.safetensors").training
+        done = read_model(Path(folder) / "model.safetensors").training
     medians = [np.median(part) for part in np.array_split(samples, PARTS)]
     growth = medians[-1] / medians[1] - 1
     print(f"{done['decisions']:,} decisions in {done['updates']:,} updates, {len(samples)} samples")

@@ -12,28 +12,29 @@ from unittest.mock import patch
 
 import torch
 
-from casino_agents.network import afterstate_policy
-from casino_agents.training.run import learner as learning
-from casino_agents.training.run.config import load_config, ready_configs
+from casino_agents.network import appraisers
+from casino_agents.training.run.config import ready_configs
+from casino_agents.training.run.learner import Learner
+from casino_agents.training.run.overrides import load_config
+from casino_agents.training.selfplay.games import SelfPlay
 from casino_agents.training.selfplay.optimizer import Optimizer
 from casino_agents.training.selfplay.tables import Table
 from casino_env.core.encoding.afterstate_slices import BASIC_SIZE
 
 PARTS = {
-    "features": (afterstate_policy, "afterstates_of"),
-    "forward": (afterstate_policy, "run_layers"),
+    "features": (appraisers, "afterstates_of"),
+    "forward": (appraisers, "run_layers"),
     "step": (Table, "step"),
-    "rollout": (learning, "collect_compiled"),
-    "optimizer": (Optimizer, "step"),
-    "update": (learning, "update"),
+    "rollout": (SelfPlay, "rollout"),
+    "optimizer": (Optimizer, "_follow"),
 }
 spent = Counter()
 
 
 def timed(name, function):
-    def call(*arguments):
+    def call(*arguments, **options):
         started = time.perf_counter()
-        result = function(*arguments)
+        result = function(*arguments, **options)
         spent[name] += time.perf_counter() - started
         spent["rows"] += len(result.decisions.actions) if name == "rollout" else 0
         return result
@@ -54,7 +55,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--decisions", default="8e5", help="of which the last half is timed")
     settings = [f"budget.decisions={parser.parse_args().decisions}", "threads=1", "device=cpu"]
-    learner = learning.Learner(load_config(ready_configs()["quick"], settings)[0])
+    learner = Learner(load_config(ready_configs()["quick"], settings)[0])
     while learner.spent < 0.5:
         learner.learn()
     for name, (owner, attribute) in PARTS.items():
@@ -62,7 +63,8 @@ def main() -> None:
     started = time.perf_counter()
     while learner.spent < 1:
         learner.learn()
-    total, gradients = time.perf_counter() - started, spent["update"] - spent["optimizer"]
+    total = time.perf_counter() - started
+    gradients = total - spent["rollout"] - spent["optimizer"]
     compiled = {name: spent[name] for name in ("features", "forward", "step")}
     shares = {f"rollout: {name}": seconds for name, seconds in compiled.items()} | {
         "rollout: sampling and storing": spent["rollout"] - sum(compiled.values()),
@@ -73,7 +75,7 @@ def main() -> None:
         print(f"{seconds / total:4.0%}  {name}")
     first, *others = (a * b for a, b in pairwise([BASIC_SIZE, *learner.config.network.widths]))
     operations = spent["rows"] * (4 * first + 6 * sum(others))  # the inputs need no gradient
-    dtype = learner.policy.precision
+    dtype = learner.player().precision
     print(
         f"Gradients run at {operations / gradients / 1e9:.0f} GFLOP/s, and large matrices at "
         f"{matrix_rate(dtype) / 1e9:.0f}, in {dtype}."

@@ -18,9 +18,9 @@ import psutil
 from scipy.special import stdtrit
 
 from casino_agents import load
-from casino_agents.arena.paired import margin_against
-from casino_agents.network.model_file import load_model
+from casino_agents.arena.match import play_match, seatings
 from casino_agents.network.players import ModelAgent
+from casino_agents.storage.models import read_model
 
 ROOT = Path(__file__).resolve().parent.parent
 SEED = 2026  # for reporting only: tune on others
@@ -52,7 +52,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("cases", nargs="*", metavar="CASE", help=", ".join(CASES))
     parser.add_argument("--set", action="append", default=[], help="passed on to train.py")
-    parser.add_argument("--against", default="pretrained:version=1")
+    parser.add_argument("--against", default="greedy")
     parser.add_argument("--deals", type=int, default=10_000, help="on paired decks")
     parser.add_argument("--seeds", type=int, nargs="+", default=[0])
     parser.add_argument("--cores", type=int, help="to train on; Linux only")
@@ -70,11 +70,10 @@ def main() -> None:
                 folder = (args.out or Path(scratch)) / f"{case}-{seed}"
                 seconds, memory = train(config, [*settings, f"seed={seed}", *args.set], folder)
                 model = ModelAgent(folder)
-                done = load_model(model.path).training
+                done = read_model(model.path).training
             rules = model.trained_on
-            margin = margin_against(
-                model, load(args.against), rules, args.deals // rules.sides, SEED + seed
-            )
+            decks = args.deals // len(seatings(rules))
+            margin = play_match(model, load(args.against), rules, decks, SEED + seed).margin
             means.append(margin.mean)
             print(
                 f"{case:<10} seed {seed}: {done['decisions'] / 1e6:.1f}M decisions in "

@@ -1,6 +1,6 @@
 # US and UK Casino.
-# Keys that are left out have their defaults, which docs/training.md lists.
-version: 2
+# Keys that are left out have their defaults, which docs/configs.md lists.
+version: 3
 
 rules:
   preset: classic

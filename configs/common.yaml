@@ -1,6 +1,6 @@
 # Classic Casino in which you may not trail while you can capture.
-# Keys that are left out have their defaults, which docs/training.md lists.
-version: 2
+# Keys that are left out have their defaults, which docs/configs.md lists.
+version: 3
 
 rules:
   preset: common

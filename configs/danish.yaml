@@ -1,6 +1,6 @@
 # Danish Kasino: no building; an ace takes 14, the 2 of spades 15, the 10 of diamonds 16.
-# Keys that are left out have their defaults, which docs/training.md lists.
-version: 2
+# Keys that are left out have their defaults, which docs/configs.md lists.
+version: 3
 
 rules:
   preset: danish

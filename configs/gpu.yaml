@@ -1,6 +1,6 @@
 # US and UK Casino on a GPU, with about 16 cores to step the games.
-# Keys that are left out have their defaults, which docs/training.md lists.
-version: 2
+# Keys that are left out have their defaults, which docs/configs.md lists.
+version: 3
 
 rules: classic
 device: cuda              # under torchrun, one GPU for each rank

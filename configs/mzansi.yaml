@@ -1,6 +1,6 @@
 # South African khaCno: 40 cards, hands of ten, and stealing from piles.
-# Keys that are left out have their defaults, which docs/training.md lists.
-version: 2
+# Keys that are left out have their defaults, which docs/configs.md lists.
+version: 3
 
 rules:
   preset: mzansi

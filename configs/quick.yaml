@@ -1,6 +1,6 @@
 # A strong player in under a minute on two cores: casino train quick
 # Change any key without editing this file, as in --set ppo.games=256 --set rules=danish
-version: 2
+version: 3
 
 rules: classic            # a preset, a rule file, or options: {preset: classic, players: 3}
 seed: 0
@@ -11,7 +11,7 @@ budget:
 opponents:                # shares of the games; any agent spec works, such as runs/quick: 0.2
   self: 1
 
-# The network and the algorithm have their defaults, which docs/training.md lists. The usual keys:
+# The network and the algorithm have their defaults, which docs/configs.md lists. The usual keys:
 # network:
 #   widths: [128, 64, 64]   # the layers that score each legal action's afterstate
 # ppo:

@@ -1,6 +1,6 @@
 # Royal Casino: face cards count 11, 12 and 13, and an ace 1 or 14.
-# Keys that are left out have their defaults, which docs/training.md lists.
-version: 2
+# Keys that are left out have their defaults, which docs/configs.md lists.
+version: 3
 
 rules:
   preset: royal

@@ -19,6 +19,10 @@ Overrides = Annotated[
     typer.Option("--set", metavar="KEY=VALUE", help="Override a key, such as ppo.games=256."),
 ]
 
+Trusting = Annotated[
+    bool, typer.Option("--trust", help="With --resume: run the code that the stored run names.")
+]
+
 
 def train(
     context: typer.Context,
@@ -46,10 +50,18 @@ def train(
         str | None,
         typer.Option(metavar="ADDRESS", help="Sweep on Ray: HOST:PORT, ray://HOST:PORT or auto."),
     ] = None,
+    send: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="PATH", help="With --ray: also send this file or folder. Repeat it for more."
+        ),
+    ] = None,
+    trust: Trusting = False,
 ) -> None:
-    """Train a player with PPO by self-play, or one for each seed and setting."""
+    """Train a player with PPO, DMC or your own algorithm; or one for each seed and setting."""
     with _importing():
         from casino_env import CasinoError
+        from casino_env.support.importing import require
         from casino_env.support.text import quoted
 
         from ..training.request import Request
@@ -72,8 +84,11 @@ def train(
                 vary=parse_vary(vary or ()),
                 workers=workers,
                 ray=ray,
+                send=send,
+                trust=trust,
             )
         with _importing():
+            require("torch", "train")
             from ..training.api import carry_out
 
         with exiting_when_stopped() as while_read:

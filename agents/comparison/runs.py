@@ -15,8 +15,9 @@ from ..network.players import PolicyAgent
 from ..storage.files import sha256_of
 from ..support.shell import command
 from ..training.request import MAX_RUNS
-from ..training.run.config import Config, load_config
+from ..training.run.config import Config
 from ..training.run.folder import RunFolder
+from ..training.run.overrides import load_config
 from ..training.sweeps.plan import read_plan
 
 MAX_DEPTH, MAX_SNAPSHOTS = 3, 20

@@ -4,6 +4,7 @@ import hashlib
 import itertools
 import json
 import os
+import re
 import time
 import warnings
 from collections.abc import Iterator, Mapping
@@ -30,6 +31,7 @@ _MARKS = {
     "tournament": ("results.json", "journal.sqlite"),
     "comparison": ("comparison.json", "comparison.sqlite"),
 }
+_BY_EXPLOIT = re.compile(rb'\Aexploit\Z|^  "command": "exploit"', re.MULTILINE)  # as in runs.Origin
 _spares: set[Path] = set()
 
 
@@ -130,7 +132,7 @@ def kinds_in(folder: Path) -> list[str]:
     beside = (folder / "model.safetensors", folder.absolute().parent / "sweep.json")
     if exists(folder / "config.yaml") and any(map(exists, beside)):
         kinds.add("run")
-    if exists(folder / ".origin") and (folder / ".origin").read_bytes() == b"exploit":
+    if exists(folder / ".origin") and _BY_EXPLOIT.search((folder / ".origin").read_bytes()):
         kinds.add("exploit")
     if kinds & {"sweep", "exploit"}:
         kinds.discard("run")

@@ -2,27 +2,25 @@
 
 import json
 import signal
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-import torch
 from pydantic import BaseModel
 
 from casino_env import CasinoError, Rules
+from casino_env.support.importing import require
 from casino_env.support.text import quoted
 
 from ..support.callbacks import check_callback
 from .outcome import Callback, RunResult
 from .request import Request
-from .run import display, loop
-from .run.config import Config, Override
+from .run.config import KEYS, Config
 from .run.folder import RunFolder
 from .run.launch import join_team
-from .run.process import Stopped
+from .run.overrides import Override, load_config
 from .selfplay.team import Team
-from .sweeps.schedule import run_sweep
 
 
 def train(
@@ -35,12 +33,14 @@ def train(
     vary: Mapping[str, Sequence[Any]] | None = None,
     workers: int | None = None,
     ray: str | None = None,
+    send: str | Path | Iterable[str | Path] = (),
+    trust: bool = False,
     callback: Callback | None = None,
     verbose: bool = False,
 ) -> Any:
     """Train a player, as `casino train` does.
 
-    It works on any thread, and leaves torch's threads and random state, and the handlers of
+    It works on any thread, and leaves the libraries' settings and generators, and the handlers of
     signals, as they were. Ctrl-C takes effect once the run is saved.
 
     Args:
@@ -53,6 +53,9 @@ def train(
         vary: Make a sweep over every combination, such as `{"ppo.entropy": [0.1, 0.2]}`.
         workers: The most runs of a sweep to train at a time.
         ray: Train a sweep on the Ray cluster at this address.
+        send: With `ray`: files or folders for the nodes, beyond what the config names and its
+            code imports.
+        trust: Run the code that a resumed run names, even if this call does not name it.
         callback: Is given a `RunProgress` after each update. If it returns False or raises,
             training saves and stops.
         verbose: Print what the command prints.
@@ -70,6 +73,9 @@ def train(
         for key, value in _by_key(overrides, "overrides")
     ]
     grid = {key: _as_texts(key, values) for key, values in _by_key(vary, "vary")}
+    torch = require("torch", "train")
+    from .run.process import Stopped
+
     # A run on cuda:N makes that the current GPU.
     current_gpu = torch.cuda.current_device() if torch.cuda.is_initialized() else -1
     with torch.cuda.device(current_gpu), join_team() as team:
@@ -84,6 +90,8 @@ def train(
                 vary=grid,
                 workers=workers,
                 ray=ray,
+                send=send,
+                trust=trust,
             )
         try:
             return carry_out(request, team, callback or (lambda _: None), verbose)
@@ -97,13 +105,16 @@ def carry_out(
     request: Request, team: Team, callback: Callback, verbose: bool
 ) -> RunResult | list[RunResult]:
     """Raises `Stopped` after a signal."""
+    from .run import display, loop
+    from .sweeps.schedule import run_sweep
+
     if request.is_sweep:
         return run_sweep(request, callback, verbose)
     source, overrides, verbose = request.source, request.overrides, verbose and team.leads
     with (
-        loop.resumed_run(RunFolder(source), overrides, team)
+        loop.resumed_run(RunFolder(source), overrides, request.trust, team)
         if request.resume
-        else loop.new_run(source, overrides, source.stem, request.out, team)
+        else loop.new_run(*load_config(source, overrides), request.out, team)
     ) as run:
         (display.train_aloud if verbose else loop.train)(run, callback)
         result = loop.result_of(run)
@@ -119,11 +130,15 @@ def _by_key(settings: object, name: str) -> list[tuple[str, Any]]:
     items = []
     for key, value in (settings or {}).items():
         section = getattr(Config.model_fields.get(key), "default", None)
-        if isinstance(section, BaseModel) and isinstance(value, Mapping):
+        if (isinstance(section, BaseModel) or _is_algorithms(key)) and isinstance(value, Mapping):
             items += [(f"{key}.{inner}", each) for inner, each in value.items()]
         else:
             items.append((str(key), value))
     return items
+
+
+def _is_algorithms(key: object) -> bool:
+    return key not in KEYS and "." not in str(key)
 
 
 def _as_texts(key: str, values: Any) -> list[str]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from ..arena.paired import Margin
+from ..arena.match import Margin
 from .run.folder import RunFolder
 from .run.metrics import read_metrics
 from .run.result import read_result
@@ -44,7 +44,9 @@ class RunResult:
         decisions: How many it has learned from.
         seconds: The time that took, as the budget counts it.
         margins: By baseline, points a deal on new decks: `mean`, the `half_width` of its 95%
-            interval, and `decks`. Empty unless the run is finished.
+            interval, `decks` and `deals`. Empty unless the run is finished.
+        exploitability: In a game as small as `mini10`, the exact one `as_it_plays` and `sampled`.
+            Otherwise, or if the run is unfinished, None.
     """
 
     folder: Path
@@ -53,6 +55,7 @@ class RunResult:
     decisions: int
     seconds: float
     margins: dict[str, Margin] = field(default_factory=dict)
+    exploitability: dict[str, float] | None = None
 
     def metrics(self) -> list[dict[str, float]]:
         """The rows of `metrics.csv`, without their empty cells. `pandas.DataFrame` takes them."""
@@ -64,11 +67,13 @@ def stored_result(folder: RunFolder) -> RunResult | None:
     if (stored := read_result(folder)) is None:
         return None
     margins = {
-        spec: Margin(margin["margin"], margin["half_width"], margin["decks"])
+        spec: Margin(margin["margin"], margin["half_width"], margin["decks"], margin["deals"])
         for spec, margin in stored["margins"].items()
     }
     trained = stored["decisions"], stored["seconds"]
-    return RunResult(folder.path, stored["config"], True, *trained, margins)
+    return RunResult(
+        folder.path, stored["config"], True, *trained, margins, stored["exploitability"]
+    )
 
 
 Callback = Callable[[RunProgress], object]

@@ -14,6 +14,7 @@ from pathlib import Path
 import pytest
 
 from casino_agents.training.run import launch, learner, loop
+from casino_agents.training.selfplay import games
 from casino_env import CasinoError
 from tests.helpers.command_line import TINY, casino, sets
 
@@ -44,8 +45,8 @@ def main(team):
                 event(patch, self)
             scalars = learn(self)
             note["updates"] = self.progress.updates
-            note["weights"] = digest(self.policy.state_dict() | self.optimizer.state)
-            tables = [table for half in self.tables.halves for table in half]
+            note["weights"] = digest(self.algorithm.state_dict())
+            tables = self.algorithm.algorithm.games.tables.all
             note["decks"] = [key for t in tables for key in t.batch.games["deck_key"].tolist()]
             return scalars
 
@@ -53,7 +54,7 @@ def main(team):
             patch.setattr(launch, "join_team", lambda: contextlib.nullcontext(team))
             patch.setattr(learner.Learner, "learn", watched)
             if not team.leads:
-                patch.setattr(loop, "write_model", None)
+                patch.setattr(learner, "write_network", None)
                 patch.setattr(loop, "Logs", None)
             notes[name] = casino(*arguments)._asdict() | note
         Path(f"rank-{team.rank}.json").write_text(json.dumps(notes))
@@ -68,19 +69,19 @@ def main(team):
         return lambda patch, _: patch.setattr(module, name, lambda *_: raise_(error))
 
     def diverge(_, learner):
-        learner.policy.network.head.weight.data.fill_(float("nan"))
+        learner.algorithm.player().head.weight.data.fill_(float("nan"))
 
     train("unbroken", *RICH)
     train("stopped", *RICH, event=lambda *_: signal.raise_signal(signal.SIGTERM))
-    run("resumed", "train", "stopped", "--resume")
+    run("resumed", "train", "stopped", "--resume", "--trust")
     train("seconds", "budget.seconds=500", event=hurry)
     train(
         "bot",
         "checkpoint_seconds=0",
-        event=fail(learner, "collect_compiled", CasinoError("Bad move.")),
+        event=fail(games, "collect_compiled", CasinoError("Bad move.")),
     )
     full = OSError(28, "No space left on device", "checkpoint")
-    train("disk", "checkpoint_seconds=0", on_rank=0, event=fail(loop, "write_model", full))
+    train("disk", "checkpoint_seconds=0", on_rank=0, event=fail(learner, "write_network", full))
     train("nan", "checkpoint_seconds=0", event=diverge)
     train("typo", "ppo.gamez=1")
     train("unlike", f"ppo.epochs={1 + team.rank}")

@@ -1,27 +1,29 @@
 """Reads run folders, for the tests of training."""
 
 from pathlib import Path
+from types import SimpleNamespace
 
+import safetensors.torch
 import torch
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
-from casino_agents.network.model_file import load_model
+from casino_agents.storage.models import EXTRA, read_model
 from casino_agents.training.run.learner import Learner
 
 DROPOUT_NETWORK = """
 from torch import nn
 
 class Net(nn.Module):
-    def __init__(self, observation_size, preview_size, actions):
+    inputs = ("observation",)
+
+    def __init__(self):
         super().__init__()
-        self.trunk = nn.Sequential(
-            nn.Linear(observation_size, 8), nn.BatchNorm1d(8), nn.Dropout(0.5)
-        )
-        self.logits, self.values = nn.Linear(8, actions), nn.Linear(8, 4)
+        self.trunk = nn.Sequential(nn.Linear(433, 8), nn.BatchNorm1d(8), nn.Dropout(0.5))
+        self.logits, self.values = nn.Linear(8, 305), nn.Linear(8, 4)
         self.unused = nn.Linear(1, 1)
 
-    def forward(self, observations, previews, games, actions):
-        hidden = self.trunk(observations)
+    def forward(self, observations, games, actions):
+        hidden = self.trunk(observations / 4)
         return self.logits(hidden)[games, actions], self.values(hidden)
 """
 
@@ -53,11 +55,13 @@ def curves(folder):
 
 
 def checkpoint(folder):
-    return load_model(Path(folder) / "checkpoint.safetensors", trust=True)
+    stored = read_model(Path(folder) / "checkpoint.safetensors")
+    extra = stored.tensors(EXTRA, safetensors.torch.load)
+    return SimpleNamespace(training=stored.training, extra=extra)
 
 
 def weights(folder):
-    return load_model(Path(folder) / "model.safetensors", trust=True).policy.state_dict()
+    return safetensors.torch.load(read_model(folder).data)
 
 
 def same_weights(a, b):

@@ -27,7 +27,7 @@ import typer
 
 from casino_agents.arena.request import Request
 from casino_agents.cli import app
-from casino_agents.training.run.config import load_config
+from casino_agents.training.run.overrides import load_config
 from casino_env import CasinoError, Rules
 from tests.helpers.command_line import TINY, casino, sets
 from tests.helpers.games import import_benchmark

@@ -1,40 +1,39 @@
-"""The settings of a training run. docs/training.md explains each."""
+"""The settings of a training run. docs/configs.md explains each."""
 
 import re
-from collections.abc import Sequence
 from importlib import resources
 from pathlib import Path
 from typing import Annotated, Any, Self
 
 import yaml
-from pydantic import BeforeValidator, field_validator, model_validator
+from pydantic import (
+    BeforeValidator,
+    PlainSerializer,
+    SerializerFunctionWrapHandler,
+    field_validator,
+    model_serializer,
+    model_validator,
+)
 
 from casino_env import CasinoError, Rules
 from casino_env.errors import SettingError
-from casino_env.rules import ALIASES, check_version
-from casino_env.support.text import (
-    advice,
-    exists,
-    parse_options,
-    quoted,
-    quoted_path,
-    to_choice,
-    to_int,
-    to_path,
-)
-from casino_env.support.yaml_files import Document, parse_yaml, read_settings
+from casino_env.rules import ALIASES
+from casino_env.support.text import advice, exists, quoted, quoted_path, to_choice, to_path
 
-from ...network.architecture import PREVIEW_KEYS, NetworkSettings, code_name
-from ...storage.shipped import LATEST
-from ...support.settings import ONE_OR_MORE, RulesField, Settings, one_of, real, whole
-from ..algorithms.ppo.settings import PPOSettings
+from ...storage.configs import VERSION
+from ...storage.networks import NetworkSettings, code_name
+from ...storage.shipped import resolved
+from ...support.settings import RulesField, Settings, one_of, real, whole
 
-CONFIG_VERSION = 2
 SELF, LEAGUE = "self", "league"
 BUILT_IN_REWARDS = ("margin", "win")
+BUILT_IN_ALGORITHMS = {
+    "ppo": "casino_agents.training.algorithms.ppo:PPO",
+    "dmc": "casino_agents.training.algorithms.dmc:DMC",
+}
 
 
-def _equal_shares(shares: Any) -> dict[str, Any]:
+def equal_shares(shares: Any) -> dict[str, Any]:
     """One name, or a list of them, stands for equal shares."""
     names = [shares] if isinstance(shares, str) else shares or []
     if isinstance(names, list) and all(isinstance(name, str) for name in names):
@@ -44,8 +43,25 @@ def _equal_shares(shares: Any) -> dict[str, Any]:
     return dict(names)
 
 
-Shares = Annotated[dict[str, Annotated[float, real(0, 10**6)]], BeforeValidator(_equal_shares)]
-_SHARED = ("opponents", "rules_mix")
+def _by_name(agents: Any) -> dict[str, str]:
+    """From specs, each of which may be `{name: ..., agent: spec}`, as in a tournament."""
+    named = {}
+    for entry in agents if isinstance(agents, list | tuple) else [agents] * (agents is not None):
+        entry = {"name": entry, "agent": entry} if isinstance(entry, str) else entry
+        is_whole = isinstance(entry, dict) and entry.keys() == {"name", "agent"}
+        if not is_whole or not all(isinstance(text, str) for text in entry.values()):
+            raise CasinoError(f"A baseline is a spec, or a name and an agent, not {quoted(entry)}.")
+        if named.setdefault(entry["name"], spec := resolved(entry["agent"])) != spec:
+            raise CasinoError(f"Two baselines are named {quoted(entry['name'])}. Rename one.")
+    return named
+
+
+def _as_entries(named: dict[str, str]) -> list[Any]:
+    return [spec if spec == name else {"name": name, "agent": spec} for name, spec in named.items()]
+
+
+Shares = Annotated[dict[str, Annotated[float, real(0, 10**6)]], BeforeValidator(equal_shares)]
+Baselines = Annotated[dict[str, str], BeforeValidator(_by_name), PlainSerializer(_as_entries)]
 
 
 class Budget(Settings):
@@ -58,6 +74,11 @@ class Budget(Settings):
             raise CasinoError("The budget needs decisions or seconds, such as `seconds: 600`.")
         return self
 
+    def spent(self, decisions: int, seconds: float) -> float:
+        """The share that is used; training ends at 1."""
+        by_decisions = decisions / self.decisions if self.decisions else 0.0
+        return max(by_decisions, seconds / self.seconds if self.seconds else 0.0)
+
 
 class LeagueSettings(Settings):
     size: Annotated[int, whole(1, 50)] = 8
@@ -65,14 +86,17 @@ class LeagueSettings(Settings):
 
 
 class Evaluation(Settings):
-    baselines: Annotated[tuple[str, ...], ONE_OR_MORE] = ("random", "greedy")
+    baselines: Baselines = {"random": "random", "greedy": "greedy"}  # noqa: RUF012
     times: Annotated[int, whole(0, 10_000)] = 10
     decks: Annotated[int, whole(2, 10**6)] = 200
     final_decks: Annotated[int, whole(2, 10**7)] = 2000
 
 
 class Config(Settings):
-    version: Annotated[int, whole(1)] = CONFIG_VERSION
+    """Reading one imports no code. So its algorithms' `sections` are plain data, by their names."""
+
+    version: Annotated[int, whole(VERSION, VERSION)] = VERSION
+    algorithm: str = "ppo"
     rules: RulesField = Rules()
     rules_mix: Shares = {}  # noqa: RUF012
     episode: Annotated[str, one_of("deal", "match")] = "deal"
@@ -86,26 +110,23 @@ class Config(Settings):
     opponents: Shares = {SELF: 1.0}  # noqa: RUF012
     league: LeagueSettings = LeagueSettings()
     start_from: str | None = None
-    shipped_version: Annotated[int, whole(1, LATEST)] = LATEST
     network: NetworkSettings = NetworkSettings()
-    ppo: PPOSettings = PPOSettings()
     evaluation: Evaluation = Evaluation()
     checkpoint_seconds: Annotated[float, real(0)] = 30.0
     snapshot_every: Annotated[int, whole(1)] | None = None
+    sections: dict[str, Any] = {}  # noqa: RUF012
 
-    @model_validator(mode="before")
     @classmethod
-    def _upgrade(cls, given: Any) -> Any:
-        """Version 1 had other defaults: the network on previews, and the first shipped models."""
-        if (
-            not isinstance(given, dict)
-            or to_int(given.get("version", CONFIG_VERSION), "version") > 1
-        ):
-            return given
-        network = given.get("network") or {}
-        if isinstance(network, dict) and "widths" not in network:
-            network = {"hidden": (128, 128)} | network
-        return {"shipped_version": 1} | given | {"version": CONFIG_VERSION, "network": network}
+    def parse(cls, data: Any) -> Self:
+        """Any key that is not one of `KEYS` is taken for a section."""
+        own = {key: data[key] for key in data if key in KEYS and (data[key] or key != "network")}
+        return super().parse(own | {"sections": {k: v for k, v in data.items() if k not in KEYS}})
+
+    @model_serializer(mode="wrap")
+    def _with_sections(self, dump: SerializerFunctionWrapHandler) -> dict[str, Any]:
+        data = dump(self)
+        sections = data.pop("sections", {})
+        return data | sections
 
     @field_validator("rules_mix")
     @classmethod
@@ -120,12 +141,29 @@ class Config(Settings):
             spelled[name] = spelled.get(name, 0) + share
         return spelled
 
+    @field_validator("opponents")
+    @classmethod
+    def _resolve_opponents(cls, shares: dict[str, float]) -> dict[str, float]:
+        words = {spec: spec.strip().lower() for spec in shares}
+        return {
+            words[spec] if words[spec] in (SELF, LEAGUE) else resolved(spec): share
+            for spec, share in shares.items()
+        }
+
+    @field_validator("start_from")
+    @classmethod
+    def _resolve_start(cls, spec: str | None) -> str | None:
+        return spec and resolved(spec)
+
+    @field_validator("algorithm", mode="before")
+    @classmethod
+    def _check_algorithm(cls, name: Any) -> str:
+        return _word_or_code(name, "algorithm", tuple(BUILT_IN_ALGORITHMS), "Class")
+
     @field_validator("reward", mode="before")
     @classmethod
-    def _check_reward(cls, reward: Any) -> str:
-        if isinstance(reward, str) and (":" in reward or reward.endswith(".py")):
-            return code_name(reward.strip(), "reward", "function")
-        return to_choice(reward, "reward", (*BUILT_IN_REWARDS, "file.py:function"))
+    def _check_reward(cls, name: Any) -> str:
+        return _word_or_code(name, "reward", BUILT_IN_REWARDS, "function")
 
     @field_validator("device")
     @classmethod
@@ -136,11 +174,10 @@ class Config(Settings):
 
     @model_validator(mode="after")
     def _check(self) -> Self:
-        opponents = [spec.strip().lower() for spec, share in self.opponents.items() if share]
-        for key, found in (("opponents", opponents), ("rules_mix", self.training_rules)):
+        for key, found in (("opponents", self.seated), ("rules_mix", self.training_rules)):
             if not found:
                 raise SettingError(f"Give at least one of {key} a share above 0.", (key,))
-        if LEAGUE in opponents and not self.snapshot_every:
+        if LEAGUE in self.seated and not self.snapshot_every:
             message = "A league is made of snapshots. Set snapshot_every, for example to 1e6."
             raise SettingError(message, ("opponents", LEAGUE))
         return self
@@ -151,12 +188,33 @@ class Config(Settings):
         return mix if self.rules_mix else {self.rules: 1.0}
 
     @property
-    def least_games(self) -> int:
-        return sum(map(bool, self.opponents.values())) * len(self.training_rules)
+    def seated(self) -> dict[str, float]:
+        """The opponents that have a share."""
+        return {spec: share for spec, share in self.opponents.items() if share}
+
+    def specs(self) -> list[str]:
+        """Every agent that a run loads."""
+        opponents = [spec for spec in self.seated if spec not in (SELF, LEAGUE)]
+        return [*opponents, *self.evaluation.baselines.values(), *filter(None, [self.start_from])]
+
+    def code(self) -> dict[str, str]:
+        """The user's code that a run imports, by the key that names it."""
+        named = {"algorithm": self.algorithm, "reward": self.reward}
+        named["network.custom"] = self.network.custom or ""
+        return {key: name for key, name in named.items() if ":" in name}
 
     def to_yaml(self) -> str:
         """Every setting, defaults included, in a form that `load_config` reads back."""
         return yaml.safe_dump(self.model_dump(mode="json"), sort_keys=False, allow_unicode=True)
+
+
+KEYS = [key for key in Config.model_fields if key != "sections"]
+
+
+def _word_or_code(name: Any, key: str, words: tuple[str, ...], kind: str) -> str:
+    if isinstance(name, str) and (":" in name or name.endswith(".py")):
+        return code_name(name.strip(), key, kind)
+    return to_choice(name, key, (*words, f"file.py:{kind}"))
 
 
 def ready_configs() -> dict[str, Path]:
@@ -176,83 +234,3 @@ def find_config(name: str) -> Path:
     if exists(path):
         return path
     raise CasinoError(f"There is no config or run {quoted_path(name)}. {advice(path.stem, ready)}")
-
-
-class Override(str):
-    """A `key=value` that was not given by `--set`. Errors about it begin with its `source`."""
-
-    source: str
-
-    @classmethod
-    def of(cls, key: str, text: str, source: str) -> "Override":
-        override = cls(f"{key}={text}")
-        override.source = source
-        return override
-
-
-def load_config(path: Path, overrides: Sequence[str] = ()) -> tuple[Config, Document]:
-    """A config with `key=value` overrides, and the document that knows where each was written."""
-    return config_from(read_settings(path), overrides)
-
-
-def config_from(document: Document, overrides: Sequence[str]) -> tuple[Config, Document]:
-    assignments, new_budget = list(map(split_assignment, overrides)), False
-    for override, (keys, text) in zip(overrides, assignments, strict=True):
-        if len(keys) > 1 and keys[0] == "budget" and not new_budget:
-            document.data["budget"], new_budget = {}, True  # it replaces the old, whatever its unit
-        flag = f"--set {quoted('.'.join(keys))[1:-1]}"
-        _assign(document, keys, text, override.source if isinstance(override, Override) else flag)
-    _choose_network(document.data.get("network"), [keys for keys, _ in assignments])
-    with document.blame():
-        check_version(document.data.get("version", 1), CONFIG_VERSION, "config")
-        return Config.parse({"version": 1} | document.data), document
-
-
-def _choose_network(network: Any, assigned: Sequence[tuple[str, ...]]) -> None:
-    """A setting for one kind of network replaces the file's settings for the other."""
-    if not isinstance(network, dict):
-        return
-    given = {key for key, value in network.items() if ("network", key) in assigned and value}
-    for own, others in ((("widths",), (*PREVIEW_KEYS, "options")), (PREVIEW_KEYS, ("widths",))):
-        for key in set(others) - given if given & set(own) else ():
-            network.pop(key, None)
-
-
-def split_assignment(assignment: str, flag: str = "--set") -> tuple[tuple[str, ...], str]:
-    # A spec may hold dots and `=`, as in opponents.mcts:simulations=50=0.1
-    in_shares = assignment.strip().partition(".")[0] in _SHARED
-    key, equals, text = assignment.rpartition("=") if in_shares else assignment.partition("=")
-    keys = tuple(key.strip().split(".", 1 if in_shares else 4))
-    if not equals or not all(keys):
-        raise CasinoError(
-            f"{flag} takes key=value, such as ppo.games=256, not {quoted(assignment)}."
-        )
-    if in_shares and re.search(r"^[^.]*[:,][a-z_]+$", keys[-1]):  # the last `=` was the spec's own
-        raise CasinoError(f"{quoted(assignment)} lacks its share. Add one, such as =0.25")
-    return keys, text.strip()
-
-
-def _assign(document: Document, keys: tuple[str, ...], text: str, source: str) -> None:
-    section = document.data
-    for depth, key in enumerate(keys[:-1], 1):
-        section[key] = _as_section(keys[:depth], section.get(key), document)
-        document.places.setdefault(keys[:depth], source)
-        section = section[key]
-    # Only lists, mappings, quotes and null need YAML; a path or a spec is taken as it stands.
-    is_yaml = text[:1] in "[{'\"" or text in ("null", "~")
-    section[keys[-1]] = parse_yaml(text, source).data if is_yaml else text
-    document.places = {k: v for k, v in document.places.items() if k[: len(keys)] != keys}
-    document.places[keys] = source
-
-
-def _as_section(keys: tuple[str, ...], value: Any, document: Document) -> dict[str, Any]:
-    """A setting in its long form, so that one key of it can be changed."""
-    if keys == ("rules",) and isinstance(value, str):
-        if exists(to_path(value)) and to_path(value).is_file():
-            return read_settings(to_path(value)).data
-        preset, _, options = value.partition(":")
-        return {"preset": preset} | (parse_options(options) if options else {})
-    if len(keys) == 1 and keys[0] in _SHARED:
-        with document.blame():
-            return _equal_shares(value or (SELF if keys[0] == "opponents" else None))
-    return dict(value) if isinstance(value, dict) else {}

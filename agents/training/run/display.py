@@ -9,9 +9,11 @@ from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, T
 from casino_env import Rules
 from casino_env.support.text import printable
 
+from ...storage.models import read_model
+from ...storage.trust import trust_flag
 from ...support.shell import command
 from ..outcome import Callback, RunProgress, RunResult
-from .loop import Run, train
+from .loop import OpenRun, train
 from .process import Stopped
 
 
@@ -46,7 +48,7 @@ def describe(progress: RunProgress) -> str:
     return text
 
 
-def train_aloud(run: Run, callback: Callback, *resume_with: object) -> None:
+def train_aloud(run: OpenRun, callback: Callback, *resume_with: object) -> None:
     """`loop.train`, for the leader."""
     learner, path = run.learner, run.folder.path
     if learner.spent >= 1:
@@ -55,9 +57,9 @@ def train_aloud(run: Run, callback: Callback, *resume_with: object) -> None:
     start = "Resuming" if learner.progress.updates else "Training"
     tables = list(learner.config.training_rules)
     rules = f"a mix of {len(tables)} rules" if len(tables) > 1 else tables[0]
-    device, ranks, done = learner.policy.device, learner.team.size, learner.progress
+    device, ranks, done = learner.device, learner.team.size, learner.progress
     where = f"{ranks} ranks on {device.type}" if ranks > 1 else f"on {device}"
-    print(f"{start} {printable(path)}: {rules}, {where}")
+    print(f"{start} {printable(path)}: {learner.name} on {rules}, {where}")
     print(f"Watch it with: {command('tensorboard', '--logdir', path)}", flush=True)
 
     def report(progress: RunProgress) -> object:
@@ -66,7 +68,8 @@ def train_aloud(run: Run, callback: Callback, *resume_with: object) -> None:
 
     def say_stopped() -> None:
         print(f"Stopped and saved after {done.decisions:,} decisions. To go on:")
-        print("  " + command("casino", *(resume_with or ("train", path)), "--resume"))
+        trust = trust_flag(learner.config.specs(), learner.config.code().values())
+        print("  " + command("casino", *(resume_with or ("train", path)), "--resume", *trust))
         if ranks > 1:
             print("Or add --resume under torchrun, with any number of ranks.")
 
@@ -82,17 +85,22 @@ def train_aloud(run: Run, callback: Callback, *resume_with: object) -> None:
         print(f"Trained for {done.decisions:,} decisions, {done.seconds:.0f} s.", flush=True)
 
 
-def print_result(run: Run, result: RunResult) -> None:
-    config, path = run.learner.config, run.folder.path
+def print_result(run: OpenRun, result: RunResult) -> None:
+    model, path = read_model(run.folder.model), run.folder.path
     if result.margins:
-        deals = config.evaluation.final_decks * config.rules.sides
+        deals = next(iter(result.margins.values())).deals
         print(f"\nPoints a deal on {deals:,} new deals (95% intervals):")
         width = max(map(len, result.margins))
         for spec, margin in result.margins.items():
             print(f"  against {printable(spec):<{width}}  {margin}")
+    if exact := result.exploitability:
+        print(
+            f"\nExact exploitability: {exact['as_it_plays']:.3f} points a deal as it plays, and "
+            f"{exact['sampled']:.3f} sampled."
+        )
     spec = str(path) if len(path.parts) > 1 else f".{os.sep}{path}"  # not an agent's name
-    spec += ":trust=true" * (config.network.custom is not None)
-    rules = str(run.learner.model().rules)
+    spec += ":trust=true" * bool(model.code)
+    rules = str(model.rules)
     own_rules = rules != str(Rules())
     print(f"\nThe model is {printable(run.folder.model)}. To use it:")
     print(

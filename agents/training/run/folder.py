@@ -3,24 +3,31 @@
 import errno
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
-
-import filelock
 
 from casino_env import CasinoError
 from casino_env.support.text import exists, quoted_path
 
-from ...storage.files import PARTIAL, claim_new_folder, write_atomically
+from ...storage.files import (
+    LOCK,
+    PARTIAL,
+    check_folder,
+    claim_new_folder,
+    locked,
+    sha256_of,
+    write_atomically,
+)
+from ...storage.runs import Origin
+from .config import ready_configs
 
 RUNS = Path("runs")
-_LOCK = ".lock"
-_ORIGIN = ".origin"  # the name of the config that the run was started from
+ORIGIN, EXPLOIT = ".origin", "exploit"
 
 
 def _is_scrap(path: Path) -> bool:
     """Whether a run may have left this before it had written its config."""
-    return path.name in (_LOCK, _ORIGIN) or path.match(PARTIAL)
+    return path.name in (LOCK, ORIGIN) or path.match(PARTIAL)
 
 
 @contextmanager
@@ -52,50 +59,78 @@ class RunFolder:
     def is_resumable(self) -> bool:
         return exists(self.config) or exists(self.sweep)
 
+    @property
+    def origin(self) -> Origin | None:
+        return Origin.read(self.path / ORIGIN)
+
     @classmethod
     @contextmanager
-    def claimed(cls, name: str, out: Path | None) -> Iterator["RunFolder"]:
-        """Holds the lock of `out`, which must be unused, or else of a new folder under `runs/`."""
+    def claimed(cls, config: Path | None, out: Path | None) -> Iterator["RunFolder"]:
+        """Holds the lock of `out`, which must be unused, or else of a new folder under `runs/`.
+
+        Only `casino exploit` has no `config`.
+        """
+        name = config.stem if config else EXPLOIT
         if out is not None:
             cls.check_unused(out)
-            out.mkdir(parents=True, exist_ok=True)
         folder = cls(out or claim_new_folder(RUNS / name))
         with folder.locked():
             cls.check_unused(folder.path)  # another run may have come first
-            folder.remove_partial_files()
+            origin = Origin(EXPLOIT, name)
+            if config:
+                origin = Origin("train", name, folder.places_of(config), sha256_of(config))
             with writing("start again"):
-                write_atomically(folder.path / _ORIGIN, os.fsencode(name))
+                origin.write(folder.path / ORIGIN)
             yield folder
 
     @staticmethod
     def check_unused(out: Path) -> None:
-        if exists(out) and (not out.is_dir() or not all(map(_is_scrap, out.iterdir()))):
+        if not exists(out):
+            check_folder(out, "run")  # it may lie under a file
+        elif not out.is_dir() or not all(map(_is_scrap, out.iterdir())):
             resume = ", or add --resume to go on with it" if RunFolder(out).is_resumable else ""
             raise CasinoError(f"{quoted_path(out)} is in use. Choose another --out{resume}.")
 
     @classmethod
-    def to_resume(cls, name: str, out: Path | None) -> "RunFolder":
-        """`out`, or else the newest run under `runs/` of the config with that name."""
-        if out is None:
-            origins = sorted(RUNS.glob(f"*/{_ORIGIN}"), key=lambda path: path.stat().st_mtime_ns)
-            own = [path.parent for path in origins if path.read_bytes() == os.fsencode(name)]
-            out = own[-1] if own else RUNS / name
-        if not cls(out).is_resumable:
-            raise CasinoError(
-                f"There is no run to resume in {quoted_path(out)}. Name its folder with --out, or "
-                "leave out --resume."
-            )
-        return cls(out)
+    def newest_first(cls, command: str, name: str) -> list["RunFolder"]:
+        """Those under `runs/` that a command made from a config of this name."""
+        origins = sorted(RUNS.glob(f"*/{ORIGIN}"), key=lambda path: -path.stat().st_mtime_ns)
+        found = [(cls(path.parent), Origin.read(path)) for path in origins]
+        return [
+            f for f, o in found if o and (o.command, o.name) == (command, name) and f.is_resumable
+        ]
 
-    def remove_partial_files(self) -> None:
-        """Those that a killed run was writing. Only for the holder of the lock."""
-        for folder in (self.path, self.snapshots, self.logs):
-            for path in folder.glob(PARTIAL):
-                path.unlink()
+    @classmethod
+    def of_exploit(cls, out: Path | None) -> "RunFolder":
+        """The one to resume: `out`, or else the newest."""
+        folder = cls(out) if out else [*cls.newest_first(EXPLOIT, EXPLOIT), cls(RUNS / EXPLOIT)][0]
+        check_folder(folder.path, EXPLOIT)
+        return folder.resumable()
+
+    def resumable(self) -> "RunFolder":
+        if not self.is_resumable:
+            raise CasinoError(
+                f"There is no run to resume in {quoted_path(self.path)}. Name its folder with "
+                "--out, or leave out --resume."
+            )
+        return self
+
+    def places_of(self, config: Path) -> tuple[str, ...]:
+        """What identifies a config, also after a move along with this folder, or an upgrade."""
+        config = config.resolve()
+        if config in map(Path.resolve, ready_configs().values()):
+            return ("ready",)
+        with suppress(ValueError):  # on Windows, no way leads to another drive
+            return str(config), Path(os.path.relpath(config, self.path.resolve())).as_posix()
+        return (str(config),)
 
     def snapshot(self, decisions: int) -> Path:
         self.snapshots.mkdir(exist_ok=True)
         return self.snapshots / f"{decisions:012}.safetensors"
+
+    def snapshots_until(self, decisions: int) -> dict[int, Path]:
+        made = sorted(self.snapshots.glob("[0-9]*.safetensors"))
+        return {int(p.stem): p for p in made if p.stem.isdecimal() and int(p.stem) <= decisions}
 
     def write_config(self, text: str) -> None:
         """A result holds only for the settings that it was reached with."""
@@ -105,14 +140,7 @@ class RunFolder:
 
     @contextmanager
     def locked(self) -> Iterator[None]:
-        lock = filelock.FileLock(self.path / _LOCK)
-        try:
-            lock.acquire(blocking=False)
-        except filelock.Timeout:
-            raise CasinoError(
-                f"Another run is writing to {quoted_path(self.path)}. Stop it, or wait for it."
-            ) from None
-        try:
+        with locked(self.path):
+            for path in (*self.snapshots.glob(PARTIAL), *self.logs.glob(PARTIAL)):
+                path.unlink()
             yield
-        finally:
-            lock.release()

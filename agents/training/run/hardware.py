@@ -1,14 +1,14 @@
 """Sets one rank up: its device, its threads and its memory."""
 
+import warnings
 from typing import NamedTuple
 
 import llvmlite.binding
 import numpy as np
 import torch
 
-from casino_env.errors import SettingError
+from casino_env.errors import CasinoWarning, SettingError
 
-from ...network.policy import Policy
 from ...support.cores import usable_cores
 from ..selfplay.team import Team
 from .config import Config
@@ -25,8 +25,24 @@ def claim_device(config: Config, team: Team) -> torch.device:
     if index >= torch.cuda.device_count():
         fix = "Start one rank for each GPU, or use cpu" if team.size > 1 else "Use auto or cpu"
         raise SettingError(f"PyTorch finds no device cuda:{index} here. {fix}.", ("device",))
+    device = torch.device("cuda", index)
+    if problem := _why_unusable(device):
+        message = f"PyTorch lists {device}, but cannot run on it ({problem})."
+        if name != "auto":
+            raise SettingError(f"{message} Install a build for that GPU, or use cpu.", ("device",))
+        warnings.warn(f"{message} Training on the CPU.", CasinoWarning, stacklevel=2)
+        return torch.device("cpu")
     torch.cuda.set_device(index)
-    return torch.device("cuda", index)
+    return device
+
+
+def _why_unusable(device: torch.device) -> str | None:
+    """Only running a kernel shows whether torch's build has any for a GPU."""
+    try:
+        torch.ones(2, 2, device=device).square().sum().item()
+    except (RuntimeError, AssertionError) as error:
+        return str(error).strip().partition("\n")[0] or type(error).__name__
+    return None
 
 
 def reuse_memory() -> None:
@@ -43,7 +59,7 @@ class Threads(NamedTuple):
     stepping: int  # that play the games
 
 
-def plan_threads(config: Config, team: Team, policy: Policy) -> Threads:
+def plan_threads(config: Config, team: Team, device: torch.device) -> Threads:
     """By default, the afterstate network on the CPU uses all of the rank's cores, up to eight.
 
     Its threads each take whole games and decisions, so they seldom wait, even on a busy machine.
@@ -51,14 +67,14 @@ def plan_threads(config: Config, team: Team, policy: Policy) -> Threads:
     Beside a GPU, all cores step the games but the one that drives it.
     """
     cores = max(usable_cores() // team.local_size, 1)
-    if policy.has_compiled_rollout and policy.device.type == "cpu":
+    if config.network.kind == "afterstates" and device.type == "cpu":
         threads = config.threads or min(cores, 8)
         return Threads(
             1, threads, threads if config.stepping_threads is None else config.stepping_threads
         )
     stepping = config.stepping_threads
     if stepping is None:
-        stepping = max(cores - 1, 1) if policy.device.type == "cuda" else 0
+        stepping = max(cores - 1, 1) if device.type == "cuda" else 0
     return Threads(config.threads or min(max(cores // 2, 1), 4), 1, stepping)
 
 

@@ -1,311 +1,182 @@
-"""The state of training, and one round of it: rollout, advantages, update."""
+"""One rank's share of a run: its algorithm, how far that has come, and what is saved of it."""
 
 import copy
 import dataclasses
-import math
 import warnings
-from dataclasses import dataclass
-from difflib import get_close_matches
-from typing import Any
+from contextlib import AbstractContextManager
+from pathlib import Path
 
 import numpy as np
+import safetensors.torch
 import torch
+from torch import Tensor, nn
 
-from casino_env import CasinoError, CasinoWarning, Game
-from casino_env.agent import BatchAgent
+from casino_env import CasinoError, CasinoWarning, Rules
 from casino_env.errors import SettingError
-from casino_env.rules import check_version
-from casino_env.specs import load
-from casino_env.support.importing import summary
-from casino_env.support.text import quoted, to_float, to_int
 
-from ...network.afterstate_policy import AfterstatePolicy
-from ...network.model_file import Model, make_policy
 from ...network.players import NetworkAgent
-from ...network.policy import Policy
-from ...storage.shipped import resolved
-from ..algorithms.ppo.critic import Critic
-from ..algorithms.ppo.update import Networks, update
-from ..selfplay.compiled_rollout import collect_compiled
-from ..selfplay.league import League
-from ..selfplay.optimizer import Optimizer
-from ..selfplay.rewards import CustomReward, RewardError
-from ..selfplay.rollout import Rollout, collect
-from ..selfplay.saved_games import GAMES_VERSION
-from ..selfplay.tables import Opponents, Tables
+from ...network.pytorch.making import settings_of
+from ...network.pytorch.saving import checked_copy, load_network, write_network
+from ...storage.models import read_model
+from ...storage.runs import GAMES, STATE, Checkpoint, Progress, checkpoint_facts
 from ..selfplay.team import ALONE, Team
 from . import hardware
-from .config import BUILT_IN_REWARDS, LEAGUE, SELF, Config
-
-_GAMES = "games."  # the prefix of a checkpoint's tensors that hold the games in progress
-_DECKS, _DRAWS = range(2)  # the random streams that are spawned from the seed
-
-
-@dataclass
-class Progress:
-    decisions: int = 0
-    updates: int = 0
-    seconds: float = 0.0
+from .algorithm import Checked
+from .company import DRAWS, MEASURES, Company, load_tried, stream
+from .config import Config
+from .context import Run
+from .process import own_process
+from .sections import own_section
 
 
 class Learner:
-    """One rank's share of training.
+    """Making one checks everything that the config names. It writes nothing, and needs no rank."""
 
-    Making one checks everything that the config names. It writes nothing, and needs no other rank.
-    """
-
-    def __init__(self, config: Config, checkpoint: Model | None = None, team: Team = ALONE) -> None:
-        self.team, device = team, hardware.claim_device(config, team)
+    def __init__(
+        self, config: Config, checkpoint: Checkpoint | None = None, team: Team = ALONE
+    ) -> None:
+        self.team, self.device = team, hardware.claim_device(config, team)
+        self.progress = dataclasses.replace(checkpoint.progress) if checkpoint else Progress()
         hardware.reuse_memory()
-        self.baselines = {
-            spec: _load(spec, config, "evaluation", "baselines", i)
-            for i, spec in enumerate(config.evaluation.baselines)
-        }
-        torch.manual_seed(config.seed)
-        self.policy = (checkpoint.policy if checkpoint else _first_policy(config)).to(device)
-        self.policy.eval()
-        ppo, matrices = config.ppo, []
-        if isinstance(self.policy, AfterstatePolicy):
-            self.policy.precision = hardware.precision(config, device)
-            matrices = self.policy.network.matrices() if ppo.matrix_rate else []
-        else:
-            ppo = ppo.for_previews()
-        config = config.model_copy(update={"network": self.policy.settings, "ppo": ppo})
-        self.config = config
-        if ppo.games < (least := max(team.size, config.least_games)):
-            message = f"games must be at least {least}, for each rank, opponent and set of rules."
-            raise SettingError(message, ("ppo", "games"))
-        self.threads = hardware.plan_threads(config, team, self.policy)
-        torch.set_num_threads(self.threads.torch)
-        self.networks = Networks(
-            self.policy,
-            Critic().to(device) if config.ppo.critic == "all_hands" else None,
-            copy.deepcopy(self.policy) if config.ppo.magnet else None,
-        )
-        on_cpu = self.policy.has_compiled_rollout and device.type == "cpu"
-        self._compiled = on_cpu and self.networks.critic is None  # whether the rollout is
-        self._try_network()
-        self._reward = _load_reward(config)
-        self.optimizer = Optimizer(self._parameters(), matrices, ppo.matrix_rate, ppo.weight_decay)
-        self.progress = Progress()
-        if checkpoint:
-            self._restore(checkpoint)
-        self.league: League | None = None
-        opponents: dict[BatchAgent | None, float] = {}
-        for spec, share in config.opponents.items():
-            if share:
-                agent = self._opponent(spec)
-                opponents[agent] = opponents.get(agent, 0) + share
-        self.tables = self._deal(opponents)
-        if checkpoint and not self._restore_games(checkpoint):
-            warnings.warn(
-                "The checkpoint's games in progress cannot be replayed, so new ones are dealt.",
-                CasinoWarning,
-                stacklevel=2,
-            )
-            self.tables = self._deal(opponents)
+        with own_process(config.seed, self.device, 1):
+            kind, settings, config = own_section(config)
+            self.baselines = {
+                name: load_tried(spec, config, "evaluation", "baselines", place)
+                for place, (name, spec) in enumerate(config.evaluation.baselines.items())
+            }
+            start = None if checkpoint else _start(config)
+            if start is not None:
+                config = config.model_copy(update={"network": settings_of(start)})
+            state, stored = checkpoint.tensors(safetensors.torch.load) if checkpoint else ({}, {})
+            games = {name: tensor.numpy() for name, tensor in stored.items()}
+            seating = checkpoint.seating if checkpoint else None
+            self._company = Company(config, team, self.progress, seating, games)
+        self.name, self.config, self.league = kind.name, config, self._company.league
+        self._trained_with = checkpoint.config if checkpoint else config.model_dump(mode="json")
+        self.threads = hardware.plan_threads(config, team, self.device)
+        with own_process(config.seed, self.device, self.threads.torch):
+            self._run = Run(config, self.device, team, self._company, start)
+            self.algorithm = Checked(kind, self._run, settings)
+            self._run._check_heeded(self.name)
+            if checkpoint:
+                self.algorithm.load_state_dict(state)
+            self.algorithm.state_dict()
+            self._check_player()
+            self._constants = _not_finite(self.algorithm.player())  # such as a mask of -inf
 
     def line_up(self) -> None:
-        """Check that all ranks are about to do the same, and give them the leader's weights."""
-        shared = {"ppo", "budget", "snapshot_every", "checkpoint_seconds", "seed"}
-        own = self.config.model_dump(include=shared)
-        shapes = [tensor.shape for tensor in self.optimizer.parameters]
-        plans = self.team.gather(
-            (own, self._seating(), shapes, self.progress, self.policy.device.type)
-        )
-        if any(plan != plans[0] for plan in plans):
+        """Check that all ranks are about to do the same, and give them the leader's state."""
+        if self.team.size == 1:
+            return
+        shared = {"sections", "budget", "snapshot_every", "checkpoint_seconds", "seed"}
+        own, state = self.config.model_dump(include=shared), self.algorithm.state_dict()
+        shapes = [tensor.shape for tensor in state.values()]
+        plan = own, self._company.seating, shapes, self.progress, self.device.type
+        if any(other != plan for other in self.team.gather(plan)):
             raise self.team.failure(
                 "The ranks differ in their settings, checkpoint or kind of device. Give them all "
                 "the same command and files."
             )
-        for network in filter(None, self.networks):
-            self.team.copy_from_leader([*network.parameters(), *network.buffers()])
-        self.policy.eval()
+        self.team.copy_from_leader(state.values())
+
+    def restore_league(self, snapshots: dict[int, Path]) -> None:
+        """A snapshot is the player as it was, so it runs the player's code, and none of its own."""
+        for decisions, path in list(snapshots.items())[-self.config.league.size :]:
+            if self.league:
+                network = load_network(read_model(path), code=settings_of(self.player()).custom)
+                self.league.add(decisions, network.to(self.device))
 
     @property
     def spent(self) -> float:
-        """The share of the budget that is used; training ends at 1."""
-        budget, progress = self.config.budget, self.progress
-        by_decisions = progress.decisions / budget.decisions if budget.decisions else 0.0
-        return max(by_decisions, progress.seconds / budget.seconds if budget.seconds else 0.0)
+        return self.config.budget.spent(self.progress.decisions, self.progress.seconds)
+
+    @property
+    def rules(self) -> list[Rules]:
+        """Those that it trains under, with the config's own first if they are among them."""
+        return sorted(self.config.training_rules, key=lambda rules: rules != self.config.rules)
 
     def learn(self) -> dict[str, float]:
-        """Play one rollout and learn from it. Returns the scalars to log."""
-        ppo = self.config.ppo
-        learning_rate, entropy = ppo.rates(min(self.spent, 1.0))
-        self.optimizer.learning_rate = learning_rate
-        # Every update seeds its own draws, dropout included, so no generator has to be saved.
-        torch.manual_seed(int(self._seeds(_DRAWS, self.team.rank).generate_state(1, np.uint64)[0]))
-        if self.league:
-            self.league.take_turns(self.progress.updates, self.config.seed)
-        with self.team.together():
-            try:
-                rollout = self._collect(self.tables, ppo.steps)
-            except RewardError as error:
-                raise CasinoError(
-                    f"{error} Training stopped, and the last checkpoint is kept: mend the "
-                    "function, and add --resume."
-                ) from error.__cause__
-        self.policy.train()
-        scalars = update(
-            self.networks, self.optimizer, rollout, ppo, entropy, self.team, self.threads.update
-        )
-        buffers = self._stored_buffers()
-        # Unlike Adam's, whitened steps round differently on different processors.
-        self.team.copy_from_leader([*buffers, *self.optimizer.matrices])
-        self.policy.eval()
-        if not math.isfinite(sum(scalars.values())) or not all(b.isfinite().all() for b in buffers):
-            raise self.team.failure(
-                "The loss is no longer a number, so training stopped. The last checkpoint is "
-                "kept: resume it with a lower ppo.learning_rate."
-            )
-        self.progress.decisions += ppo.games * ppo.steps
-        self.progress.updates += 1
-        scalars |= {f"play/{name}": rate for name, rate in self.tables.style_of_play().items()}
-        return scalars | {"schedule/learning_rate": learning_rate, "schedule/entropy": entropy}
-
-    def model(self) -> Model:
-        config = self.config
-        training = dataclasses.asdict(self.progress)
-        training |= {"seed": config.seed, "episode": config.episode, "reward": config.reward}
-        tables = list(config.training_rules)
-        main = config.rules if config.rules in tables else tables[0]
-        return Model(self.policy, main, training, {}, tuple(t for t in tables if t != main))
-
-    def checkpoint(self) -> Model:
-        """The model, with the other networks, the optimizer's state and every rank's games."""
-        games = self.tables.save(self.team)
-        extra = self._helpers().state_dict() | self.optimizer.state
-        extra |= {_GAMES + key: torch.from_numpy(array) for key, array in games.items()}
-        model = self.model()
-        training = model.training | {"games_version": GAMES_VERSION, "seating": self._seating()}
-        return dataclasses.replace(model, training=training, extra=extra)
-
-    def _collect(self, tables: Tables, steps: int) -> Rollout:
-        policy, critic, threads = self.policy, self.networks.critic, self.threads.stepping
-        if self._compiled:
-            return collect_compiled(
-                policy, tables, steps, self.config.ppo.least_chance, max(threads, 1)
-            )
-        return collect(policy, critic, tables, steps, threads)
-
-    def _seeds(self, *key: int) -> np.random.SeedSequence:
-        return np.random.SeedSequence(self.config.seed, spawn_key=(self.progress.updates, *key))
-
-    def _deal(self, opponents: Opponents) -> Tables:
-        """New games. None has an earlier update's decks, or the small seeds of tournaments."""
-        config = self.config
-        seed = 2**160 + int.from_bytes(np.random.default_rng(self._seeds(_DECKS)).bytes(16))
-        rules, games = config.training_rules, config.ppo.games
-        return Tables(
-            rules,
-            opponents,
-            games,
-            seed,
-            config.episode,
-            self._reward,
-            self.team,
-            ask_forced=self.policy.reads_afterstates,
-            least_tables=max(self.threads.stepping, 1) if self._compiled else 1,
-        )
-
-    def _seating(self) -> dict[str, Any]:
-        """The settings that games in progress depend on, as JSON would give them back."""
-        config = self.config
-        return config.model_dump(include={"seed", "episode", "reward"}) | {
-            "games": config.ppo.games,
-            "rules": [[str(rules), share] for rules, share in config.training_rules.items()],
-            "opponents": [[spec, share] for spec, share in config.opponents.items() if share],
-        }
-
-    def _restore_games(self, checkpoint: Model) -> bool:
-        """False if they are damaged. With other settings, or none stored, the new games stay."""
-        check_version(checkpoint.training.get("games_version", 1), GAMES_VERSION, "checkpoint")
-        if checkpoint.training.get("seating") != self._seating():
-            return True
-        stored = {key: t for key, t in checkpoint.extra.items() if key.startswith(_GAMES)}
-        return self.tables.restore({k.removeprefix(_GAMES): t.numpy() for k, t in stored.items()})
-
-    def _stored_buffers(self) -> list[torch.Tensor]:
-        """What a custom network learns without gradients, such as running means."""
-        stored = self.policy.network.state_dict()
-        return [buffer for name, buffer in self.policy.network.named_buffers() if name in stored]
-
-    def _helpers(self) -> torch.nn.Module:
-        named = self.networks._asdict().items()
-        return torch.nn.ModuleDict({k: n for k, n in named if n is not None and k != "policy"})
-
-    def _parameters(self) -> dict[str, torch.nn.Parameter]:
-        critic = self.networks.critic.named_parameters("critic") if self.networks.critic else ()
-        return dict(self.policy.named_parameters()) | dict(critic)
-
-    def _opponent(self, spec: str) -> BatchAgent | None:
-        word = spec.strip().lower()
-        if word == LEAGUE:
-            self.league = self.league or League(self.config.league, self.config.rules, self.policy)
-            return self.league
-        return None if word == SELF else _load(spec, self.config, "opponents", spec)
-
-    def _restore(self, checkpoint: Model) -> None:
-        done = checkpoint.training
-        self.progress = Progress(
-            to_int(done.get("decisions"), "The checkpoint's decisions"),
-            to_int(done.get("updates"), "The checkpoint's updates"),
-            to_float(done.get("seconds"), "The checkpoint's seconds"),
-        )
-        self._helpers().load_state_dict(checkpoint.extra, strict=False)  # one may be new, or gone
-        self.optimizer.restore(checkpoint.extra)
-
-    def _try_network(self) -> None:
-        """Play a little, so that a custom network fails, and kernels compile, before the run."""
-        tables = Tables({self.config.rules: 1}, {None: 1}, 8, 0)
+        """One round of the algorithm. Returns the scalars to log."""
         try:
-            self._collect(tables, 1)
-        except Exception as error:
-            if not self.config.network.custom:
-                raise
-            message = str(error) if isinstance(error, CasinoError) else summary(error)
-            raise SettingError(
-                f"The custom network failed. {message}", ("network", "custom")
-            ) from error
+            with self._turn(DRAWS, self.team.rank):
+                decisions, scalars = self.algorithm.learn(min(self.spent, 1.0))
+                if _not_finite(self.algorithm.player()) - self._constants:
+                    raise CasinoError("A weight is no longer a number. Try a lower learning rate.")
+        except CasinoError as error:
+            message = f"{error}\nTraining stopped, and the last checkpoint is kept for --resume."
+            raise self.team.failure(message) from error.__cause__
+        self.progress.decisions += decisions
+        self.progress.updates += 1
+        self._trained_with = self.config.model_dump(mode="json")
+        games = self._run._games
+        style = games.tables.style_of_play() if games else {}
+        return scalars | {f"play/{name}": rate for name, rate in style.items()}
+
+    def between_rounds(self) -> AbstractContextManager[None]:
+        """For measuring and saving, so that those repeat too."""
+        return self._turn(MEASURES)
+
+    def player(self) -> nn.Module:
+        """A copy, so that playing and saving it leave the algorithm's own as it is."""
+        return copy.deepcopy(self.algorithm.player()).eval()
+
+    def facts(self) -> dict[str, object]:
+        """What a model file says of its training."""
+        settings = self.config.model_dump(include={"seed", "episode", "reward"})
+        return dataclasses.asdict(self.progress) | settings | {"algorithm": self.name}
+
+    def write_model(self, path: Path) -> None:
+        write_network(path, self.player(), self.rules, self.facts())
+
+    def gather_games(self) -> dict[str, Tensor]:
+        """Those in progress, of all ranks. Every rank calls this."""
+        saved = self._run._games.tables.save(self.team) if self._run._games else {}
+        return {GAMES + key: torch.from_numpy(array) for key, array in saved.items()}
+
+    def write_checkpoint(self, path: Path, games: dict[str, Tensor]) -> None:
+        facts = self.facts() | checkpoint_facts(self._trained_with, self._company.seating)
+        state = {STATE + name: tensor for name, tensor in self.algorithm.state_dict().items()}
+        write_network(path, self.player(), self.rules, facts, state | games)
+
+    def _turn(self, *key: int) -> AbstractContextManager[None]:
+        seed = int(stream(self.config, self.progress, *key).generate_state(1, np.uint64)[0])
+        return own_process(seed, self.device, self.threads.torch)
+
+    def _check_player(self) -> None:
+        """A model that would not load, or would play otherwise, is refused before training."""
+        player = self.player()
+        try:
+            checked_copy(player, settings_of(player), self.config.rules)
+        except CasinoError as error:
+            if self.config.network.custom:
+                raise SettingError(str(error), ("network", "custom")) from error.__cause__
+            message = (
+                f"The player of {self.name} cannot be stored. {error} A class that takes arguments "
+                "goes in the config, as network.custom and network.options, for run.network()."
+            )
+            raise SettingError(message, ("algorithm",)) from error.__cause__
 
 
-def _load(spec: str, config: Config, *keys: str | int) -> BatchAgent:
-    try:
-        agent = load(resolved(spec, config.shipped_version), config.rules)
-        # One move finds a broken bot, and compiles kernels, before the run starts.
-        agent.fresh().choose(Game(config.rules, seed=0))
-    except CasinoError as error:
-        near = get_close_matches(spec, (SELF, LEAGUE)) if keys[0] == "opponents" else []
-        hint = f"Unknown opponent {quoted(spec)}. Did you mean '{near[0]}'?" if near else None
-        raise SettingError(hint or str(error), keys) from None
-    except Exception as error:
-        raise SettingError(f"{quoted(spec)} failed to play. {summary(error)}", keys) from error
-    return agent
+def _not_finite(network: nn.Module) -> set[str]:
+    return {name for name, tensor in network.state_dict().items() if not tensor.isfinite().all()}
 
 
-def _load_reward(config: Config) -> str | CustomReward:
-    if config.reward in BUILT_IN_REWARDS:
-        return config.reward
-    try:
-        reward = CustomReward(config.reward)
-        for rules in config.training_rules:  # one step finds a broken one before the run starts
-            table = Tables({rules: 1}, {None: 1}, 8, 0, config.episode, reward).all[0]
-            table.step(table.batch.observe()[1].argmax(1))
-    except CasinoError as error:
-        raise SettingError(str(error), ("reward",)) from error.__cause__
-    return reward
-
-
-def _first_policy(config: Config) -> Policy:
-    if config.start_from is not None:
-        with warnings.catch_warnings(action="ignore", category=CasinoWarning):  # of other rules
-            agent = _load(config.start_from, config, "start_from")
-        policy = agent.policy_for(config.rules) if isinstance(agent, NetworkAgent) else None
-        if not isinstance(policy, Policy):
-            raise SettingError("start_from must be a model file or a run folder.", ("start_from",))
-        return copy.deepcopy(policy)
-    try:
-        return make_policy(config.network)
-    except CasinoError as error:
-        raise SettingError(str(error), ("network", "custom")) from None
+def _start(config: Config) -> nn.Module | None:
+    """The network of `start_from`, which the config's `network` must not contradict."""
+    if config.start_from is None:
+        return None
+    with warnings.catch_warnings(action="ignore", category=CasinoWarning):  # of other rules
+        agent = load_tried(config.start_from, config, "start_from")
+    if not isinstance(agent, NetworkAgent) or agent.path is None:
+        raise SettingError("start_from must be a model file or a run folder.", ("start_from",))
+    network = load_network(read_model(agent.path), code=agent.code)
+    own, asked = (
+        s.model_dump(exclude={"unnamed_inputs"}) for s in (settings_of(network), config.network)
+    )
+    if "network" in config.model_fields_set and own != asked:
+        message = (
+            "start_from brings its own network, which is not the one that network asks for. Leave "
+            "one out, as with --set network=null."
+        )
+        raise SettingError(message, ("network",))
+    return network

@@ -72,16 +72,6 @@ def write_settings(folder: Path, settings: Mapping[str, Any]) -> None:
     write_atomically(folder / _SETTINGS, _records(Event(file_version=_FILE_VERSION), event))
 
 
-def read_scalars(folder: Path) -> dict[int, dict[str, float]]:
-    """By step, and then by tag."""
-    scalars: dict[int, dict[str, float]] = {}
-    for path in sorted(folder.glob(_CURVES)):
-        for _, event in _events(path):
-            if event.HasField("summary"):
-                scalars[event.step] = {v.tag: v.simple_value for v in event.summary.value}
-    return scalars
-
-
 def _records(*events: Event) -> bytes:
     records = io.BytesIO()
     for event in events:

@@ -1,13 +1,17 @@
-"""Borrows what the whole process shares, and gives it back: signals, and torch's global state."""
+"""Borrows what the whole process shares, and gives it back: signals, and libraries' state."""
 
+import random
 import signal
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+import numpy as np
 import torch
 
-_TURN = threading.RLock()  # torch has one random generator for all threads
+from ...network.pytorch.making import torch_defaults
+
+_TURN = threading.RLock()  # each library has one global generator for all threads
 
 
 class Stopped(BaseException):
@@ -18,16 +22,34 @@ class Stopped(BaseException):
 
 
 @contextmanager
-def own_torch(threads: int = 1) -> Iterator[None]:
-    """For one step of a run. Runs on several threads take turns, so each keeps to its seed."""
-    gpus = range(torch.cuda.device_count() if torch.cuda.is_initialized() else 0)
-    with _TURN, torch.random.fork_rng(gpus), torch.enable_grad():
-        before = torch.get_num_threads()
-        torch.set_num_threads(threads)
+def own_process(seed: int, device: torch.device, threads: int) -> Iterator[None]:
+    """For one step of a run: the libraries' defaults, and their global generators at `seed`.
+
+    Runs on several threads take turns, so each keeps to its seed.
+    """
+    gpus = [device] if device.type == "cuda" else []
+    with (
+        _TURN,
+        torch.random.fork_rng(gpus),
+        torch_defaults(),
+        torch.inference_mode(False),
+        torch.enable_grad(),
+        np.errstate(all="warn", under="ignore"),
+    ):
+        before = torch.get_num_threads(), random.getstate(), np.random.get_state()  # noqa: NPY002
         try:
+            torch.set_num_threads(threads)
+            random.seed(seed)
+            np.random.seed(divmod(seed, 2**32))  # noqa: NPY002
+            # Not `torch.manual_seed`, which also seeds every other GPU, even before CUDA starts.
+            torch.default_generator.manual_seed(seed)
+            for gpu in gpus:
+                torch.cuda.default_generators[gpu.index].manual_seed(seed)
             yield
         finally:
-            torch.set_num_threads(before)
+            torch.set_num_threads(before[0])
+            random.setstate(before[1])
+            np.random.set_state(before[2])  # noqa: NPY002
 
 
 @contextmanager

@@ -7,25 +7,26 @@ from typing import TYPE_CHECKING, Any
 
 import llvmlite.binding
 
-from casino_env.support.text import exists
-
-from ...storage.files import read_json, write_json
+from ...storage import runs
+from ...storage.files import write_json
 from ...support.cores import usable_cores
 from .folder import RunFolder
 
 if TYPE_CHECKING:
-    from ...arena.paired import Margin
+    from ...arena.match import Margin
     from .learner import Learner
 
-FORMAT, VERSION = "casino-env-run", 1
-_SECTIONS = {"config": dict, "decisions": int, "seconds": float, "margins": dict}
 
-
-def write_result(folder: RunFolder, learner: "Learner", margins: Mapping[str, "Margin"]) -> None:
+def write_result(
+    folder: RunFolder,
+    learner: "Learner",
+    margins: Mapping[str, "Margin"],
+    exploitability: Mapping[str, float] | None,
+) -> None:
     packages, progress = ("casino-env", "numpy", "numba", "torch"), learner.progress
     result = {
-        "format": FORMAT,
-        "version": VERSION,
+        "format": runs.RESULT_FORMAT,
+        "version": runs.RESULT_VERSION,
         "config": learner.config.model_dump(mode="json"),
         "versions": {name: metadata.version(name) for name in packages}
         | {"python": platform.python_version()},
@@ -33,30 +34,27 @@ def write_result(folder: RunFolder, learner: "Learner", margins: Mapping[str, "M
         "decisions": progress.decisions,
         "updates": progress.updates,
         "seconds": round(progress.seconds, 6),
-        "margins": {spec: _fields(m, learner.config.rules.sides) for spec, m in margins.items()},
+        "margins": {name: _fields(margin) for name, margin in margins.items()},
+        "exploitability": exploitability or None,
     }
     write_json(folder.result, result)
 
 
 def read_result(folder: RunFolder) -> dict[str, Any] | None:
-    """None for a run that is unfinished, or that the first release finished."""
-    if not exists(folder.result):
-        return None
-    fix = "Delete it, and resume the run to write it again."
-    return read_json(folder.result, FORMAT, VERSION, _SECTIONS, fix)
+    return runs.read_result(folder.result)
 
 
-def _fields(margin: "Margin", sides: int) -> dict[str, float | None]:
+def _fields(margin: "Margin") -> dict[str, float | None]:
     mean, half = margin.mean, margin.half_width
     low, high = (None, None) if half is None else (mean - half, mean + half)
     interval = {"margin": mean, "half_width": half, "low": low, "high": high}
-    return interval | {"decks": margin.decks, "deals": margin.decks * sides}
+    return interval | {"decks": margin.decks, "deals": margin.deals}
 
 
 def _hardware(learner: "Learner") -> dict[str, Any]:
     import torch
 
-    device = learner.policy.device
+    device = learner.device
     return {
         "system": f"{platform.system()} {platform.machine()}",
         "processor": llvmlite.binding.get_host_cpu_name(),

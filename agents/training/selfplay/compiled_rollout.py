@@ -1,4 +1,4 @@
-"""Stage one on the CPU: features, forward pass, sampling and step are all compiled.
+"""A rollout on the CPU: features, forward pass, sampling and step are all compiled.
 
 Each thread plays its own tables through all the steps, and waits for no other.
 """
@@ -13,9 +13,10 @@ from casino_env.core.encoding.afterstate_slices import BASIC_SIZE
 from casino_env.core.rules.layout import Array
 from casino_env.support.threads import run_parts
 
-from ...network.decisions import Decisions
-from ...network.policy import Policy
-from .rollout import Rollout
+from ...network.appraisers import Appraiser
+from ...network.pytorch.decisions import Decisions
+from ...support.sampling import draw
+from .rollout import Exploration, Rollout
 from .tables import Table, Tables
 
 
@@ -50,10 +51,8 @@ def draw_rows(
     """
     first = found = 0
     for i in range(len(counts)):
-        end, row, mark = first + counts[i], first, fractions[i]
-        while row + 1 < end and mark >= chances[row]:
-            mark -= chances[row]
-            row += 1
+        end = first + counts[i]
+        row = first + draw(chances[first:end], fractions[i])
         start, total = found, 0.0
         for other in range(first, end):
             if other == row:
@@ -66,17 +65,14 @@ def draw_rows(
 
 
 def collect_compiled(
-    policy: Policy, tables: Tables, steps: int, least_chance: float, threads: int
+    appraiser: Appraiser, tables: Tables, steps: int, exploration: Exploration, threads: int
 ) -> Rollout:
-    """As `collect`, for the afterstate network. Actions under `least_chance` are left out."""
+    """Take `steps` decisions in every game, going on from where the games stand."""
     count = len(tables.players)
     shares = tables.split(torch.rand(steps, count, dtype=torch.float64).numpy(), axis=1)
-    if not all(table.thread_safe for table in tables.all):
-        threads = 1  # somebody's own bot may work only on the thread that made it
-    policy.packed()  # once, and not in each thread
 
     def play(number: int) -> tuple[list[Step], np.ndarray, np.ndarray]:
-        return _play(policy, tables.all[number], shares[number].copy(), least_chance)
+        return _play(appraiser, tables.all[number], shares[number].copy(), exploration)
 
     by_table, values, seats = zip(*run_parts(play, len(tables.all), threads), strict=True)
     in_order = [step for same_time in zip(*by_table, strict=True) for step in same_time]
@@ -101,18 +97,19 @@ def collect_compiled(
 
 
 def _play(
-    policy: Policy, table: Table, fractions: np.ndarray, least: float
+    appraiser: Appraiser, table: Table, fractions: np.ndarray, exploration: Exploration
 ) -> tuple[list[Step], np.ndarray, np.ndarray]:
     """A table's steps, and the values and movers before and after each."""
     games, steps, all_values, seats = table.batch.games, list[Step](), [], []
     while True:
-        rows, chances, values, action_values = policy.appraise(games)
+        rows, chances, values, action_values = appraiser.appraise(games)
         all_values.append(values)
         seats.append(games["turn"].astype(np.int64))
         if len(steps) == len(fractions):
             return steps, np.stack(all_values), np.stack(seats)
         kept, drawn = np.empty(len(chances), np.int64), np.empty((3, len(games)), np.int64)
         log_probs, counts = np.empty(len(games), np.float32), games["legal_count"].astype(np.int64)
+        chances, least = exploration.chances(rows.games, chances), exploration.least_chance
         kept = kept[
             : draw_rows(counts, chances, fractions[len(steps)], least, kept, drawn, log_probs)
         ]

@@ -1,37 +1,15 @@
-"""Stage two: what each decision turned out to be worth, and how much more than was expected."""
-
-from typing import NamedTuple
+"""What each decision turned out to be worth to each seat. T steps of N games go in."""
 
 import torch
 from torch import Tensor
 
-from ..algorithms.ppo.settings import PPOSettings
-from .rollout import Rollout
 
-
-class Targets(NamedTuple):
-    """For each of a rollout's T * N decisions."""
-
-    advantages: Tensor  # (T * N,): the mover's
-    returns: Tensor  # (T * N, 4), counted from the mover
-    surprises: Tensor  # (T * N,): the advantages in points
-
-
-def estimate(rollout: Rollout, settings: PPOSettings) -> Targets:
-    """A network that values each action learns from own returns; any other, from chained ones."""
-    values, movers, players = rollout.values, rollout.seats, rollout.players
-    outcomes = rollout.rewards, turn_seats(values, -movers, players), rollout.ended
-    rates = settings.discount, settings.gae_lambda
-    if rollout.action_edges is None:
-        from_mover = turn_seats(seat_advantages(*outcomes, *rates), movers[:-1], players)
-        returns, raw = from_mover + values[:-1], from_mover[..., 0].flatten()
-        return Targets(
-            (raw - raw.mean()) / (raw.std(correction=0) + 1e-6), returns.flatten(0, 1), raw
-        )
-    by_seat = own_returns(*outcomes, movers[:-1], rollout.action_edges, *rates)
-    returns = turn_seats(by_seat, movers[:-1], players)
-    raw = (returns - values[:-1])[..., 0].flatten()
-    return Targets(raw, returns.flatten(0, 1), raw)
+def final_returns(rewards: Tensor, ended: Tensor, discount: float) -> Tensor:
+    """The sums of `rewards` (T, N, seats), each up to its episode's end or the last step."""
+    going_on, returns = discount * ~ended[..., None], rewards.clone()
+    for step in reversed(range(len(rewards) - 1)):
+        returns[step] += going_on[step] * returns[step + 1]
+    return returns
 
 
 def own_returns(
@@ -65,11 +43,8 @@ def seat_advantages(
 
     Every decision estimates every seat's value, so one recursion along the game serves them all.
     """
-    going_on = discount * ~ended[..., None]
-    advantages = rewards + going_on * values[1:] - values[:-1]  # so far, each step's surprise
-    for step in reversed(range(len(rewards) - 1)):
-        advantages[step] += going_on[step] * gae_lambda * advantages[step + 1]
-    return advantages
+    surprises = rewards + discount * ~ended[..., None] * values[1:] - values[:-1]
+    return final_returns(surprises, ended, discount * gae_lambda)
 
 
 def turn_seats(by_seat: Tensor, first: Tensor, players: Tensor) -> Tensor:

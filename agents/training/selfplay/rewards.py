@@ -26,10 +26,6 @@ class Transition(NamedTuple):
     ended: np.ndarray  # (N,)
 
 
-class RewardError(CasinoError):
-    """The user's function raised, or returned something other than rewards."""
-
-
 class CustomReward:
     """Calls the function that `name` gives as `file.py:function`, on one thread at a time."""
 
@@ -64,18 +60,18 @@ class CustomReward:
             with self._lock:
                 returned = self._function(transition)
         except (Exception, SystemExit) as error:
-            raise RewardError(f"{it} failed: {summary(error)}.") from error
+            raise CasinoError(f"{it} failed: {summary(error)}.") from error
         wanted = f"{it} must return numbers of shape {shape}, a row a game and a column a seat"
         try:
             paid = np.asarray(returned)
         except (TypeError, ValueError, RuntimeError):
             paid = np.asarray(None)
         if paid.dtype.kind not in "biuf":
-            raise RewardError(f"{wanted}, not {quoted(returned)}.")
+            raise CasinoError(f"{wanted}, not {quoted(returned)}.")
         if paid.shape != shape:
-            raise RewardError(f"{wanted}, not of shape {paid.shape}.")
+            raise CasinoError(f"{wanted}, not of shape {paid.shape}.")
         if not (usable := np.abs(paid.astype(float)) <= MAX_REWARD).all():
-            raise RewardError(
+            raise CasinoError(
                 f"{it} must return numbers from -{MAX_REWARD:,} to {MAX_REWARD:,}, "
                 f"not {paid[~usable][0]}."
             )

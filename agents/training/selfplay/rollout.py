@@ -1,88 +1,107 @@
-"""Stage one: play games with the current policy, and keep what it saw and did."""
+"""What a network saw and did in some games, and what that turned out to be worth."""
 
-from collections.abc import Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
-import torch
 from torch import Tensor
 
-from ...network.decisions import Decisions, join, upload
-from ...network.policy import Policy
-from ..algorithms.ppo.critic import Critic
-from .tables import Table, Tables, Turn
+from ...network.pytorch.decisions import Decisions
+from ...support.sampling import tempered
+from .returns import final_returns, own_returns, seat_advantages, turn_seats
+
+
+class Exploration(NamedTuple):
+    """How a rollout's actions follow from the network's policy. `SelfPlay.rollout` explains."""
+
+    temperature: float = 1.0
+    epsilon: float = 0.0
+    least_chance: float = 0.0
+
+    def chances(self, games: np.ndarray, policy: np.ndarray) -> np.ndarray:
+        """Of the legal actions, (L,), given each one's game and the policy's chance."""
+        chances = policy if self.temperature == 1 else tempered(games, policy, self.temperature)
+        if self.epsilon:
+            chances = (1 - self.epsilon) * chances + self.epsilon / np.bincount(games)[games]
+        return chances
+
+
+class Targets(NamedTuple):
+    """For each of a rollout's T * N decisions.
+
+    Attributes:
+        advantages: (T * N,), the mover's: in points, or normalised if the network does not value
+            each action.
+        returns: (T * N, 4), by seat from the mover.
+        surprises: (T * N,): the advantages in points.
+    """
+
+    advantages: Tensor
+    returns: Tensor
+    surprises: Tensor
 
 
 @dataclass
 class Rollout:
-    """T steps of N games, and the position after them, on the policy's device."""
+    """T steps of N games, on the run's device. Columns of 4 are seats; an empty seat has zeros.
 
-    decisions: Decisions  # T * N of them
-    slots: Tensor  # (T, N): which of its legal actions each decision took
-    log_probs: Tensor  # (T, N)
-    rewards: Tensor  # (T, N, 4), by seat
-    ended: Tensor  # (T, N)
-    values: Tensor  # (T + 1, N, 4), counted from the mover
-    seats: Tensor  # (T + 1, N): the mover
-    players: Tensor  # (N,)
-    action_edges: Tensor | None  # (T, N): the value of the action taken less its position's
-
-
-@torch.inference_mode()
-def collect(
-    policy: Policy, critic: Critic | None, tables: Tables, steps: int, threads: int = 0
-) -> Rollout:
-    """Take `steps` decisions in every game, going on from where the games stand, with torch.
-
-    With `threads`, they step one half of the games while this thread judges the other.
+    Attributes:
+        decisions: All T * N, step after step, for `judge`.
+        slots: (T, N): which of its listed actions each decision took.
+        log_probs: (T, N): of taking that one.
+        rewards: (T, N, 4), by seat, paid until the learner's next decision in that game.
+        ended: (T, N): whether the episode ended there. The next step is then of a new one.
+        values: (T + 1, N, 4): the network's, by seat from the mover.
+        seats: (T + 1, N): the mover.
+        players: (N,): how many each game has.
+        action_edges: (T, N): the value of the action taken less its position's, if the network
+            values each action.
     """
-    device, count = policy.device, len(tables.players)
-    turns, seen, all_values, taken, edges = [], [], [], [], []
-    with ThreadPoolExecutor(max(threads, 1)) as pool:
 
-        def play(half: Sequence[Table], actions: np.ndarray | None) -> Iterator[Turn]:
-            shares = [None] * len(half) if actions is None else tables.split(actions, half)
-            return (pool.map if threads else map)(
-                lambda table, own: table.play(own, policy, critic is not None), half, shares
-            )
+    decisions: Decisions
+    slots: Tensor
+    log_probs: Tensor
+    rewards: Tensor
+    ended: Tensor
+    values: Tensor
+    seats: Tensor
+    players: Tensor
+    action_edges: Tensor | None
 
-        playing = [play(half, None) for half in tables.halves]
-        for step in range(steps + 1):
-            for number, half in enumerate(tables.halves):
-                played = list(playing[number])
-                decisions = join([turn.decisions for turn in played])
-                log_probs, values, action_values = policy.judge(decisions)
-                if step < steps:
-                    slots = draw_slots(log_probs, decisions.sizes)
-                    rows = decisions.first_rows() + slots
-                    playing[number] = play(half, decisions.actions[rows].cpu().numpy())
-                    if action_values is not None:
-                        edges.append(action_values[rows, 0] - values[:, 0])
-                    seen.append(decisions)
-                    taken.append((slots, log_probs.gather(1, slots.unsqueeze(1))))
-                all_values.append(values if critic is None else critic(decisions, values))
-                turns += [(turn.rewards, turn.ended, turn.seats) for turn in played]
-    slots, log_probs = (torch.cat(parts).view(steps, count) for parts in zip(*taken, strict=True))
-    rewards, ended, seats = (
-        upload(np.concatenate(parts), device).unflatten(0, (steps + 1, count))
-        for parts in zip(*turns, strict=True)
-    )
-    return Rollout(
-        decisions=join(seen),
-        slots=slots,
-        log_probs=log_probs,
-        rewards=rewards[1:],
-        ended=ended[1:],
-        values=torch.cat(all_values).unflatten(0, (steps + 1, count)),
-        seats=seats,
-        players=upload(tables.players, device),
-        action_edges=torch.cat(edges).view(steps, count) if edges else None,
-    )
+    def outcomes(self, discount: float = 1.0) -> tuple[Tensor, Tensor]:
+        """Monte Carlo returns, which owe nothing to the network's values.
 
+        Args:
+            discount: For each decision.
 
-def draw_slots(log_probs: Tensor, sizes: Tensor) -> Tensor:
-    """Draw one of the first `sizes` columns of each row, even from a network that has diverged."""
-    weights = log_probs.exp().cumsum(1)
-    marks = torch.rand_like(weights[:, :1]) * weights[:, -1:]
-    return (weights <= marks).sum(1).minimum(sizes - 1)
+        Returns:
+            The returns, (T * N, 4), by seat from the mover; and (T * N,) whether each is complete,
+                because its episode ended within the rollout.
+        """
+        by_seat = final_returns(self.rewards, self.ended, discount)
+        complete = self.ended.flip(0).cumsum(0).flip(0) > 0
+        return self._from_mover(by_seat).flatten(0, 1), complete.flatten()
+
+    def targets(self, discount: float = 1.0, gae_lambda: float = 0.4) -> Targets:
+        """λ-returns and advantages.
+
+        If the network values each action, a seat bootstraps only from its own later decisions.
+        Otherwise one recursion runs over the decisions of all seats.
+
+        Args:
+            discount: For each decision.
+            gae_lambda: From 0, which trusts the next value, to 1, which waits for the rewards.
+        """
+        values, rates = self.values[:-1], (discount, gae_lambda)
+        played = self.rewards, turn_seats(self.values, -self.seats, self.players), self.ended
+        if self.action_edges is None:
+            from_mover = self._from_mover(seat_advantages(*played, *rates))
+            raw = from_mover[..., 0].flatten()
+            normalised = (raw - raw.mean()) / (raw.std(correction=0) + 1e-6)
+            return Targets(normalised, (from_mover + values).flatten(0, 1), raw)
+        returns = self._from_mover(own_returns(*played, self.seats[:-1], self.action_edges, *rates))
+        raw = (returns - values)[..., 0].flatten()
+        return Targets(raw, returns.flatten(0, 1), raw)
+
+    def _from_mover(self, by_seat: Tensor) -> Tensor:
+        return turn_seats(by_seat, self.seats[:-1], self.players)

@@ -22,8 +22,6 @@ from casino_env.core.rules.layout import (
 )
 from casino_env.envs.runner.batch import Batch
 
-GAMES_VERSION = 1
-
 SavedGames = dict[str, np.ndarray]  # each has a row for every game
 
 _DEAL = ("deck_key", "noise_key", "match", "deal", "dealer", "score")

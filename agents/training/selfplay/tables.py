@@ -1,11 +1,10 @@
 """The games that a learner plays, shared out among rules, opponents and ranks."""
 
-import threading
 from collections.abc import Mapping, Sequence
-from contextlib import AbstractContextManager, nullcontext
 from typing import NamedTuple
 
 import numpy as np
+from torch import nn
 
 from casino_env import Rules
 from casino_env.agent import BatchAgent
@@ -16,9 +15,11 @@ from casino_env.core.states import copy_rows
 from casino_env.envs.runner.batch import Batch
 
 from ...greedy import GreedyAgent
-from ...network.decisions import Decisions
+from ...network.appraisers import VALUE_UNIT
 from ...network.players import NetworkAgent
-from ...network.policy import VALUE_UNIT, Policy
+from ...network.pytorch.decisions import Decisions
+from ...network.pytorch.judging import encode
+from ...network.pytorch.making import device_of
 from ...random_agent import RandomAgent
 from .rewards import CustomReward
 from .saved_games import GameRecorder, SavedGames
@@ -48,39 +49,34 @@ class Turn(NamedTuple):
 class Table:
     """A batch under one set of rules: what one thread steps at a time."""
 
-    def __init__(
-        self, batch: Batch, lock: AbstractContextManager[object], reward: CustomReward | None
-    ) -> None:
+    def __init__(self, batch: Batch, reward: CustomReward | None) -> None:
         self.batch, self.recorder, self._reward = batch, GameRecorder(batch), reward
         self._pays_wins = bool(batch.episodes["pay_wins"][0])
-        self.thread_safe = all(isinstance(agent, _THREAD_SAFE) for agent in batch.agents)
-        self._lock = nullcontext() if self.thread_safe else lock
 
-    def play(self, actions: np.ndarray | None, policy: Policy, hands: bool) -> Turn:
+    def play(self, actions: np.ndarray | None, network: nn.Module, hands: bool) -> Turn:
         """Take the actions, if any. `hands` adds what only a critic may see."""
         batch = self.batch
         rewards, ended = np.zeros((batch.count, SEATS), np.float32), np.zeros(batch.count, bool)
         if actions is not None:
             rewards, ended = self.step(actions)
-        observations, rows = policy.encode(batch.games, batch.logs)
+        observations, rows = encode(network, batch.games, batch.logs)
         hidden = np.zeros((batch.count, 0), np.int8)
         if hands:
             observations = observations if observations.size else batch.observe()[0]
             hidden = batch.full_states()[:, FULL_STATE.slices["other_hands"]].copy()
-        decisions = Decisions.of(observations, hidden, batch.games, rows, policy.device)
+        decisions = Decisions.of(observations, hidden, batch.games, rows, device_of(network))
         return Turn(rewards, ended, batch.games["turn"].astype(np.int64), decisions)
 
     def step(self, actions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Returns rewards by seat, (n, 4), and which episodes ended; those start again."""
         batch = self.batch
         before = copy_rows(batch.games, slice(None)) if self._reward else batch.games
-        with self._lock:
-            batch.step(actions)
-            paid, terminated, truncated, over = batch.collect()
-            if self._reward:
-                paid = self._reward.pay(batch, before, actions, paid, terminated | truncated)
-            if over:
-                batch.begin(batch.finished())
+        batch.step(actions)
+        paid, terminated, truncated, over = batch.collect()
+        if self._reward:
+            paid = self._reward.pay(batch, before, actions, paid, terminated | truncated)
+        if over:
+            batch.begin(batch.finished())
         if self._pays_wins:  # made like margins: adding up to zero, and of the same size
             paid = VALUE_UNIT * (paid - paid.mean(1, keepdims=True))
         rewards, ended = np.zeros((batch.count, SEATS), np.float32), terminated | truncated
@@ -118,7 +114,6 @@ class Tables:
         )
         self._numbers = np.arange(games)[team.rank :: team.size]
         self.players = np.array([table.players for table in rules])[rules_of[self._numbers]]
-        lock = threading.Lock()
         paying, custom = (reward, None) if isinstance(reward, str) else ("margin", reward)
 
         def table(numbers: np.ndarray) -> Table:
@@ -135,7 +130,7 @@ class Tables:
                 ask_forced=ask_forced,
             )
             batch.reset([seed + number for number in numbers.tolist()])
-            return Table(batch, lock, custom)
+            return Table(batch, custom)
 
         halves = np.array_split(self._numbers, 1 if len(self._numbers) < TABLE_SIZE // 2 else 2)
         size = min(-(-len(self._numbers) // least_tables), TABLE_SIZE)
@@ -143,6 +138,10 @@ class Tables:
             [table(part) for part in _cut(half, rules_of[half], size)] for half in halves
         ]
         self.all = [table for half in self.halves for table in half]
+        # Somebody's own bot may work only on the thread that made it, or share a generator.
+        self.thread_safe = all(
+            isinstance(agent, _THREAD_SAFE) for table in self.all for agent in table.batch.agents
+        )
 
     def split(
         self, array: np.ndarray, half: Sequence[Table] | None = None, axis: int = 0

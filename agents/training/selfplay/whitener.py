@@ -29,6 +29,10 @@ class Whitener:
             "right": weight.new_zeros(inputs, inputs),
         }
 
+    @property
+    def has_gradient(self) -> bool:
+        return self.weight.grad is not None
+
     @torch.no_grad()
     def step(self, rate: float, decay: float) -> None:
         gradient = self.weight.grad

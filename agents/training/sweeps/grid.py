@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from casino_env import CasinoError
 from casino_env.support.text import quoted
 
-from ..run.config import Override, split_assignment
+from ..run.overrides import Override, split_assignment
 
 # Text in quotes, which open only where a value starts; or else one character.
 _TOKEN = re.compile(r"""(?<![^\s,\[{:])(?:"(?:\\.|[^"\\])*"|'[^']*')|.""", re.DOTALL)

@@ -1,7 +1,6 @@
 """What a run takes to a node of a cluster, where it trains in a copy of its folder, and back."""
 
 import json
-import re
 import shutil
 from collections.abc import Iterable
 from pathlib import Path
@@ -9,9 +8,11 @@ from typing import NamedTuple
 
 from ...storage.files import write_atomically, write_json
 from ...workers.cluster.shipping import Mirror, Packer, on_a_node
-from ..run.config import LEAGUE, SELF, Config, load_config
+from ..run.config import Config
 from ..run.folder import RunFolder
 from ..run.logs import write_settings
+from ..run.overrides import load_config
+from ..run.sections import own_section
 
 Files = dict[str, bytes]  # by their paths in a run's folder
 Stamps = dict[Path, tuple[int, int]]  # times and sizes
@@ -42,17 +43,14 @@ def pack(configs: Iterable[Config]) -> Packer:
     packer = Packer()
     for config in configs:
         pack_code(config, packer)
-        playing = [spec for spec, share in config.opponents.items() if share]
-        for spec in [*playing, *config.evaluation.baselines, *filter(None, [config.start_from])]:
-            if spec.strip().lower() not in (SELF, LEAGUE):
-                packer.spec(spec)
+        for spec in config.specs():
+            packer.spec(spec)
     return packer
 
 
 def pack_code(config: Config, packer: Packer) -> list[str]:
     """Returns overrides for the settings that name the user's code."""
-    named = {"network.custom": config.network.custom or "", "reward": config.reward}
-    return [f"{k}={packer.code(name)}" for k, name in named.items() if re.search(r":\w+$", name)]
+    return [f"{key}={packer.code(name)}" for key, name in config.code().items()]
 
 
 def saved_files(run: RunFolder) -> Stamps:
@@ -71,7 +69,7 @@ def store_files(run: RunFolder, files: Files) -> None:
     """With the config as it reads here, where a node's files have the node's paths."""
     if not files:
         return
-    config = load_config(run.config)[0].model_dump(mode="json")
+    config = own_section(load_config(run.config)[0])[2].model_dump(mode="json")
     for name, data in files.items():
         (path := run.path / name).parent.mkdir(exist_ok=True)
         if path == run.result:

@@ -11,6 +11,7 @@ import torch
 from casino_env import CasinoError, CasinoWarning
 from casino_env.support.text import exists, printable
 
+from ...storage.trust import trust_flag
 from ...support.callbacks import says_stop
 from ...support.cores import usable_cores
 from ...support.shell import command
@@ -19,19 +20,20 @@ from ...workers.cluster.crew import RayCrew
 from ...workers.pool import ATTEMPTS, Answer, Crew, Deaths, LocalCrew, Pool
 from ..outcome import Callback, RunProgress, RunResult, stored_result
 from ..request import Request
-from ..run.config import Config, load_config
+from ..run.config import Config
 from ..run.folder import RunFolder, writing
+from ..run.overrides import load_config
 from ..run.process import Stopped, deferred_signals
 from . import worker
 from .display import SweepDisplay
 from .luggage import Luggage, pack, store_files
-from .plan import new_plan, resumed_plan
+from .planning import named_by, new_plan, resumed_plan
 from .worker import Report, Stage
 
 
 def run_sweep(request: Request, callback: Callback, verbose: bool) -> list[RunResult]:
     """Raises `Stopped` after a signal, and `CasinoError` at the end if any run failed."""
-    cluster = Cluster.of(request.ray, (), verbose)
+    cluster = Cluster.of(request.ray, request.send, verbose)
     with ExitStack() as held:
         if request.resume:
             sweep = RunFolder(request.source)
@@ -39,13 +41,12 @@ def run_sweep(request: Request, callback: Callback, verbose: bool) -> list[RunRe
             plan = resumed_plan(request, sweep)
         else:
             plan = new_plan(request)
-            sweep = held.enter_context(RunFolder.claimed(request.source.stem, request.out))
+            sweep = held.enter_context(RunFolder.claimed(request.source, request.out))
         with writing("try again"):
             plan.write(sweep)
         runs = dict(plan.runs(sweep))
-        go_on = command(
-            "casino", "train", sweep.path, "--resume", *(cluster.flags if cluster else ())
-        )
+        flags = [*trust_flag(*named_by(plan, sweep)), *(cluster.flags if cluster else ())]
+        go_on = command("casino", "train", sweep.path, "--resume", *flags)
         display = SweepDisplay(sweep, list(runs), verbose)
         schedule = _Schedule((run for run in runs if not exists(run.result)), display, callback)
         try:
@@ -134,7 +135,6 @@ class _Schedule:
             with self._failing_alone(run):
                 self._locks[run] = lock = held.enter_context(ExitStack())
                 lock.enter_context(run.locked())
-                run.remove_partial_files()
                 yield run
 
     def _handle(self, pool: Pool[RunFolder], answer: Answer[RunFolder]) -> None:

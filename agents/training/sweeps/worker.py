@@ -17,6 +17,7 @@ from time import monotonic
 from casino_env import CasinoError, CasinoWarning
 from casino_env.support.importing import summary
 
+from ...storage.trust import Trust
 from ...workers.cluster.shipping import Mirror
 from ...workers.hosting.processes import Link
 from ...workers.pool import ask, serve_jobs
@@ -84,7 +85,8 @@ class _Trainer:
         return report
 
     def _train(self) -> None:
-        with loop.resumed_run(self._folder, self._overrides) as run:
+        trust = Trust(everything=True)  # the sweep has checked what its runs name
+        with loop.resumed_run(self._folder, self._overrides, trust) as run:
             if self._ask(Stage.TRAINING):
                 loop.train(run, self._note)
                 if run.learner.spent >= 1 and self._ask(Stage.MEASURING):

@@ -15,8 +15,8 @@ import yaml
 
 from casino_agents.cli import app
 from casino_agents.comparison.play import meetings
-from casino_agents.training.run.config import load_config
 from casino_agents.training.run.folder import RunFolder
+from casino_agents.training.run.overrides import load_config
 from casino_agents.training.sweeps.plan import Plan
 from tests.helpers.command_line import casino, train_tiny
 from tests.helpers.paths import DATA

@@ -2,9 +2,12 @@ from pathlib import Path
 
 import pytest
 
-from casino_agents.training.run.config import Config, find_config, load_config, ready_configs
+from casino_agents.storage.shipped import LATEST
+from casino_agents.training.run.config import Config, find_config, ready_configs
+from casino_agents.training.run.overrides import load_config
+from casino_agents.training.run.sections import own_section
 from casino_env import CasinoError, Rules
-from tests.helpers.command_line import TINY, casino, sets
+from tests.helpers.command_line import casino
 
 CLEAN = """\
 rules:
@@ -24,7 +27,7 @@ def in_empty_folder(tmp_path, monkeypatch):
 
 def read(content, *overrides):
     Path("c.yaml").write_bytes(content if isinstance(content, bytes) else content.encode())
-    return load_config(Path("c.yaml"), overrides)[0]
+    return own_section(load_config(Path("c.yaml"), overrides)[0])[2]
 
 
 @pytest.mark.parametrize(
@@ -42,7 +45,7 @@ def read(content, *overrides):
 def test_configs_as_people_save_them(content):
     config = read(content)
     assert config.rules == Rules.preset("danish", players=3)
-    assert (config.budget.decisions, config.ppo.learning_rate) == (1_000_000, 0.0003)
+    assert (config.budget.decisions, config.sections["ppo"]["learning_rate"]) == (1_000_000, 0.0003)
 
 
 @pytest.mark.parametrize(
@@ -77,7 +80,11 @@ def test_configs_as_people_save_them(content):
         ("opponents: {self: 0}", "share above 0"),
         ("evaluation:\n  baselines: [runs/none]", "line 2: There is no model file"),
         ("start_from: greedy", "start_from must be a model"),
-        ("version: 3\nfuture: 1", "Upgrade casino-env"),
+        ("version: 4\nfuture: 1", "Upgrade casino-env"),
+        ("evalution: {times: 1}", "line 1: Unknown key 'evalution'. Did you mean 'evaluation'"),
+        ("optimiser: {rate: 1}", "The algorithm's section is 'ppo'"),
+        ("algorithm: dqn", "line 1: algorithm cannot be 'dqn'"),
+        ("start_from: pretrained\nnetwork: {widths: [8]}", "line 2: start_from brings its own"),
         ("- 1", "not a set of settings"),
         ('"\\e[2J": 1', "'\\x1b[2J'"),
     ],
@@ -99,7 +106,7 @@ def test_set_overrides_any_key():
     assert config.rules == Rules.preset("mzansi", players=4) and config.rules.partnerships
     assert (config.budget.decisions, config.budget.seconds) == (10_000, None)
     assert (config.network.hidden, config.opponents) == ((8, 4), {"greedy": 1, "self": 3})
-    assert config.evaluation.baselines == ("mcts:simulations=5",)
+    assert config.evaluation.baselines == {"mcts:simulations=5": "mcts:simulations=5"}
 
 
 @pytest.mark.parametrize(
@@ -113,6 +120,9 @@ def test_set_overrides_any_key():
         (["quick", "--set", "opponents.mcts:simulations=50"], "lacks its share"),
         (["quick", "--set", "opponents=slef"], "Did you mean 'self'?"),
         (["quick", "--set", "network.hidden=[4096,4096,4096,4096,4096]"], "Make it smaller"),
+        (["quick", "--set", "dmc.epsilon=0"], "--set dmc.epsilon: The algorithm is ppo"),
+        (["quick", "--set", "algorithm=dmc", "ppo.games=8"], "does not read 'ppo'"),
+        (["quick", "--send", "."], "--ray"),
         (["quik"], "Did you mean 'quick'?"),
         (["quick", "--resume"], "no run to resume"),
     ],
@@ -136,25 +146,34 @@ def test_ready_configs_by_any_of_their_names():
     assert find_config("Kasino") == ready_configs()["danish"]
 
 
-@pytest.mark.parametrize("start", ["version: 1\n", ""])
-def test_a_version_1_config_keeps_its_network_its_defaults_and_its_shipped_models(start):
-    Path("old.yaml").write_text(start + "ppo: {entropy: 0.3}\nnetwork: {action_hidden: [64, 64]}")
-    config = load_config(Path("old.yaml"))[0]
-    trained = casino("train", "old.yaml", *sets(*TINY))
-    assert trained.status == 0 and ("names no version" in trained.err) == (not start)
-    assert load_config(Path("old.yaml"), ["network.widths=[8]"])[0].network.widths == (8,)
-    ppo = config.ppo.for_previews()
+def test_a_config_without_a_version_is_of_the_newest():
+    assert read("seed: 1") == read("version: 3\nseed: 1")
+    assert read("seed: 1").network.kind == "afterstates"
+
+
+def test_a_version_1_config_keeps_its_network_its_defaults_and_its_shipped_models():
+    old = "version: 1\nppo: {entropy: 0.3}\nopponents: [self, pretrained]\n"
+    config = read(old + "evaluation: {baselines: champion}")
+    ppo = config.sections["ppo"]
     assert (config.network.hidden, config.network.widths) == ((128, 128), ())
-    assert (ppo.games, ppo.learning_rate, ppo.entropy, config.shipped_version) == (
-        512,
-        4e-3,
-        0.3,
-        1,
+    assert (ppo["games"], ppo["learning_rate"], ppo["entropy"]) == (512, 4e-3, 0.3)
+    assert config.specs() == ["pretrained:version=1", "champion:version=1"]
+    assert list(config.evaluation.baselines) == ["champion"]
+    assert read(config.to_yaml()) == config
+    assert read(old, "network.widths=[8]").network.widths == (8,)
+
+
+def test_shipped_players_are_stored_with_their_version_and_keep_their_names():
+    config = read("opponents: pretrained\nevaluation: {baselines: [greedy, pretrained]}")
+    assert list(config.opponents) == [f"pretrained:version={LATEST}"]
+    stored = config.model_dump()["evaluation"]["baselines"]
+    assert stored == ["greedy", {"name": "pretrained", "agent": f"pretrained:version={LATEST}"}]
+
+
+def test_a_key_is_heeded_even_if_its_section_is_set_after_it():
+    assert read("seed: 1", "rules.players=4", "rules=mzansi").rules == Rules.load(
+        "mzansi:players=4"
     )
-    Path("stored.yaml").write_text(config.model_copy(update={"ppo": ppo}).to_yaml())
-    assert load_config(Path("stored.yaml"))[0].model_dump() == config.model_dump() | {
-        "ppo": ppo.model_dump()
-    }
 
 
 @pytest.mark.parametrize("name", ready_configs())
@@ -166,5 +185,5 @@ def test_ready_configs_use_afterstates_unless_a_setting_asks_for_previews(name):
     )
     network = load_config(ready_configs()[name], ["network.action_hidden=[8]"])[0].network
     assert (network.widths, network.hidden, network.action_hidden) == ((), (128, 128), (8,))
-    with pytest.raises(CasinoError, match="widths is for the afterstate network"):
+    with pytest.raises(CasinoError, match="Keep the keys of one kind"):
         load_config(ready_configs()[name], ["network.hidden=[8]", "network.widths=[8]"])

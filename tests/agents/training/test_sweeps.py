@@ -12,8 +12,8 @@ import psutil
 import pytest
 
 from casino_agents import load, train
-from casino_agents.training.run.config import load_config
-from casino_agents.training.sweeps import plan, schedule
+from casino_agents.training.run.overrides import load_config
+from casino_agents.training.sweeps import planning, schedule
 from casino_agents.training.sweeps.grid import combinations, parse_vary
 from casino_env import CasinoError
 from tests.helpers.command_line import TINY, casino, sets, train_tiny
@@ -80,7 +80,9 @@ def test_every_combination_gets_a_plain_name_of_its_own():
         ("--vary ppo.clip=0.1,big", "--vary ppo.clip=big: clip must be a number"),
         ("--vary ppo.clipp=0.1", "Did you mean 'clip'"),
         ("--vary opponents=self,gready", "--vary opponents=gready: Unknown agent"),
-        ("--vary ppo.games=1,8 --vary opponents.greedy=0,1", "games must be at least 2"),
+        ("--set ppo.games=1 --vary opponents.greedy=0,1", "games must be at least 2"),
+        ("--vary ppo.games=8,16", "is varied, so --set cannot change it"),
+        ("--vary ppo.clip=0.1,0.2 --set dmc.epsilon=0", "does not read 'dmc'"),
         ("--vary ppo.clip=0.1,1e-1", "train the same"),
         ("--vary ppo.clip=0.1 --vary ppo.clip=0.2", "varied twice"),
         ("--vary ppo.clip=", "no values"),
@@ -110,7 +112,7 @@ def test_every_setting_is_checked_before_anything_is_written(words, message):
     ],
 )
 def test_runs_get_equal_cores(cores, words, threads, at_once, monkeypatch, only_planned):
-    for module in (plan.__name__, schedule.__name__, "casino_agents.training.run.hardware"):
+    for module in (planning.__name__, schedule.__name__, "casino_agents.training.run.hardware"):
         monkeypatch.setattr(f"{module}.usable_cores", lambda: cores)
     words = [word.replace(":", ": ") for word in words.split()]
     assert casino("train", "quick", *words, *sets("device=cpu", "ppo.games=8")).status == 0

@@ -3,6 +3,7 @@
 import json
 import random
 import signal
+import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -135,3 +136,42 @@ def test_an_exploit_run_has_a_result_too():
         json.loads(Path(f"runs/exploit/{name}.json").read_text()) for name in ("result", "exploit")
     )
     assert run["margins"]["random"]["margin"] == exploit["margin"]
+
+
+def test_the_seed_fixes_a_run_whose_opponent_draws_from_global_generators():
+    Path("loose.py").write_text(
+        "import random, numpy, torch\nclass Bot:\n def choose(self, view):\n"
+        "  draw = random.random() + numpy.random.rand() + torch.rand(1).item()\n"
+        "  moves = list(view.legal_moves())\n  return moves[int(draw * 1000) % len(moves)]\n"
+    )
+    loose = {"opponents": "loose.py:Bot", "evaluation.baselines": "loose.py:Bot"}
+    first = train(out="a", overrides=SMALL | loose)
+    random.random(), np.random.rand(), torch.rand(1)  # noqa: NPY002
+    assert train(out="b", overrides=SMALL | loose).margins == first.margins and same_runs("a", "b")
+
+
+def test_it_trains_the_same_whatever_the_caller_has_set_and_leaves_that_alone(monkeypatch, request):
+    train(out="plain", overrides=SMALL)
+    monkeypatch.setattr(torch.cuda, "manual_seed_all", lambda seed: pytest.fail("seeded a GPU"))
+    request.addfinalizer(lambda: torch.set_default_dtype(torch.float32))
+    torch.set_default_dtype(torch.float64)
+    with (
+        np.errstate(all="raise"),
+        torch.inference_mode(),
+        torch.autocast("cpu"),
+        torch.device("meta"),
+    ):
+        train(out="run", overrides=SMALL)
+        made = torch.ones(1)
+        assert (made.dtype, made.device.type) == (torch.float64, "meta") and made.is_inference()
+        assert set(np.geterr().values()) == {"raise"}
+    assert same_runs("plain", "run")
+
+
+def test_without_torch_it_says_what_to_install(monkeypatch):
+    monkeypatch.setitem(sys.modules, "torch", None)
+    for words in (["train", "quick"], ["exploit", "greedy"]):
+        refused = casino(*words)
+        assert refused.status == 2 and '".[train]"' in refused.err
+    with pytest.raises(CasinoError, match=r"\[train\]"):
+        train()

@@ -7,21 +7,22 @@ import time
 from pathlib import Path
 
 import pytest
-import torch
+import safetensors.torch
 
 from casino_agents import load
-from casino_agents.arena.paired import margin_against
-from casino_agents.network.model_file import load_model
-from casino_agents.network.players import PolicyAgent
-from casino_agents.training.algorithms.ppo import update
-from casino_agents.training.run import loop
-from casino_agents.training.run.config import load_config, ready_configs
+from casino_agents.arena.match import play_match
+from casino_agents.storage.models import read_model
+from casino_agents.storage.runs import read_checkpoint
+from casino_agents.training.algorithms import ppo
+from casino_agents.training.run import loop, measures
+from casino_agents.training.run.config import ready_configs
 from casino_agents.training.run.folder import RunFolder
 from casino_agents.training.run.learner import Learner
+from casino_agents.training.run.overrides import load_config
 from casino_env import CasinoError, Game, Rules
 from tests.helpers.command_line import TINY, casino, sets, train_tiny
 from tests.helpers.paths import ROOT
-from tests.helpers.runs import files, same_weights, scalars, weights
+from tests.helpers.runs import checkpoint, files, same_weights, scalars, weights
 
 pytestmark = pytest.mark.slow
 
@@ -33,10 +34,10 @@ def in_empty_folder(tmp_path, monkeypatch):
 
 def test_a_short_run_improves_and_its_model_is_an_opponent_in_a_new_process():
     settings = ["budget.decisions=1.2e5", "evaluation.times=0", "evaluation.final_decks=100"]
-    untrained = Learner(load_config(ready_configs()["quick"], settings)[0]).policy
-    before = margin_against(PolicyAgent(untrained), load("greedy"), Rules(), 200, 0)
+    untrained = measures.player_of(Learner(load_config(ready_configs()["quick"], settings)[0]))
+    before = play_match(untrained, load("greedy"), Rules(), 200, 0).margin
     finished = casino("train", "quick", *sets(*settings))
-    after = margin_against(load("runs/quick"), load("greedy"), Rules(), 200, 0)
+    after = play_match(load("runs/quick"), load("greedy"), Rules(), 200, 0).margin
     assert before.mean < 0
     assert after.mean - after.half_width > 2
     assert re.search(r"against greedy +\+\d\.\d\d ± \d\.\d\d", finished.out)
@@ -62,7 +63,7 @@ def test_the_run_folder_and_its_logs():
     ]
     assert load("run/snapshots/000000000256.safetensors").trained_on == Rules.preset("mzansi")
     stored = load_config(Path("run/config.yaml"))[0]
-    assert (stored.rules, stored.ppo.games) == (Rules.preset("mzansi"), 32)
+    assert (stored.rules, stored.sections["ppo"]["games"]) == (Rules.preset("mzansi"), "32")
     logged = scalars("run")
     for name in ("loss/policy", "loss/value", "policy/entropy", "policy/kl", "play/sweeps"):
         assert [event.step for event in logged[name]] == [256, 512]
@@ -102,7 +103,7 @@ def test_a_run_is_never_overwritten():
     refused = casino("train", "quick", "--out", "runs/quick", *sets(*TINY))
     assert refused.status == 2 and "--resume" in refused.err
     assert files("runs/quick") == before
-    assert RunFolder.to_resume("quick", None).path == Path("runs/quick-2")
+    assert "runs/quick-2" in casino("train", "quick", "--resume").out
 
 
 def test_resuming_goes_on_with_the_same_optimizer_and_one_curve():
@@ -111,13 +112,21 @@ def test_resuming_goes_on_with_the_same_optimizer_and_one_curve():
     assert "spent its budget" in casino("train", "quick", "--out", "run", "--resume").out
     assert same_weights(before, weights("run"))
     assert casino("train", "run", "--resume", "--set", "budget.decisions=1024").status == 0
-    checkpoint = load_model(Path("run/checkpoint.safetensors"))
-    assert checkpoint.training["decisions"] == 1024
-    assert checkpoint.extra["adam.step.network.head.weight"] == 4
+    assert checkpoint("run").training["decisions"] == 1024
+    assert checkpoint("run").extra["state.adam.step.network.head.weight"] == 4
     assert [event.step for event in scalars("run")["loss/policy"]] == [256, 512, 768, 1024]
 
 
-@pytest.mark.parametrize("change", ["rules=danish", "rules_mix=danish", "network.hidden=[8]"])
+@pytest.mark.parametrize(
+    "change",
+    [
+        "rules=danish",
+        "rules_mix=danish",
+        "network.hidden=[8]",
+        "algorithm=dmc",
+        "start_from=pretrained",
+    ],
+)
 def test_resuming_cannot_change_the_game_or_the_network(change):
     train_tiny("run")
     before = files("run")
@@ -129,7 +138,7 @@ def test_resuming_cannot_change_the_game_or_the_network(change):
 def test_one_run_at_a_time_writes_to_a_folder():
     train_tiny("run")
     with RunFolder(Path("run")).locked():
-        assert "Another run is writing" in casino("train", "run", "--resume").err
+        assert "Another command is running" in casino("train", "run", "--resume").err
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")
@@ -144,24 +153,24 @@ def test_a_running_process_keeps_its_folder_to_itself_and_ctrl_c_saves_and_stops
         second = casino("train", "run", "--resume")
         run.send_signal(signal.SIGINT)
         out, err = run.communicate()
-    assert second.status == 2 and "Another run is writing" in second.err
+    assert second.status == 2 and "Another command is running" in second.err
     assert run.returncode == 130 and "Traceback" not in err
-    decisions = load_model(Path("run/checkpoint.safetensors")).training["decisions"]
+    decisions = checkpoint("run").training["decisions"]
     assert decisions > 0 and f"{decisions:,} decisions" in out and "run --resume" in out
 
 
 def test_a_loss_that_is_no_number_stops_and_keeps_the_checkpoint(monkeypatch):
     train_tiny("run")
     before = weights("run")
-    monkeypatch.setattr(update, "_OTHERS_WEIGHT", float("nan"))
+    monkeypatch.setattr(ppo, "_OTHERS_WEIGHT", float("nan"))
     stopped = casino("train", "run", "--resume", "--set", "budget.decisions=1024")
     assert stopped.status == 2 and "no longer a number" in stopped.err
     assert same_weights(before, weights("run"))
 
 
 def test_start_from_takes_a_models_network_and_weights():
-    train_tiny("first")
-    train_tiny("second", "start_from=./first", "network.hidden=[8]", "ppo.learning_rate=0")
+    train_tiny("first", "network.hidden=[8]")
+    train_tiny("second", "start_from=./first", "ppo.learning_rate=0")
     assert same_weights(weights("first"), weights("second"))
 
 
@@ -171,18 +180,22 @@ def test_a_custom_network_trains_and_loads_only_when_trusted():
     with pytest.raises(CasinoError, match="trust=true"):
         load("./run")
     agent, game = load("./run:trust=true"), Game(seed=0)
-    assert agent.policy.network.values.in_features == 8
+    assert weights("run")["network.values.weight"].shape[1] == 8
     assert agent.choose(game) in game.legal_moves()
-    assert casino("train", "run", "--resume", "--set", "budget.decisions=768").status == 0
+    assert casino("train", "run", "--resume", "--trust", *sets("budget.decisions=768")).status == 0
 
 
 @pytest.mark.parametrize(
     ("body", "message"),
     [
         ("class Net: pass", "subclass of torch.nn.Module"),
-        ("class Net(nn.Linear): pass", "custom network failed"),
-        ("class Net(nn.Linear):\n def forward(self, o, p, g, a): return p, o", "logits of shape"),
-        ("class Net(nn.Module): pass", "Making the network Net failed"),
+        ("class Net(nn.Module): pass", "names no `inputs`"),
+        ("class Net(nn.PReLU): inputs = ['previews']", "custom network failed"),
+        (
+            "class Net(nn.PReLU):\n inputs = ['previews']\n def forward(s, p, g, a): return p, p",
+            "logits of shape",
+        ),
+        ("class Net(nn.Linear): inputs = ['previews']", "Making the network Net failed"),
     ],
 )
 def test_a_wrong_custom_network_is_refused_before_any_folder_is_made(body, message):
@@ -197,12 +210,11 @@ def test_the_critic_and_the_magnet_change_training_and_resume_but_stay_out_of_th
     for name, setting in (("critic", "ppo.critic=all_hands"), ("magnet", "ppo.magnet=1")):
         train_tiny(name, setting)
         assert not same_weights(weights("plain"), weights(name))
-        assert not load_model(Path(name) / "model.safetensors").extra
-        checkpoint = load_model(Path(name) / "checkpoint.safetensors")
-        resumed = Learner(load_config(Path(name) / "config.yaml")[0], checkpoint).checkpoint()
-        assert any(key.startswith(name) for key in checkpoint.extra)
-        assert resumed.extra.keys() == checkpoint.extra.keys()
-        assert all(torch.equal(resumed.extra[key], t) for key, t in checkpoint.extra.items())
+        assert weights(name).keys() == weights("plain").keys()
+        stored = read_checkpoint(Path(name) / "checkpoint.safetensors")
+        resumed = Learner(load_config(Path(name) / "config.yaml")[0], stored).algorithm.state_dict()
+        assert any(key.startswith(name) for key in resumed)
+        assert same_weights(resumed, stored.tensors(safetensors.torch.load)[0])
 
 
 def test_a_league_is_rated_keeps_its_size_and_survives_a_resume():
@@ -236,19 +248,19 @@ def test_evaluation_is_not_charged_to_the_budget(monkeypatch):
 
     monkeypatch.setattr(loop, "perf_counter", lambda: now[0])
     monkeypatch.setattr(Learner, "learn", passing(1, Learner.learn))
-    monkeypatch.setattr(loop, "evaluate", passing(100, loop.evaluate))
+    monkeypatch.setattr(measures, "margins", passing(100, measures.margins))
     assert (
         casino("train", "quick", *sets(*TINY[1:], "budget.seconds=4", "evaluation.times=4")).status
         == 0
     )
-    assert load_model(Path("runs/quick/model.safetensors")).training["updates"] == 4
+    assert read_model("runs/quick").training["updates"] == 4
 
 
 def test_resuming_a_config_takes_its_own_newest_run():
     for name in ("exp", "exp-2"):
         Path(f"{name}.yaml").write_text("seed: 1")
         assert casino("train", f"{name}.yaml", *sets(*TINY)).status == 0
-    assert RunFolder.to_resume("exp", None).path == Path("runs/exp")
+    assert "runs/exp/model" in casino("train", "exp.yaml", "--resume").out
     assert casino("train", "runs/exp/config.yaml", "--resume").status == 0
     for arguments, message in (
         (["runs/exp"], "Add --resume"),
@@ -265,10 +277,10 @@ def test_a_custom_networks_code_can_move():
     Path("a/net.py").write_text((ROOT / "examples" / "custom_network.py").read_text())
     train_tiny("a/run", "network.custom=a/net.py:MLP", "network.options.width=4")
     Path("a").rename("b")
-    assert load("b/run:network=b/net.py:MLP").policy.network.values.in_features == 4
+    assert load("b/run:network=b/net.py:MLP").choose(Game(seed=0))
     moved = sets("network.custom=b/net.py:MLP", "budget.decisions=768")
     assert casino("train", "b/run", "--resume", *moved).status == 0
-    assert load("b/run:trust=true").policy.settings.custom.endswith("net.py:MLP")
+    assert load("b/run:trust=true").code.endswith("net.py:MLP")
 
 
 @pytest.mark.parametrize("move", [shutil.move, shutil.copytree])
@@ -278,15 +290,15 @@ def test_a_custom_network_goes_along_with_its_project(move):
     train_tiny("a/runs/one", "network.custom=a/net.py:MLP", "network.options.width=4")
     move("a", "b")
     code = f"{Path('b/net.py').absolute()}:MLP"
-    assert load("b/runs/one:trust=true").policy.settings.custom == code
+    assert load("b/runs/one:trust=true").code == code
     for more in ((), sets("budget.decisions=768"), ()):
-        assert casino("train", "b/runs/one", "--resume", *more).status == 0
+        assert casino("train", "b/runs/one", "--resume", "--trust", *more).status == 0
         assert load_config(Path("b/runs/one/config.yaml"))[0].network.custom == code
     if Path("a").exists():  # code that is named is the code that runs
-        named = load("b/runs/one:network=a/net.py:MLP").policy.settings.custom
+        named = load("b/runs/one:network=a/net.py:MLP").code
         assert named == f"{Path('a/net.py').absolute()}:MLP"
     alone = shutil.copy("b/runs/one/model.safetensors", ".")
-    assert load(f"{alone}:trust=true").policy.settings.custom == code
+    assert load(f"{alone}:trust=true").code == code
 
 
 @pytest.mark.parametrize("name", ["checkpoint", "model"])

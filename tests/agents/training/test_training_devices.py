@@ -2,18 +2,14 @@
 
 import threading
 from pathlib import Path
-from types import SimpleNamespace
 
 import pytest
 import torch
 
-from casino_agents import load
-from casino_agents.network.architecture import NetworkSettings
-from casino_agents.network.model_file import make_policy
+from casino_agents import AfterstateNetwork, judge, load
 from casino_agents.training.run import hardware
 from casino_agents.training.run.config import Config
-from casino_agents.training.selfplay import tables
-from casino_agents.training.selfplay.rollout import collect
+from casino_agents.training.selfplay import tables, torch_rollout
 from casino_agents.training.selfplay.team import Team
 from casino_env import CasinoError, Game, Rules
 from tests.helpers.command_line import ON_PREVIEWS, TINY, casino, sets, train_tiny
@@ -44,18 +40,17 @@ def test_one_half_is_stepped_while_the_other_is_judged(monkeypatch):
     """The first half's step and the second half's judgement wait for each other."""
     meeting, judged = threading.Barrier(2, timeout=60), []
     games = tables.Tables({Rules(): 1}, {None: 1}, 8, seed=0)
-    policy, batch = make_policy(NetworkSettings()), games.halves[0][0].batch
-    judge, step = policy.judge, batch.step
+    step = (batch := games.halves[0][0].batch).step
 
-    def judge_and_meet(decisions):
+    def judge_and_meet(network, decisions):
         judged.append(decisions)
         if len(judged) == 2:
             meeting.wait()
-        return judge(decisions)
+        return judge(network, decisions)
 
-    monkeypatch.setattr(policy, "judge", judge_and_meet)
+    monkeypatch.setattr(torch_rollout, "judge", judge_and_meet)
     monkeypatch.setattr(batch, "step", lambda actions: (meeting.wait(), step(actions)))
-    assert collect(policy, None, games, 1, threads=2).slots.shape == (1, 8)
+    assert torch_rollout.collect(AfterstateNetwork(), games, 1, threads=2).slots.shape == (1, 8)
 
 
 def test_a_bots_error_in_a_thread_stops_the_run():
@@ -74,18 +69,33 @@ def test_ranks_share_out_a_machines_gpus_and_cores(monkeypatch):
     monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
     monkeypatch.setattr(torch.cuda, "device_count", lambda: 2)
     monkeypatch.setattr(torch.cuda, "set_device", chosen.append)
+    monkeypatch.setattr(hardware, "_why_unusable", lambda device: None)
     monkeypatch.setattr(hardware, "usable_cores", lambda: 32)
     team.size, team.local_size, team.local_rank = 4, 2, 1
     device = hardware.claim_device(Config(), team)
     assert (device, chosen) == (torch.device("cuda:1"), [1])
     for where, expected in ((device, (4, 1, 15)), (torch.device("cpu"), (1, 8, 8))):
-        policy = SimpleNamespace(device=where, has_compiled_rollout=True)
-        assert hardware.plan_threads(Config(), team, policy) == expected
+        assert hardware.plan_threads(Config(), team, where) == expected
     with pytest.raises(CasinoError, match="its own GPU"):
         hardware.claim_device(Config(device="cuda:0"), team)
     team.local_rank = 2
     with pytest.raises(CasinoError, match="one rank for each GPU"):
         hardware.claim_device(Config(), team)
+
+
+def test_a_gpu_without_kernels_is_passed_over_unless_it_was_asked_for(monkeypatch):
+    def no_kernel():
+        raise RuntimeError("CUDA error: no kernel image is available\nFor debugging...")
+
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
+    monkeypatch.setattr(torch.cuda, "device_count", lambda: 1)
+    monkeypatch.setattr(torch.cuda, "_lazy_init", no_kernel)
+    if torch.cuda.is_initialized():
+        pytest.skip("a real GPU has started")
+    trained = train_tiny("run", "device=auto")
+    assert "no kernel image is available). Training on the CPU" in trained.err
+    refused = casino("train", "quick", "--set", "device=cuda")
+    assert refused.status == 2 and "Install a build for that GPU" in refused.err
 
 
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="needs CUDA")

@@ -56,7 +56,7 @@ def test_two_ranks_train_stop_and_fail_as_one(tmp_path, monkeypatch):
         "exploit": (0, 5, "Points a deal against greedy"),
         "bot": (2, 2, "Rank 1 failed. Bad move."),
         "disk": (2, 3, "No space left"),
-        "nan": (2, 2, "no longer a number"),
+        "nan": (2, 2, "not numbers"),
         "typo": (2, None, "Did you mean 'games'"),
         "unlike": (2, None, "The ranks differ"),
         "dead": (2, 2, "Another rank stopped"),

@@ -11,10 +11,11 @@ from tensorboard.backend.event_processing.plugin_event_accumulator import EventA
 from tensorboard.plugins.hparams import metadata
 
 from casino_agents import load
-from casino_agents.arena.paired import margin_against
-from casino_agents.training.run.config import Config, load_config
+from casino_agents.arena.match import play_match
+from casino_agents.training.run.config import Config
 from casino_agents.training.run.learner import Learner
-from casino_agents.training.run.loop import FINAL_SEED
+from casino_agents.training.run.measures import FINAL_SEED
+from casino_agents.training.run.overrides import load_config
 from casino_env import Rules
 from tests.helpers.command_line import TINY, casino, sets, train_tiny
 from tests.helpers.paths import RELEASE
@@ -71,9 +72,9 @@ def test_a_run_records_its_result_curves_and_settings():
     printed = train_tiny("run", "evaluation.baselines=['mcts:simulations=2,', greedy]").out
     check_records("run")
     stored = result("run")
-    assert (stored["format"], stored["version"]) == ("casino-env-run", 1)
+    assert (stored["format"], stored["version"]) == ("casino-env-run", 2)
     assert stored["hardware"]["threads"] == 1 and "torch" in stored["versions"]
-    played = margin_against(load("./run"), load("greedy"), Rules(), 4, FINAL_SEED)
+    played = play_match(load("./run"), load("greedy"), Rules(), 4, FINAL_SEED).margin
     greedy = stored["margins"]["greedy"]
     assert (greedy["margin"], greedy["deals"]) == (played.mean, 8) and str(played) in printed
     assert greedy["high"] - greedy["low"] == pytest.approx(2 * played.half_width)
@@ -140,7 +141,7 @@ def test_the_table_outlives_a_tidying_or_a_spreadsheet(change):
 
 @pytest.mark.parametrize(
     ("text", "message"),
-    [("{", "Delete it"), ('{"format": "casino-env-run", "version": 2}', "Upgrade casino-env")],
+    [("{", "Delete it"), ('{"format": "casino-env-run", "version": 3}', "Upgrade casino-env")],
 )
 def test_an_unreadable_result_is_reported(text, message):
     train_tiny("run")

@@ -1,6 +1,5 @@
 """Runs that are stopped, killed or out of disk go on as if nothing had happened."""
 
-import dataclasses
 import itertools
 import re
 import runpy
@@ -15,13 +14,15 @@ import pytest
 import torch
 
 from casino_agents import load
-from casino_agents.network.architecture import NetworkSettings
-from casino_agents.network.model_file import make_policy, write_model
+from casino_agents.network.pytorch.kinds import PreviewNetwork
+from casino_agents.network.pytorch.saving import load_network, write_network
+from casino_agents.storage.models import read_model
+from casino_agents.storage.runs import read_checkpoint
 from casino_agents.training.run import loop
-from casino_agents.training.run.config import load_config
 from casino_agents.training.run.learner import Learner
-from casino_agents.training.selfplay.rollout import collect
+from casino_agents.training.run.overrides import load_config
 from casino_agents.training.selfplay.tables import Tables
+from casino_agents.training.selfplay.torch_rollout import collect
 from casino_env import Rules
 from tests.helpers.command_line import TINY, casino, sets, train_tiny
 from tests.helpers.paths import DATA, ROOT
@@ -86,7 +87,7 @@ def test_a_run_that_sigterm_stops_resumes_to_the_unbroken_weights(settings, monk
     assert first.status == 143 and re.search(
         "Stopped and saved after (112|448) decisions", first.out
     )
-    assert [casino("train", "run", "--resume").status for _ in range(2)] == [143, 0]
+    assert [casino("train", "run", "--resume", "--trust").status for _ in range(2)] == [143, 0]
     assert same_runs("unbroken", "run")
 
 
@@ -114,7 +115,7 @@ def test_what_was_logged_after_the_checkpoint_leaves_the_curve(monkeypatch):
 def test_games_are_restored_at_any_decision_of_a_match(rules, forced, monkeypatch):
     monkeypatch.setattr("casino_agents.training.selfplay.tables.TABLE_SIZE", 20)
     torch.manual_seed(0)
-    policy = make_policy(NetworkSettings(hidden=(4,), action_hidden=(4,)))
+    policy = PreviewNetwork((4,), (4,))
 
     def tables(seed):
         return Tables(
@@ -134,7 +135,7 @@ def test_games_are_restored_at_any_decision_of_a_match(rules, forced, monkeypatc
         rollouts = []
         for each in (original, copy):
             torch.manual_seed(1)
-            rollouts.append(collect(policy, None, each, 17))
+            rollouts.append(collect(policy, each, 17))
         for name in ("rewards", "ended", "values", "slots"):
             assert torch.equal(*(getattr(rollout, name) for rollout in rollouts))
         np.testing.assert_equal(original.save(), copy.save())
@@ -145,14 +146,23 @@ def test_a_checkpoint_without_games_resumes():
     shutil.copytree(OLD_RUN, "run")
     resumed = casino("train", "run", "--resume", "--set", "budget.decisions=21504")
     assert resumed.status == 0 and "warning" not in resumed.err
-    steps = [checkpoint(run).extra["adam.step.network.logit.weight"] for run in (OLD_RUN, "run")]
-    assert steps[1] == steps[0] + 4
+    steps = "adam.step.network.logit.weight"
+    assert checkpoint("run").extra[f"state.{steps}"] == checkpoint(OLD_RUN).extra[steps] + 4
 
 
 def test_stored_games_replay_in_this_release():
-    stored = checkpoint(RUN_WITH_GAMES)
+    stored = read_checkpoint(RUN_WITH_GAMES / "checkpoint.safetensors")
     learner = Learner(load_config(RUN_WITH_GAMES / "config.yaml")[0], stored)
-    assert same_weights(stored.extra, learner.checkpoint().extra)
+    restored, extra = (
+        learner.algorithm.state_dict() | learner.gather_games(),
+        checkpoint(RUN_WITH_GAMES).extra,
+    )
+    assert "games.deck_key" in extra and same_weights(extra, {key: restored[key] for key in extra})
+
+
+def rewrite_checkpoint(training, extra):
+    model = read_model("run/checkpoint.safetensors")
+    write_network(model.path, load_network(model), [model.rules], training, extra)
 
 
 @pytest.mark.parametrize(
@@ -170,16 +180,16 @@ def test_damaged_games_are_replaced_with_a_warning(key, damage):
     train_tiny("run", UNRATED)
     stored = checkpoint("run")
     stored.extra[f"games.{key}"] = damage(stored.extra[f"games.{key}"])
-    write_model(Path("run/checkpoint.safetensors"), stored)
+    rewrite_checkpoint(stored.training, stored.extra)
     resumed = casino("train", "run", "--resume", "--set", "budget.decisions=768")
     assert resumed.status == 0 and "cannot be replayed" in resumed.err
 
 
-def test_games_from_a_later_release_are_refused():
+@pytest.mark.parametrize("version", ["games_version", "checkpoint_version"])
+def test_a_checkpoint_from_a_later_release_is_refused(version):
     train_tiny("run", UNRATED)
     stored = checkpoint("run")
-    later = dataclasses.replace(stored, training=stored.training | {"games_version": 2})
-    write_model(Path("run/checkpoint.safetensors"), later)
+    rewrite_checkpoint(stored.training | {version: 99}, stored.extra)
     assert "Upgrade casino-env" in casino("train", "run", "--resume").err
 
 
@@ -224,10 +234,12 @@ def test_a_full_disk_stops_the_run_and_loses_nothing(name, monkeypatch):
 def test_a_network_that_diverges_keeps_the_last_good_checkpoint(monkeypatch):
     settings = (*TEN_UPDATES, UNRATED, "checkpoint_seconds=0", "snapshot_every=112")
     train_tiny("unbroken", *settings)
-    with loop.new_run(ROOT / "configs/quick.yaml", TINY + settings, "", Path("run")) as run:
-        weight = run.learner.policy.network.head.weight
+    with loop.new_run(
+        *load_config(ROOT / "configs/quick.yaml", TINY + settings), Path("run")
+    ) as run:
+        weight = run.learner.algorithm.player().head.weight
         before_updates(monkeypatch, [4], lambda: weight.data.fill_(np.inf))
-        with pytest.raises(ValueError, match="no longer a number"):
+        with pytest.raises(ValueError, match="not numbers"):
             loop.train(run)
     assert checkpoint("run").training["updates"] == len(files("run/snapshots")) == 3
     assert casino("train", "run", "--resume").status == 0

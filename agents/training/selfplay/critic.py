@@ -6,15 +6,15 @@ from torch import Tensor, nn
 from casino_env.core.encoding.observations import FULL_STATE, OBSERVATION
 from casino_env.core.rules.layout import SEATS
 
-from ....network.decisions import Decisions
-from ....network.policy import relu_layers
-from ....network.preview_policy import seat_values
+from ...network.pytorch.decisions import Decisions
+from ...network.pytorch.judging import seat_values
+from ...network.pytorch.kinds import relu_layers
 
 _WIDTHS = (FULL_STATE.slices["other_hands"].stop, 128, 64)
 
 
 class Critic(nn.Module):
-    """Corrects the policy's own values by what the other hands hold."""
+    """Corrects a network's values by what the other hands hold."""
 
     scale: Tensor
 

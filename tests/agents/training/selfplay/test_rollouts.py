@@ -2,18 +2,18 @@ import numpy as np
 import pytest
 import torch
 
-from casino_agents import load
-from casino_agents.network.architecture import NetworkSettings
-from casino_agents.network.decisions import Shuffled
-from casino_agents.network.model_file import make_policy
-from casino_agents.network.policy import sample_slots
+from casino_agents import judge, load
+from casino_agents.network.pytorch.kinds import PreviewNetwork
+from casino_agents.training.selfplay.minibatches import Shuffled
 from casino_agents.training.selfplay.optimizer import Optimizer
 from casino_agents.training.selfplay.returns import seat_advantages, turn_seats
-from casino_agents.training.selfplay.rollout import collect, draw_slots
 from casino_agents.training.selfplay.tables import Tables, share_out
+from casino_agents.training.selfplay.torch_rollout import collect
 from casino_env import Rules, SelfPlayEnv
 
-ON_PREVIEWS = NetworkSettings(hidden=(128, 128))
+
+def on_previews():
+    return PreviewNetwork((128, 128), (64, 64))
 
 
 def zero_sum(numbers):
@@ -48,18 +48,17 @@ def test_discount_and_three_seats_by_hand():
 @pytest.mark.parametrize("rules", ["classic", "classic:players=3", "mzansi:players=4"])
 def test_the_policy_covers_just_the_legal_actions_and_values_are_by_side(rules):
     env = SelfPlayEnv(16, rules=rules)
-    observations, info = env.reset(seed=0)
+    info = env.reset(seed=0)[1]
     torch.manual_seed(0)
-    log_probs, values = make_policy(ON_PREVIEWS)(observations, env.previews())
+    decisions = collect(
+        network := on_previews(), Tables({env.rules: 1}, {None: 1}, 16, 0), 1
+    ).decisions
+    with torch.no_grad():
+        log_probs, values, *_ = judge(network, decisions)
     assert (log_probs.exp() > 0).sum(1).tolist() == info["action_mask"].sum(1).tolist()
     assert (values != 0).sum(1).tolist() == [env.rules.players] * 16
     assert values.sum(1).abs().max() < 1e-5
     assert torch.equal(values[:, 0], values[:, env.rules.sides % env.rules.players])
-
-
-def test_sampling_follows_the_probabilities_and_never_draws_padding():
-    log_probs = np.tile([np.log(0.25), np.log(0.75), -1e9], (4, 1))
-    assert sample_slots(log_probs, np.array([0, 0.24, 0.26, 1 - 1e-16])).tolist() == [0, 0, 1, 1]
 
 
 def test_turning_seats_leaves_empty_ones_alone_and_can_be_undone():
@@ -73,26 +72,18 @@ def test_turning_seats_leaves_empty_ones_alone_and_can_be_undone():
     assert turn_seats(turned, -first, torch.tensor(players)).tolist() == by_seat.tolist()
 
 
-def test_drawing_follows_the_probabilities_and_stays_legal_for_a_diverged_network():
-    torch.manual_seed(0)
-    sizes, log_probs = torch.full((4000,), 2), torch.tensor([0.25, 0.75, 0]).log().repeat(4000, 1)
-    assert draw_slots(log_probs, sizes).bincount().tolist() == pytest.approx([1000, 3000], abs=100)
-    diverged = torch.tensor([[np.nan] * 3, [-1e9, -1e9, 0]])
-    assert draw_slots(diverged, sizes[:2]).max() < 2
-
-
 def test_a_rollout_under_mixed_rules_records_what_the_policy_did_and_survives_shuffling():
     torch.manual_seed(0)
-    policy = make_policy(ON_PREVIEWS)
-    torch.nn.init.normal_(policy.network.logit.weight)
+    policy = on_previews()
+    torch.nn.init.normal_(policy.logit.weight)
     tables = Tables({Rules(players=3): 1, Rules.preset("royal"): 1}, {None: 1}, 8, seed=0)
-    rollout = collect(policy, None, tables, 70)
+    rollout = collect(policy, tables, 70)
     parts = list(map(Shuffled(rollout.decisions, 3).part, range(3)))
     order = torch.cat([chosen for chosen, _ in parts]).tolist()
     assert order != sorted(order) == list(range(70 * 8))
     for chosen, decisions in parts:
         with torch.no_grad():
-            log_probs, values, _ = policy.judge(decisions)
+            log_probs, values, *_ = judge(policy, decisions)
         taken = log_probs[range(len(chosen)), rollout.slots.ravel()[chosen]]
         np.testing.assert_allclose(taken, rollout.log_probs.ravel()[chosen], atol=1e-4)
         np.testing.assert_allclose(values, rollout.values.flatten(0, 1)[chosen], atol=1e-4)
@@ -105,39 +96,38 @@ def test_a_rollout_under_mixed_rules_records_what_the_policy_did_and_survives_sh
 
 def test_against_an_opponent_the_learner_plays_just_one_side():
     tables = Tables({Rules.preset("mzansi", players=4): 1}, {None: 1, load("greedy"): 3}, 8, seed=0)
-    seats = collect(make_policy(ON_PREVIEWS), None, tables, 40).seats.numpy()
+    seats = collect(on_previews(), tables, 40).seats.numpy()
     assert [set(game) for game in seats.T] == [{0, 1, 2, 3}] * 3 + [{0, 2}] * 5
 
 
 def test_training_to_win_pays_only_at_the_end_of_the_match():
     tables = Tables({Rules(target=15): 1}, {None: 1}, 4, seed=0, episode="match", reward="win")
-    rollout = collect(make_policy(ON_PREVIEWS), None, tables, 220)
+    rollout = collect(on_previews(), tables, 220)
     assert not rollout.ended[:55].any() and rollout.ended.any(0).all()
     assert not rollout.rewards[~rollout.ended].any()
     assert (np.sort(rollout.rewards[rollout.ended]) == [-4, 0, 0, 4]).all()
 
 
 def test_a_rollout_sees_what_a_player_sees():
-    torch.manual_seed(0)
-    policy, env = make_policy(ON_PREVIEWS), SelfPlayEnv(8)
-    torch.nn.init.normal_(policy.network.logit.weight)
-    rollout = collect(policy, None, Tables({Rules(): 1}, {None: 1}, 8, seed=5), 1)
-    with torch.no_grad():
-        as_player = policy(env.reset(seed=5)[0], env.previews())
-        assert all(map(torch.equal, policy.judge(rollout.decisions)[:2], as_player))
+    env = SelfPlayEnv(8)
+    seen = collect(on_previews(), Tables({Rules(): 1}, {None: 1}, 8, seed=5), 1).decisions
+    assert np.array_equal(seen.observations, env.reset(seed=5)[0])
+    assert np.array_equal(seen.features, env.previews().features) and not seen.other_hands.numel()
 
 
 @pytest.mark.slow
 def test_the_optimizer_is_torchs_adam():
     torch.manual_seed(0)
-    ours = torch.randn(5, requires_grad=True)
+    ours = torch.nn.Parameter(torch.randn(5))
     theirs = ours.detach().clone().requires_grad_()
-    optimizer, reference = Optimizer({"weight": ours}), torch.optim.Adam([theirs], 0.1, eps=1e-5)
-    optimizer.learning_rate = 0.1
+    optimizer, reference = (
+        Optimizer(torch.nn.ParameterList([ours])),
+        torch.optim.Adam([theirs], 0.1, eps=1e-5),
+    )
     for _ in range(3):
         reference.zero_grad()
-        (ours.pow(4).sum() + theirs.pow(4).sum()).backward()
-        optimizer.step()
+        theirs.pow(4).sum().backward()
+        optimizer.step(ours.pow(4).sum(), 0.1)
         reference.step()
     torch.testing.assert_close(ours, theirs)
 

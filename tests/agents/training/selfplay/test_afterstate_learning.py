@@ -4,18 +4,17 @@ import numpy as np
 import pytest
 import torch
 
-from casino_agents import load
-from casino_agents.network.architecture import NetworkSettings
-from casino_agents.network.decisions import Shuffled
-from casino_agents.network.model_file import make_policy
-from casino_agents.training.algorithms.ppo.settings import PPOSettings
-from casino_agents.training.algorithms.ppo.update import Networks, update
+from casino_agents import AfterstateNetwork, judge, load
+from casino_agents.network.pytorch.judging import appraiser_of
 from casino_agents.training.selfplay.compiled_rollout import collect_compiled, draw_rows
+from casino_agents.training.selfplay.games import SelfPlay
+from casino_agents.training.selfplay.minibatches import Shuffled
 from casino_agents.training.selfplay.optimizer import Optimizer
 from casino_agents.training.selfplay.returns import own_returns
-from casino_agents.training.selfplay.rollout import collect
+from casino_agents.training.selfplay.rollout import Exploration
 from casino_agents.training.selfplay.tables import Tables
-from casino_agents.training.selfplay.team import ALONE
+from casino_agents.training.selfplay.team import Team
+from casino_agents.training.selfplay.torch_rollout import collect
 from casino_env import Rules
 
 MIX = {Rules(): 1, Rules(players=3): 1, Rules.preset("mzansi", players=4): 1}
@@ -23,8 +22,8 @@ MIX = {Rules(): 1, Rules(players=3): 1, Rules.preset("mzansi", players=4): 1}
 
 def random_policy():
     torch.manual_seed(0)
-    policy = make_policy(NetworkSettings(widths=(32, 16)))
-    for weight in (policy.network.head.weight, policy.network.further.weight):
+    policy = AfterstateNetwork((32, 16))
+    for weight in (policy.head.weight, policy.further.weight):
         torch.nn.init.normal_(weight, 0, 0.3)
     return policy.eval()
 
@@ -60,13 +59,13 @@ def test_drawing_keeps_the_drawn_row_and_the_likely_ones():
 def test_a_rollout_records_what_torch_would_say(least):
     policy = random_policy()
     if least is None:
-        rollout = collect(policy, None, tables(), 70)
+        rollout = collect(policy, tables(), 70)
     else:
-        rollout = collect_compiled(policy, tables(), 70, least, 2)
+        rollout = SelfPlay(policy, tables(), 70, 2).rollout(least_chance=least)
     assert rollout.ended.any(0).all()
     chosen, decisions = Shuffled(rollout.decisions, 1).part(0)
     with torch.no_grad():
-        log_probs, values, by_action = policy.judge(decisions)
+        log_probs, values, by_action, _ = judge(policy, decisions)
     slots = rollout.slots.ravel()[chosen]
     taken = log_probs[range(len(chosen)), slots]
     np.testing.assert_allclose(taken, rollout.log_probs.ravel()[chosen], atol=1e-3)
@@ -76,11 +75,25 @@ def test_a_rollout_records_what_torch_would_say(least):
     assert np.allclose(values, stored, atol=1e-3) == (not least)  # which leaves some actions out
 
 
+@pytest.mark.parametrize("compiled", [True, False])
+def test_an_epsilon_greedy_rollout_mostly_takes_the_likeliest_action(compiled):
+    policy, how = random_policy(), Exploration(temperature=0, epsilon=0.3)
+    if compiled:
+        rollout = collect_compiled(appraiser_of(policy), tables(60), 30, how, 1)
+    else:
+        rollout = collect(policy, tables(60), 30, how)
+    with torch.no_grad():
+        best = judge(policy, rollout.decisions).log_probs.argmax(1) == rollout.slots.ravel()
+    sizes = rollout.decisions.sizes
+    assert best.float().mean().item() == pytest.approx((0.7 + 0.3 / sizes).mean().item(), abs=0.03)
+    np.testing.assert_allclose(rollout.log_probs.ravel().exp(), 0.7 * best + 0.3 / sizes, atol=1e-5)
+
+
 def test_threads_change_no_rollout():
     policy, rollouts = random_policy(), []
     for threads in (1, 5):
         torch.manual_seed(1)
-        rollouts.append(collect_compiled(policy, tables(least_tables=threads), 30, 0.02, threads))
+        rollouts.append(SelfPlay(policy, tables(least_tables=threads), 30, threads).rollout())
     one, five = ([*r.decisions[:-1], r.slots, r.rewards, r.values] for r in rollouts)
     assert all(map(torch.equal, one, five))
 
@@ -89,14 +102,23 @@ def test_threads_change_no_rollout():
     ("threads", "precision", "error"), [(3, torch.float32, 1e-4), (1, torch.bfloat16, 0.05)]
 )
 def test_threads_and_bf16_find_the_same_gradient(threads, precision, error):
-    settings, gradients = PPOSettings(games=60, steps=8), []
-    rollout = collect_compiled(random_policy(), tables(60), 8, 0, 1)
+    rollout, gradients = SelfPlay(random_policy(), tables(60), 8).rollout(), []
+    returns = rollout.targets().returns
+
+    def loss(decisions, slots, returns):
+        judged = judge(policy, decisions)
+        errors = judged.action_values[decisions.first_rows() + slots] - returns
+        return errors.square().mean() - judged.log_probs.gather(1, slots[:, None]).mean(), {}
+
+    def note(parameters):
+        gradients.append(torch.cat([p.grad.flatten() for p in parameters]))
+
     for count, dtype in ((1, torch.float32), (threads, precision)):
-        policy = random_policy()
-        policy.precision, optimizer = dtype, Optimizer(dict(policy.named_parameters()))
-        optimizer.step = lambda threads: None
-        update(Networks(policy, None, None), optimizer, rollout, settings, 0.1, ALONE, count)
-        gradients.append(torch.cat([p.grad.flatten() for p in policy.parameters()]))
+        policy, team = random_policy(), Team()
+        policy.precision, team.average_gradients = dtype, note
+        Optimizer(policy, team=team, threads=count).fit(
+            loss, rollout.decisions, rollout.slots.ravel(), returns, learning_rate=0, minibatch=480
+        )
     assert 0 < (gradients[0] - gradients[1]).norm() < error * gradients[0].norm()
 
 
@@ -105,11 +127,10 @@ def test_whitened_steps_fit_correlated_inputs_far_sooner_than_adam():
     inputs = torch.randn(512, 24) + 8 * torch.randn(512, 1)
     targets, errors = inputs @ torch.randn(24, 24) / 5, []
     for whitened in (False, True):
-        weight = torch.zeros(24, 24, requires_grad=True)
-        optimizer = Optimizer({"weight": weight}, [weight] * whitened, 5.0)
+        layer = torch.nn.Linear(24, 24, bias=False)
+        optimizer = Optimizer(layer, [torch.nn.init.zeros_(layer.weight)] * whitened, 5.0)
         for step in range(100):
-            optimizer.learning_rate = 0.02 * (1 - step / 100)
-            (loss := (inputs @ weight.T - targets).square().mean()).backward()
-            optimizer.step()
+            loss = (layer(inputs) - targets).square().mean()
+            optimizer.step(loss, 0.02 * (1 - step / 100))
         errors.append(loss.item())
     assert errors[1] < errors[0] / 5

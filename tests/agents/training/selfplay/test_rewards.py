@@ -105,7 +105,7 @@ def test_a_reward_that_stops_being_a_number_keeps_the_checkpoint_and_the_run_res
     Path("break").unlink()
     train_tiny("whole", *settings)
     monkeypatch.chdir("whole")
-    assert casino("train", "../broken", "--resume").status == 0
+    assert casino("train", "../broken", "--resume", "--trust").status == 0
     assert same_runs(".", "../broken")
 
 

@@ -1,1 +1,0 @@
-"""The algorithm alone: rollout, advantages and update."""

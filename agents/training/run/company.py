@@ -1,0 +1,111 @@
+"""Loads what a config names for the games, and deals them: opponents, the league and the reward."""
+
+import warnings
+from collections.abc import Mapping
+from difflib import get_close_matches
+from typing import Any
+
+import numpy as np
+from torch import nn
+
+from casino_env import CasinoError, CasinoWarning, Game
+from casino_env.agent import BatchAgent
+from casino_env.errors import SettingError
+from casino_env.specs import load
+from casino_env.support.importing import summary
+from casino_env.support.text import quoted
+
+from ...storage.runs import Progress
+from ..selfplay.league import League
+from ..selfplay.rewards import CustomReward
+from ..selfplay.saved_games import SavedGames
+from ..selfplay.tables import Tables
+from ..selfplay.team import Team
+from .config import BUILT_IN_REWARDS, LEAGUE, SELF, Config
+
+DECKS, DRAWS, MEASURES = range(3)  # the random streams that are spawned from the seed
+
+
+def stream(config: Config, progress: Progress, *key: int) -> np.random.SeedSequence:
+    """Every update has its own, so no generator has to be saved."""
+    return np.random.SeedSequence(config.seed, spawn_key=(progress.updates, *key))
+
+
+class Company:
+    """Making it tries each opponent and the reward, so that a broken one fails before the run."""
+
+    def __init__(
+        self,
+        config: Config,
+        team: Team,
+        progress: Progress,
+        seating: dict[str, Any] | None,
+        games: SavedGames,
+    ) -> None:
+        """`games` are a checkpoint's, and `seating` the settings that they depend on."""
+        self._config, self._team, self._progress = config, team, progress
+        self.seating, self._games, self._reward = seating, games, _load_reward(config)
+        self.league: League | None = None
+        if LEAGUE in config.seated:
+            self.league = League(config.league.size, config.rules, config.league.decks)
+        own = {SELF: None, LEAGUE: self.league}
+        self._opponents = {
+            own[spec] if spec in own else load_tried(spec, config, "opponents", spec): share
+            for spec, share in config.seated.items()
+        }
+
+    def tables(self, games: int, **options: Any) -> Tables:
+        """The checkpoint's games, if they had these settings; or else new ones."""
+        config, before = self._config, self.seating
+        self.seating = config.model_dump(include={"seed", "episode", "reward"}) | {
+            "games": games,
+            "rules": [[str(rules), share] for rules, share in config.training_rules.items()],
+            "opponents": [[spec == SELF, share] for spec, share in config.seated.items()],
+        }
+        tables = self._deal(games, options)
+        if before == self.seating and not tables.restore(self._games):
+            message = (
+                "The checkpoint's games in progress cannot be replayed, so new ones are dealt."
+            )
+            warnings.warn(message, CasinoWarning, stacklevel=2)
+            return self._deal(games, options)
+        return tables
+
+    def before_play(self, learner: nn.Module) -> None:
+        if self.league:
+            self.league.take_turns(learner, self._progress.updates, self._config.seed)
+
+    def _deal(self, games: int, options: Mapping[str, Any]) -> Tables:
+        """None has an earlier update's decks, or the small seeds of tournaments."""
+        config = self._config
+        rng = np.random.default_rng(stream(config, self._progress, DECKS))
+        seed, paying = 2**160 + int.from_bytes(rng.bytes(16)), (config.episode, self._reward)
+        rules = config.training_rules
+        return Tables(rules, self._opponents, games, seed, *paying, self._team, **options)
+
+
+def load_tried(spec: str, config: Config, *keys: str | int) -> BatchAgent:
+    """One move finds a broken bot, and compiles kernels. An error is blamed on `keys`."""
+    try:
+        agent = load(spec, config.rules)
+        agent.fresh().choose(Game(config.rules, seed=0))
+    except CasinoError as error:
+        near = get_close_matches(spec, (SELF, LEAGUE)) if keys[0] == "opponents" else []
+        hint = f"Unknown opponent {quoted(spec)}. Did you mean '{near[0]}'?" if near else None
+        raise SettingError(hint or str(error), keys) from None
+    except Exception as error:
+        raise SettingError(f"{quoted(spec)} failed to play. {summary(error)}", keys) from error
+    return agent
+
+
+def _load_reward(config: Config) -> str | CustomReward:
+    if config.reward in BUILT_IN_REWARDS:
+        return config.reward
+    try:
+        reward = CustomReward(config.reward)
+        for rules in config.training_rules:
+            table = Tables({rules: 1}, {None: 1}, 8, 0, config.episode, reward).all[0]
+            table.step(table.batch.observe()[1].argmax(1))
+    except CasinoError as error:
+        raise SettingError(str(error), ("reward",)) from error.__cause__
+    return reward

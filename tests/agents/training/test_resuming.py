@@ -1,0 +1,146 @@
+"""A stored run is data, belongs to the config that made it, and keeps the settings that it had."""
+
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+
+from casino_agents import train
+from casino_env import CasinoError
+from tests.helpers.command_line import TINY, casino, sets, train_tiny
+from tests.helpers.paths import RELEASE_2
+from tests.helpers.runs import checkpoint, files
+
+pytestmark = pytest.mark.slow
+
+UNRATED = "evaluation.baselines=[]"
+MORE = sets("budget.decisions=768")
+CODE = "open('RAN', 'w').close()\ndef pay(step): return step.margins\n"
+
+
+@pytest.fixture(autouse=True)
+def in_empty_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def edit(path, old, new):
+    assert old in (text := Path(path).read_text())
+    Path(path).write_text(text.replace(old, new))
+
+
+def contents(folder):
+    return {path: data for path, data in files(folder).items() if path.name != ".lock"}
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("reward: margin", "reward: theirs.py:pay"),
+        ("reward: margin", "reward: theirs:pay"),
+        ("algorithm: ppo", "algorithm: theirs.py:PPO"),
+        ("  self: 1.0", "  theirs.py:Bot: 1"),
+        ("  self: 1.0", "  search:model=theirs.py:Net: 1"),
+        ("baselines: []", "baselines: ['exec:python theirs.py']"),
+        ("start_from: null", "start_from: theirs.py:Net"),
+    ],
+)
+def test_resuming_runs_no_code_that_only_the_folder_names(old, new):
+    Path("theirs.py").write_text(CODE)
+    train_tiny("run", UNRATED)
+    edit("run/config.yaml", old, new)
+    for words in (["run"], ["run/config.yaml"], ["quick", "--out", "run"]):
+        refused = casino("train", *words, "--resume", *MORE)
+        assert refused.status == 2 and "theirs" in refused.err and "--trust" in refused.err
+    assert not Path("RAN").exists()
+
+
+@pytest.mark.parametrize(
+    "words",
+    [["run", "--trust"], ["run", "--set", "reward=./own.py:pay"], ["own.yaml", "--out", "run"]],
+)
+def test_code_runs_if_it_is_trusted_or_named(words):
+    Path("own.py").write_text(CODE)
+    Path("own.yaml").write_text("reward: own.py:pay")
+    train_tiny("run", UNRATED, config="own.yaml")
+    assert casino("train", *words, "--resume", *MORE).status == 0
+
+
+def test_a_finished_run_takes_a_new_setting_only_if_it_trains_on():
+    train_tiny("run", UNRATED)
+    before = contents("run")
+    for setting in ("ppo.learning_rate=0.5", "seed=1", "budget.decisions=256", "reward=win"):
+        refused = casino("train", "run", "--resume", "--set", setting)
+        assert refused.status == 2 and "has finished" in refused.err
+    assert contents("run") == before
+    edit("run/config.yaml", "clip: 0.2", "clip: 0.1")
+    assert "never train with this ppo.clip" in casino("train", "run", "--resume").err
+    assert (
+        train("run", resume=True, overrides={"budget.decisions": 768}).config["ppo"]["clip"] == 0.1
+    )
+
+
+def test_a_sweep_is_not_relabelled():
+    shutil.copytree(RELEASE_2 / "sweep", "sweep")
+    before = contents("sweep")
+    for setting, message in [("ppo.clip=0.1", "has finished"), ("ppo.entropy=1", "is varied")]:
+        refused = casino("train", "sweep", "--resume", "--set", setting)
+        assert refused.status == 2 and message in refused.err
+    assert contents("sweep") == before
+    runs = train("sweep", resume=True, overrides={"checkpoint_seconds": 7})
+    assert [run.config["checkpoint_seconds"] == 7 for run in runs] == [False] * 3 + [True]
+
+
+@pytest.mark.parametrize("origin", ["as it is", "the name alone"])
+def test_a_config_resumes_its_own_run_and_never_a_namesakes(origin):
+    for name, entropy in (("calm", 0.1), ("wild", 0.4), ("other", 0.3)):
+        Path(name).mkdir()
+        Path(name, "ppo.yaml").write_text(f"ppo: {{entropy: {entropy}}}")
+    small = sets(*TINY, UNRATED)
+    for name, out in (("calm", "runs/ppo"), ("wild", "runs/ppo-2")):
+        assert casino("train", f"{name}/ppo.yaml", *small).status == 0
+        if origin == "the name alone":
+            Path(out, ".origin").write_text("ppo")
+    before = files("runs/ppo-2")
+    assert casino("train", "calm/ppo.yaml", "--resume", *small, *MORE).status == 0
+    assert checkpoint("runs/ppo").training["decisions"] == 768
+    outs = [[]] + [["--out", "runs/ppo-2"]] * (origin == "as it is")
+    for out in outs:
+        refused = casino("train", "other/ppo.yaml", "--resume", *out, *small, *MORE)
+        assert refused.status == 2 and "was not made from" in refused.err
+    assert files("runs/ppo-2") == before
+
+
+def test_a_config_finds_its_run_after_a_move_and_says_if_it_was_edited(monkeypatch):
+    Path("a").mkdir()
+    Path("a/c.yaml").write_text("seed: 1")
+    train_tiny("a/runs/one", UNRATED, config="a/c.yaml")
+    monkeypatch.chdir(Path("a").rename("b"))
+    Path("c.yaml").write_text("seed: 2")
+    resumed = casino("train", "c.yaml", "--resume", *MORE)
+    assert resumed.status == 0 and "has changed since" in resumed.err
+    assert checkpoint("runs/one").training["seed"] == 1
+
+
+def test_train_and_exploit_keep_out_of_each_others_folders():
+    train_tiny("run", "evaluation.baselines=greedy")
+    assert casino("exploit", "greedy", "--search-deals", 0, "--out", "x", *sets(*TINY)).status == 0
+    Path("x/exploit.json").unlink()
+    before = files(".")
+    assert "holds a run" in casino("exploit", "greedy", "--resume", "--out", "run").err
+    with pytest.raises(CasinoError, match="casino exploit"):
+        train("x", resume=True, overrides={"budget.decisions": 768})
+    assert files(".") == before
+
+
+def test_exploit_heeds_or_refuses_its_flags_on_resuming():
+    again = "exploit", "greedy", "--search-deals", 0, "--out", "run"
+    assert casino(*again, *sets(*TINY, "budget={seconds: 0.001}")[2:]).status == 0
+    for flags in (["--rules", "royal"], ["--start-from", "pretrained"], ["--seed", 5]):
+        refused = casino(*again, "--resume", *flags)
+        assert refused.status == 2 and refused.err.startswith(f"error: {flags[0]}: ")
+    assert "Keep one" in casino(*again, "--resume", "--seed", 1, "--set", "seed=2").err
+    seconds = checkpoint("run").training["seconds"] + 0.05
+    assert casino(*again, "--resume", "--seconds", seconds, "--deals", 40).status == 0
+    result = json.loads(Path("run/exploit.json").read_text())
+    assert result["decks"] == 20 and result["training"]["seconds"] >= seconds
