@@ -142,7 +142,7 @@ def test_resuming_adds_seeds_and_changes_settings_but_not_the_grid(only_planned)
     assert casino("train", "runs/quick", "--resume", *more).status == 0
     assert not list(Path().rglob("result.json"))
     assert {
-        name: (config.ppo.clip, config.seed, config.budget.seconds)
+        name: (float(config.sections["ppo"]["clip"]), config.seed, config.budget.seconds)
         for name, config in configs("runs/quick").items()
     } == {f"ppo.clip-{c}_seed-{s}": (c, s, 9) for c in (0.1, 0.2) for s in (7, 8)}
     Path("runs/quick/sweep.json").write_text('{"format": "casino-env-sweep", "version": 1}')
@@ -163,7 +163,7 @@ def test_a_failed_run_stops_no_other_and_resuming_trains_only_what_is_missing():
     Path("fault").unlink()
     shutil.rmtree("sweep/opponents-self_seed-1")
     before = files("sweep/opponents-self_seed-0")
-    runs = train("sweep", resume=True, workers=1)
+    runs = train("sweep", resume=True, workers=1, trust=True)
     assert [(run.finished, run.config["seed"]) for run in runs] == [(True, s) for s in (0, 0, 1, 1)]
     assert files("sweep/opponents-self_seed-0") == before
     assert same_runs("alone", "sweep/opponents-self_seed-1")
@@ -196,7 +196,8 @@ def test_on_ray_runs_take_their_files_along_and_end_as_they_do_here(monkeypatch)
     Path("net.py").write_text(DROPOUT_NETWORK)
     Path("bot.py").write_text(FRAGILE_BOT)
     settings = SMALL | {"network.custom": "net.py:Net", "evaluation.baselines": "bot.py:Bot"}
-    settings["snapshot_every"] = 256
+    Path("mine.py").write_text("from casino_agents.training.algorithms.ppo import PPO")
+    settings |= {"snapshot_every": 256, "algorithm": "mine.py:PPO"}
     alone = train(out="alone", overrides=settings)
     with contextlib.closing(Cluster()) as cluster, monkeypatch.context() as patch:
         for name, value in cluster.environment.items():
@@ -204,12 +205,20 @@ def test_on_ray_runs_take_their_files_along_and_end_as_they_do_here(monkeypatch)
         cluster.add_node(1)
         with pytest.raises(CasinoError, match="needs 2 of the 1 CPUs"):
             train(out="sweep", overrides=settings | {"threads": 2}, seeds=2, ray=cluster.address)
-        train("sweep/seed-0", resume=True, overrides={"threads": 1}, callback=lambda _: False)
-        resumed, new = train("sweep", resume=True, overrides={"threads": 1}, ray=cluster.address)
+        train(
+            "sweep/seed-0",
+            resume=True,
+            trust=True,
+            overrides={"threads": 1},
+            callback=lambda _: False,
+        )
+        resumed, new = train(
+            "sweep", resume=True, trust=True, overrides={"threads": 1}, ray=cluster.address
+        )
     assert same_runs("alone", resumed.folder) and new.finished
     assert (resumed.margins, resumed.config) == (alone.margins, alone.config)
     assert [row["decisions"] for row in resumed.metrics()] == [0, 256, 512]
     assert len(files(new.folder / "snapshots")) == 2
     here = f"{Path('net.py').absolute()}:Net"
-    assert load(f"{new.folder}:trust=true").policy.settings.custom == here
+    assert load(f"{new.folder}:trust=true").code == here
     assert json.loads((new.folder / "result.json").read_text())["hardware"]["threads"] == 1
