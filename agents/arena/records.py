@@ -1,11 +1,13 @@
 """Game records: JSON Lines, one whole game a line, in the notation."""
 
+import codecs
 import functools
 import json
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 from casino_env import CasinoError, Game, Rules
 from casino_env.rules import check_version
@@ -13,6 +15,9 @@ from casino_env.support.text import printable, quoted, to_path
 
 FORMAT, VERSION = "casino-game", 1
 MAX_LINE = 2_000_000  # bytes; a match of 200 deals takes a tenth of it
+_MARK = f'"{FORMAT}"'.encode()
+_KEEP = "surrogateescape"  # bytes that are not UTF-8, for `from_line` to refuse
+_BETWEEN = re.compile(r"[\s,\[\]\ufeff\x1a]*")  # games, in a list or in files that were joined
 
 
 @dataclass(frozen=True)
@@ -74,8 +79,11 @@ class GameRecord:
         """
         try:
             fields = json.loads(line)
+        except UnicodeDecodeError:
+            raise CasinoError("This is not JSON in UTF-8 or UTF-16. Save it as UTF-8.") from None
         except (ValueError, RecursionError):
-            raise CasinoError("This is not JSON, or it is cut short.") from None
+            limit = f" A game takes at most {MAX_LINE:,} characters." * (len(line) >= MAX_LINE)
+            raise CasinoError(f"This is not JSON, or it is cut short.{limit}") from None
         if not isinstance(fields, dict) or fields.get("format") != FORMAT:
             raise CasinoError("This is not a game record. Give a games.jsonl.")
         check_version(fields.get("version"), VERSION, "game record")
@@ -117,19 +125,63 @@ def read_records(path: str | Path) -> Iterator[GameRecord]:
     """The games of a file, one at a time.
 
     Args:
-        path: A tournament's `games.jsonl`, or a game saved from `casino play`.
+        path: A tournament's `games.jsonl`, or a game saved from `casino play`. It may have been
+            saved again as UTF-16, indented, or made into a JSON list.
 
     Raises:
-        CasinoError: On reaching a line that is no record. The message gives its number.
+        CasinoError: On reaching something that is no record. The message gives its line.
         OSError: The file cannot be read.
     """
     with to_path(path).open("rb") as file:
-        for number, line in enumerate(iter(lambda: file.readline(MAX_LINE), b""), 1):
+        for text, line, _ in split_records(file):
+            yield parse_record(text, path, line)
+
+
+def parse_record(text: bytes, path: str | Path, line: int) -> GameRecord:
+    try:
+        return GameRecord.from_line(text)
+    except CasinoError as error:
+        raise CasinoError(f"{printable(path)}, line {line}: {error}") from None
+
+
+def split_records(file: IO[bytes]) -> Iterator[tuple[bytes, int, int | None]]:
+    """Each game of a file, or damaged stretch of it, unchecked.
+
+    Yields:
+        Its text, as one line of UTF-8 with a line end; the number of the line that it starts on;
+            and where the file holds that very text, or None if it does not.
+    """
+    start = 0
+    for line, text in enumerate(iter(lambda: file.readline(MAX_LINE), b""), 1):
+        if text.startswith(b'{"') and text.endswith((b"}\n", b"}\r\n")) and text.count(_MARK) == 1:
+            yield text, line, start
+        elif not text.isspace():
+            for value, number in _split_json(text, file, line):
+                yield re.sub(r"[\r\n]\s*", "", value).encode(errors=_KEEP) + b"\n", number, None
+        start += len(text)
+
+
+def _split_json(head: bytes, file: IO[bytes], line: int) -> Iterator[tuple[str, int]]:
+    """The values in `head` and the rest of `file`, each with its line, in any layout."""
+    encoding = json.detect_encoding(head)
+    decoder = codecs.getincrementaldecoder(encoding)(_KEEP if "8" in encoding else "replace")
+    text, at, indent, parser = decoder.decode(head), 0, "", json.JSONDecoder()
+    while True:
+        while len(text) - at < MAX_LINE and (more := file.read(MAX_LINE)):
+            text, at = text[at:] + decoder.decode(more), 0
+        if at == len(text):
+            return
+        end = _BETWEEN.match(text, at).end()  # type: ignore[union-attr]
+        if end > at:
+            indent = re.split(r"[^ \t]", text[at:end])[-1]
+        else:
             try:
-                if line.strip():
-                    yield GameRecord.from_line(line)
-            except CasinoError as error:
-                raise CasinoError(f"{printable(path)}, line {number}: {error}") from None
+                end = parser.raw_decode(text, at)[1]
+            except (ValueError, RecursionError):  # the damage ends where the next game starts
+                end = text.find(f"\n{indent}{{", at)
+                end = len(text) if end < 0 else end
+            yield text[at:end], line
+        line, at = line + text.count("\n", at, end), end
 
 
 @functools.lru_cache(maxsize=16)

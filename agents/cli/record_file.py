@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import lru_cache
 from pathlib import Path
-from shutil import copyfileobj
 from tempfile import TemporaryFile
 from typing import IO
 
@@ -14,9 +13,9 @@ from pydantic_core import from_json
 from casino_env import CasinoError
 from casino_env.core.rules.layout import MAX_DEALS
 from casino_env.play.game_list import Outcome, Summary
-from casino_env.support.text import printable, quoted_path, to_path
+from casino_env.support.text import quoted_path, to_path
 
-from ..arena.records import MAX_LINE, GameRecord
+from ..arena.records import MAX_LINE, GameRecord, parse_record, split_records
 from ..support.shell import for_shell
 
 _BULK = b',"moves":'  # a record's summary comes before this, in a quarter of its line
@@ -26,32 +25,30 @@ _LONG = 100 * MAX_DEALS  # bytes; no shorter line holds a match that reached the
 class RecordFile:
     """Holds only each game's summary and where it starts, as records can outgrow memory."""
 
-    def __init__(self, file: IO[bytes], name: Path) -> None:
-        self._file, self._name = file, name
-        self._starts, self._lines = array("q"), array("q")
+    def __init__(self, file: IO[bytes], name: Path, spare: IO[bytes]) -> None:
+        """`spare`, an empty file, gets the games that cannot be read again as lines of `file`."""
+        self._file, self._name, self._spare = file, name, spare
+        self._starts, self._lines = array("q"), array("q")  # a start `n` in `spare` is kept as ~n
         self.summaries: list[Summary] = []
-        start = 0
-        for number, line in enumerate(iter(lambda: file.readline(MAX_LINE), b""), 1):
-            if not line.isspace():
-                if not self._starts:  # so that some other file is refused at once
-                    self._parse(line, number)
-                self._starts.append(start)
-                self._lines.append(number)
-                self.summaries.append(_summarise(line))
-            start += len(line)
+        seekable = file.seekable()
+        for text, line, start in split_records(file):
+            if not self._starts:  # so that some other file is refused at once
+                parse_record(text, name, line)
+            if start is None or not seekable:
+                start = ~spare.tell()
+                spare.write(text)
+            self._starts.append(start)
+            self._lines.append(line)
+            self.summaries.append(_summarise(text))
 
     def __len__(self) -> int:
         return len(self._starts)
 
     def __getitem__(self, game: int) -> GameRecord:
-        self._file.seek(self._starts[game])
-        return self._parse(self._file.readline(MAX_LINE), self._lines[game])
-
-    def _parse(self, line: bytes, number: int) -> GameRecord:
-        try:
-            return GameRecord.from_line(line)
-        except CasinoError as error:
-            raise CasinoError(f"{printable(self._name)}, line {number}: {error}") from None
+        start = self._starts[game]
+        file = self._file if start >= 0 else self._spare
+        file.seek(max(start, ~start))
+        return parse_record(file.readline(MAX_LINE), self._name, self._lines[game])
 
 
 def _summarise(line: bytes) -> Summary:
@@ -88,14 +85,8 @@ def _outcome(
 def open_records(name: str) -> Iterator[RecordFile]:
     """The games of a file, or of a tournament given by its folder or its results.json."""
     path = _records_of(to_path(name))
-    with path.open("rb", buffering=2**18) as file:
-        if file.seekable():
-            yield RecordFile(file, path)
-            return
-        with TemporaryFile() as copy:  # of a pipe
-            copyfileobj(file, copy)
-            copy.seek(0)
-            yield RecordFile(copy, path)
+    with path.open("rb", buffering=2**18) as file, TemporaryFile() as spare:
+        yield RecordFile(file, path, spare)
 
 
 def _records_of(path: Path) -> Path:

@@ -130,13 +130,16 @@ class _Converter:
     def where(self, node: yaml.Node) -> str:
         return f"{self.document.source}, line {node.start_mark.line + 1}"
 
-    def convert(self, node: yaml.Node, keys: Keys) -> Any:
-        self.values += 1
-        if self.values > MAX_VALUES or len(keys) > MAX_DEPTH:
+    def count(self, values: int, depth: int) -> None:
+        self.values += values
+        if self.values > MAX_VALUES or depth > MAX_DEPTH:
             raise CasinoError(
                 f"{self.document.source} expands to more than {MAX_VALUES:,} values or "
                 f"{MAX_DEPTH} levels. Remove its aliases (`*name`), or shorten it."
             )
+
+    def convert(self, node: yaml.Node, keys: Keys) -> Any:
+        self.count(1, len(keys))
         if isinstance(node, yaml.ScalarNode):
             return None if node.tag.endswith(":null") else node.value
         if isinstance(node, yaml.SequenceNode):
@@ -144,14 +147,31 @@ class _Converter:
                 self.document.places[*keys, i] = self.where(item)
             return [self.convert(item, (*keys, i)) for i, item in enumerate(node.value)]
         mapping = {}
-        for key_node, value in node.value:
-            if not isinstance(key_node, yaml.ScalarNode):
-                raise CasinoError(f"{self.where(key_node)}: a key must be a plain word.")
-            key = key_node.value
-            if key in mapping:
-                raise CasinoError(
-                    f"{self.where(key_node)}: {quoted(key)} is given twice. Keep one."
-                )
+        for key, (key_node, value) in self.entries(node, len(keys)).items():
             self.document.places[*keys, key] = self.where(key_node)
             mapping[key] = self.convert(value, (*keys, key))
         return mapping
+
+    def entries(self, node: yaml.Node, depth: int) -> dict[str, tuple[yaml.Node, yaml.Node]]:
+        """A mapping's keys and values, over those that `<<` merges in; of those, the first wins."""
+        own, merged = {}, {}
+        for key_node, value in node.value:
+            if not isinstance(key_node, yaml.ScalarNode):
+                raise CasinoError(f"{self.where(key_node)}: a key must be a plain word.")
+            if key_node.tag.endswith(":merge"):
+                for other in value.value if isinstance(value, yaml.SequenceNode) else [value]:
+                    if not isinstance(other, yaml.MappingNode):
+                        raise CasinoError(
+                            f"{self.where(key_node)}: `<<` merges settings, or a list of them. "
+                            "Write `<<: *name`, and `&name` before the settings to share."
+                        )
+                    self.count(1 + len(other.value), depth)
+                    for key, entry in self.entries(other, depth + 1).items():
+                        merged.setdefault(key, entry)
+            elif key_node.value in own:
+                raise CasinoError(
+                    f"{self.where(key_node)}: {quoted(key_node.value)} is given twice. Keep one."
+                )
+            else:
+                own[key_node.value] = key_node, value
+        return merged | own
