@@ -18,11 +18,14 @@ from casino_env.core.rules.layout import ACTIONS
 from casino_env.core.states import new_games
 from casino_env.envs.runner.one_seat import INCLUDABLE, Observer
 from casino_env.support.importing import require, summary
-from casino_env.support.text import exists, quoted_path, to_float, to_path
+from casino_env.support.text import exists, printable, quoted_path, to_float, to_path
+from casino_env.support.torch_threads import one_torch_thread
 
-from .support.cores import one_torch_thread
+from .support.sampling import sample, tempered
 
 __all__ = ["SB3Agent"]
+
+_ITS_STATISTICS = "Give the file that VecNormalize.save() wrote for this model."
 
 
 class _Scale(NamedTuple):
@@ -42,12 +45,12 @@ class SB3Agent(DecidingAgent):
     Args:
         path: The file that `MaskablePPO.save` wrote, with or without its `.zip`.
         temperature: At 0 it plays its likeliest action, and at 1 it samples from its policy.
-        normalize: The file that `VecNormalize.save` wrote. By default, a model that was trained
-            under `VecNormalize` looks for it beside `path`.
+        normalize: The file that `VecNormalize.save` wrote, for a model that was trained under one.
         rules: Given these, it warns at once if it was trained on others.
 
     Raises:
-        CasinoError: A file is missing or damaged, or is of another algorithm or environment.
+        CasinoError: A file is missing or damaged, or is of another algorithm or environment; or the
+            model needs `normalize`.
         ImportError: The `sb3` extra is not installed.
     """
 
@@ -65,23 +68,32 @@ class SB3Agent(DecidingAgent):
         space = self._policy.observation_space
         self._observer = _observer_for(space)
         altered = last is not None and not all(map(_is_raw, _parts(last).values()))
-        if normalize is None and altered:
-            normalize = _find_statistics(self._path)
+        # A model that was loaded and saved again has lost `last`, and only its statistics can tell.
+        if normalize is None and (altered or (last is None and last_raw is not None)):
+            raise self._needs_statistics(under_vecnormalize=last_raw is not None)
         self._scales = {} if normalize is None else _load_scales(normalize, space)
-        if altered and normalize is None:
-            self._warn(
-                "was trained on altered observations, as by VecNormalize, and gets raw ones "
-                "without normalize=FILE"
+        if last is not None and altered != bool(self._scales):
+            raise CasinoError(
+                f"{quoted_path(self._path)} was trained on {'normalised' if altered else 'raw'} "
+                f"observations, and {quoted_path(normalize)} does not give those. "
+                + (_ITS_STATISTICS if altered else "Leave out normalize=.")
             )
         # The file does not name its rules, but the last observation of its training shows them.
         self._trained_on: NDArray[Any] | None = None
-        if (raw := last_raw if altered else last) is not None:
+        if (raw := last_raw if altered or last is None else last) is not None:
             self._trained_on = _parts(raw)["observation"][0, OBSERVATION.slices["rules"]]
         if rules is not None:
             self._check_rules(Rules.load(rules))
 
     def decide(self, views: Views) -> NDArray[np.intp]:
         """A legal action for each of the N `views`, shape (N,)."""
+        games, actions, chances = self.action_chances(views)
+        fractions = views.random() if self.temperature else np.zeros(len(views))
+        return actions[sample(games, chances, fractions)]
+
+    @np.errstate(under="ignore")
+    def action_chances(self, views: Views) -> tuple[NDArray[Any], NDArray[Any], NDArray[Any]]:
+        """The view, action and chance, each (L,), of the L legal actions of `views`."""
         import torch
 
         self._check_rules(views.rules)
@@ -94,22 +106,31 @@ class SB3Agent(DecidingAgent):
         with torch.no_grad(), one_torch_thread():
             distribution = self._policy.get_distribution(self._policy.obs_to_tensor(shown)[0])
         logits = np.where(masks, distribution.distribution.logits.double().numpy(), -np.inf)
-        if not self.temperature:
-            return logits.argmax(1)
-        with np.errstate(over="ignore"):
-            totals = np.exp((logits - logits.max(1, keepdims=True)) / self.temperature).cumsum(1)
-        return (totals > views.random()[:, None] * totals[:, -1:]).argmax(1)
+        games, actions = np.divmod(np.flatnonzero(masks), ACTIONS)
+        chances = np.exp(logits[games, actions] - logits.max(1)[games])
+        return games, actions, tempered(games, chances, self.temperature)
 
     def _check_rules(self, rules: Rules) -> None:
         if self._trained_on is None:
             return
         if not np.array_equal(self._trained_on, new_games(rules, 1)[0]["rules"]["observed"][0]):
             self._trained_on = None  # one warning is enough
-            self._warn(f"was trained on other rules than {rules}")
+            problem = f"was trained on other rules than {rules}, so it may play badly"
+            warnings.warn(f"The model {quoted_path(self._path)} {problem}.", CasinoWarning, 3)
 
-    def _warn(self, problem: str) -> None:
-        message = f"The model {quoted_path(self._path)} {problem}, so it may play badly."
-        warnings.warn(message, CasinoWarning, stacklevel=3)
+    def _needs_statistics(self, under_vecnormalize: bool) -> CasinoError:
+        name = quoted_path(self._path)
+        if not under_vecnormalize:
+            return CasinoError(
+                f"{name} was trained on observations that a wrapper altered, and would play badly "
+                "on raw ones. Write a bot whose decide(views) alters them in the same way."
+            )
+        temperature = f",temperature={self.temperature:g}" * bool(self.temperature)
+        spec = f"sb3:{self._path}:normalize={_likely_statistics(self._path)}{temperature}"
+        return CasinoError(
+            f"{name} was trained under VecNormalize, and needs the file that its save() wrote. "
+            f"That is a pickle, and so code too. If you trust it, name it: {printable(spec)}"
+        )
 
 
 def _find_archive(path: Path) -> Path:
@@ -130,7 +151,8 @@ def _find_archive(path: Path) -> Path:
         ) from None
     if not {"data", "policy.pth"} <= names:
         raise CasinoError(
-            f"{quoted_path(path)} holds no SB3 model. Give a file from MaskablePPO's save()."
+            f"{quoted_path(path)} is truncated, or holds no SB3 model. Give a file from "
+            "MaskablePPO's save()."
         )
     return path
 
@@ -145,24 +167,24 @@ def _shapes(space: Any) -> dict[str, Any]:
 
 
 def _observer_for(space: Any) -> Observer:
-    return Observer([name for name in INCLUDABLE if name in _parts(space)])
+    return Observer([name for name in INCLUDABLE if name in _parts(space)], "int8")
 
 
 def _is_raw(values: NDArray[Any]) -> bool:
     return bool(((values >= 0) & (values % 1 == 0)).all())
 
 
-def _find_statistics(model: Path) -> Path | None:
-    """The file beside a model that has a name which SB3's callback, docs or zoo would give it."""
+def _likely_statistics(model: Path) -> Path | str:
+    """For a message: a file beside a model with a name that SB3's callback, docs or zoo gives."""
     own = re.sub(r"(_\d+_steps)?$", r"_vecnormalize\g<0>", model.stem, count=1)
-    files = (model.with_name(f"{stem}.pkl") for stem in (own, "vecnormalize", "vec_normalize"))
-    return next(filter(exists, files), None)
+    stems = own, model.stem, "vecnormalize", "vec_normalize"
+    return next(filter(exists, (model.with_name(f"{stem}.pkl") for stem in stems)), "FILE")
 
 
 def _load_scales(path: str | Path, space: Any) -> dict[str, _Scale]:
     from stable_baselines3.common.vec_env import VecNormalize
 
-    name, fix = quoted_path(path), "Give the file that VecNormalize.save() wrote for this model."
+    name, fix = quoted_path(path), _ITS_STATISTICS
     try:
         normalizer = pickle.loads(to_path(path).read_bytes())
     except OSError as error:

@@ -50,12 +50,9 @@ def train_torchrl(updates: int) -> None:
     games = gymnasium.make_vec(
         ID, 32, include="action_mask", autoreset_mode="Disabled", strict=True
     )
-    casts = (
-        DTypeCastTransform(torch.int8, torch.float32, in_keys=["observation"], in_keys_inv=[]),
-        DTypeCastTransform(torch.int8, torch.bool, in_keys=["action_mask"], in_keys_inv=[]),
-    )
+    cast = DTypeCastTransform(torch.float32, torch.bool, in_keys=["action_mask"], in_keys_inv=[])
     env = TransformedEnv(
-        GymWrapper(games, categorical_action_encoding=True), Compose(*casts, ActionMask())
+        GymWrapper(games, categorical_action_encoding=True), Compose(cast, ActionMask())
     )
     check_env_specs(env)
     env.set_seed(0)

@@ -1,4 +1,4 @@
-"""The speed of casino-env: beside its peers, by preset, by the size of a batch, and on two threads.
+"""The speed of casino-env: beside its peers, by preset, by size, by dtype, and on two threads.
 
 Linux only. All but the threads run pinned to one core. Each figure is a median, after a warm-up.
 """
@@ -10,7 +10,7 @@ from importlib import metadata
 from speed import ours
 from speed.timing import Trial, median_rates
 
-from casino_env.rules import PRESETS
+from casino_env.rules import PRESETS, SMALL_PRESETS
 
 CORES = sorted(os.sched_getaffinity(0))
 LARGE = 10 * ours.GAMES
@@ -65,8 +65,9 @@ def peers(repeats: int) -> None:
 
 def presets(repeats: int) -> None:
     kinds = (ours.self_play, ours.previews)
-    rates = median_rates({(n, kind): kind(n) for n in PRESETS for kind in kinds}, repeats)
-    steps = {name: rates[name, ours.self_play] for name in PRESETS}
+    names = [name for name in PRESETS if name not in SMALL_PRESETS]
+    rates = median_rates({(n, kind): kind(n) for n in names for kind in kinds}, repeats)
+    steps = {name: rates[name, ours.self_play] for name in names}
     show(
         "rules|decisions a second|of `classic`'s|positions previewed a second",
         *(
@@ -86,6 +87,14 @@ def sizes(repeats: int) -> None:
         growth, size = step / times[counts[0], kinds[0]], trials[games, kinds[1]].size
         rows.append(f"{games:,}|{step:.0f}|{growth:.2f}|{size}|{output:.0f}|{step / output:.1f}")
     show("games|ns a decision|growth|bytes of output|ns to write them alone|ratio", *rows)
+
+
+def dtypes(repeats: int) -> None:
+    jobs, kinds = {VECTOR: ours.vector, SINGLE: ours.single}, ("float32", "int8")
+    trials = {(name, kind): job(dtype=kind) for name, job in jobs.items() for kind in kinds}
+    rates = median_rates(trials, repeats)
+    rows = ("|".join([name, *(f"{rates[name, kind]:,.0f}" for kind in kinds)]) for name in jobs)
+    show("steps a second|float32|int8", *rows)
 
 
 def threads(repeats: int) -> None:
@@ -115,7 +124,7 @@ def threads(repeats: int) -> None:
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (peers, presets, sizes, threads)}
+    parts = {part.__name__: part for part in (peers, presets, sizes, dtypes, threads)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--parts", nargs="+", choices=parts, default=list(parts))
     parser.add_argument("--repeats", type=int, default=9)

@@ -41,15 +41,16 @@ def separate_halves(games: int = GAMES, threads: int = 1) -> Trial:
     )
 
 
-def vector(games: int = GAMES, threads: int = 1) -> Trial:
+def vector(games: int = GAMES, threads: int = 1, dtype: str = "float32") -> Trial:
     """The learner's decisions against `random`. A step that only resets a game does not count."""
-    env = gymnasium.make_vec("Casino-v0", games, opponent="random", threads=threads)
+    env = gymnasium.make_vec("Casino-v0", games, opponent="random", threads=threads, dtype=dtype)
     return _replay(env, _recording("classic", games, "random"))
 
 
-def single(steps: int = 20_000) -> Trial:
+def single(steps: int = 20_000, dtype: str = "float32") -> Trial:
     """Steps against `random`, with Gymnasium's wrappers, resets and the choice of actions."""
-    env, choice = gymnasium.make("Casino-v0", opponent="random"), random.Random(0).choice
+    env = gymnasium.make("Casino-v0", opponent="random", dtype=dtype)
+    choice = random.Random(0).choice
 
     def run() -> int:
         _, info = env.reset(seed=0)

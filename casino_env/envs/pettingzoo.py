@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 from gymnasium import spaces
+from numpy.typing import DTypeLike, NDArray
 
 from ..actions import action_number, actions_to_move, move_to_actions
 from ..core.encoding.observations import FULL_STATE, OBSERVATION
@@ -20,7 +21,7 @@ from ..support.pickling import OwnsArrays
 from ..support.text import advice, quoted, to_choice
 from ..view import Int8s, observations_of
 from .runner.batch import Batch, int8_space
-from .runner.one_seat import RENDER_MODES, render
+from .runner.one_seat import RENDER_MODES, read_dtype, render
 
 if TYPE_CHECKING:
     from pettingzoo import AECEnv
@@ -42,6 +43,7 @@ class CasinoAECEnv(OwnsArrays, AECEnv):
         reward: `"margin"`, in points, or `"win"`: 1, 0 or -1 at the end.
         strict: Whether an illegal action raises `IllegalMove`, in place of forfeiting.
         render_mode: `None`, `"human"`, `"ansi"` or `"rgb_array"`.
+        dtype: Of `observation`: `"int8"`, as in PettingZoo's own card games, or `"float32"`.
 
     Raises:
         CasinoError: An option cannot be used.
@@ -65,18 +67,19 @@ class CasinoAECEnv(OwnsArrays, AECEnv):
         reward: str = "margin",
         strict: bool = False,
         render_mode: str | None = None,
+        dtype: DTypeLike = "int8",
     ) -> None:
         super().__init__()
         if render_mode is not None:
             render_mode = to_choice(render_mode, "render_mode", self.metadata["render_modes"])
         self.render_mode = render_mode
-        self.rules = Rules.load(rules)
+        self.rules, self._dtype = Rules.load(rules), read_dtype(dtype)
         self._batch = Batch(
             self.rules, 1, episode=episode, reward=reward, strict=strict, ask_forced=True
         )
         self._report = self._batch.new_report()
         self.possible_agents = [f"player_{seat}" for seat in range(self.rules.players)]
-        self.observation_spaces = {agent: _observation_space() for agent in self.possible_agents}
+        self.observation_spaces = {agent: _space(self._dtype) for agent in self.possible_agents}
         self.action_spaces = {agent: spaces.Discrete(ACTIONS) for agent in self.possible_agents}
         self.state_space = int8_space(FULL_STATE.size)
         self._seat_players()
@@ -110,8 +113,8 @@ class CasinoAECEnv(OwnsArrays, AECEnv):
         if self.render_mode == "human":
             self.render()
 
-    def observe(self, agent: str) -> dict[str, Int8s]:
-        """What an `agent` knows: `observation`, int8 (433,), and `action_mask`, int8 (305,).
+    def observe(self, agent: str) -> dict[str, NDArray[Any]]:
+        """What an `agent` knows: `observation`, `dtype` (433,), and `action_mask`, int8 (305,).
 
         Raises:
             CasinoError: There is no such agent, or no game yet.
@@ -121,7 +124,10 @@ class CasinoAECEnv(OwnsArrays, AECEnv):
             raise CasinoError(f"Unknown agent {quoted(agent)}. {advice('', self.possible_agents)}")
         seats = np.array([self.possible_agents.index(agent)], np.int64)
         observations, masks = observations_of(self._batch.games, seats)
-        return {"observation": observations[0], "action_mask": masks[0]}
+        return {
+            "observation": observations[0].astype(self._dtype, copy=False),
+            "action_mask": masks[0],
+        }
 
     def step(self, action: int | None) -> None:
         """Take the selected agent's `action`, from 0 to 304; `None` once the episode is over.
@@ -209,6 +215,7 @@ class CasinoAECEnv(OwnsArrays, AECEnv):
         self.agent_selection = self.possible_agents[self._batch.games["turn"][0]]
 
 
-def _observation_space() -> spaces.Dict:
+def _space(dtype: np.dtype[Any]) -> spaces.Dict:
+    observation = spaces.Box(0, 127, (OBSERVATION.size,), dtype.type)
     mask = spaces.Box(0, 1, (ACTIONS,), np.int8)
-    return spaces.Dict({"observation": int8_space(OBSERVATION.size), "action_mask": mask})
+    return spaces.Dict({"observation": observation, "action_mask": mask})

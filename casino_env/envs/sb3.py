@@ -11,7 +11,6 @@ from numpy.typing import NDArray
 from ..errors import CasinoError
 from ..support.importing import require
 from ..support.text import advice, quoted
-from .runner.callers import warn_of_normalising
 from .runner.resets import position_option
 from .runner.seating import ChangingAgents
 from .vector import CasinoVectorEnv
@@ -26,33 +25,11 @@ __all__ = ["CasinoVecEnv"]
 Indices = int | Iterable[int] | None
 _METHODS_OF_ALL = ("action_masks", "state", "render")  # each returns one item a game
 _METHODS_OF_ONE = ("game", "move_to_actions", "actions_to_move")  # each takes an `index`
-
-
-class FloatSpace(spaces.Box):
-    """An int8 space, declared as float32. Saved models name this class.
-
-    SB3 stores observations in their space's dtype, which would cut `VecNormalize`'s values to whole
-    numbers. It also loads a model only with an equal space, so this one equals the int8 one too.
-    """
-
-    def __eq__(self, other: object) -> bool:
-        return (
-            isinstance(other, spaces.Box)
-            and np.array_equal(self.low, other.low)
-            and np.array_equal(self.high, other.high)
-        )
-
-
-def _as_floats(space: Any) -> spaces.Space[Any]:
-    if isinstance(space, spaces.Dict):
-        return spaces.Dict({name: _as_floats(part) for name, part in space.items()})
-    return FloatSpace(space.low, space.high, dtype=np.float32)
+FloatSpace = spaces.Box  # the name of their space in the pickles of some saved models
 
 
 class CasinoVecEnv(ChangingAgents, VecEnv):
     """Plays the same games as a `DummyVecEnv` of `Casino-v0`.
-
-    Observations are int8, and their space is float32, so that wrappers may put fractions in it.
 
     Args:
         num_envs: N, the number of games.
@@ -67,16 +44,11 @@ class CasinoVecEnv(ChangingAgents, VecEnv):
             num_envs, autoreset_mode=AutoresetMode.SAME_STEP, **options
         )
         self.rules, self._batch = envs.rules, envs._batch
-        observation_space = _as_floats(envs.single_observation_space)
-        super().__init__(envs.num_envs, observation_space, envs.single_action_space)
+        super().__init__(envs.num_envs, envs.single_observation_space, envs.single_action_space)
         self.metadata["render_fps"] = envs.metadata["render_fps"]
 
     def reset(self) -> Any:
-        """Start every episode, as `seed` and `set_options` said. Returns int8 (N, 433)."""
-        warn_of_normalising(
-            "These statistics were saved with one. To train on, set their observation_space to "
-            "their venv's, and give that to the model's load() in custom_objects."
-        )
+        """Start every episode, as `seed` and `set_options` said. Returns the observations."""
         positions = [position_option(options) for options in self._options]
         if None in positions and any(positions):
             raise CasinoError("Give a position for every game, or for none.")
@@ -97,7 +69,7 @@ class CasinoVecEnv(ChangingAgents, VecEnv):
         """Take the actions. A finished game starts again at once.
 
         Returns:
-            Observations, int8 (N, 433); rewards, float32 (N,); which episodes ended, bool (N,); and
+            Observations, (N, 433); rewards, float32 (N,); which episodes ended, bool (N,); and
                 an `info` for each game, which is empty unless its episode ended.
 
         Raises:

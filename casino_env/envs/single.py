@@ -5,7 +5,7 @@ from typing import Any, ClassVar
 
 import gymnasium
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike, NDArray
 
 from ..actions import action_name, action_number, actions_to_move, move_to_actions
 from ..core.encoding.observations import FULL_STATE
@@ -18,7 +18,6 @@ from ..specs import AgentLike
 from ..support.pickling import OwnsArrays
 from ..view import Int8s, Previews, View, afterstates_of, histories_of, previews_of
 from .runner.batch import int8_space
-from .runner.callers import flag_for_caller, warn_of_normalising
 from .runner.one_seat import RENDER_MODES, Observer, check_render_mode, render
 from .runner.resets import position_option
 from .runner.seating import ChangingAgents, OneSeatBatch, Opponents
@@ -38,6 +37,7 @@ class CasinoEnv(ChangingAgents, OwnsArrays, gymnasium.Env[Any, int]):
         render_mode: `None`, `"ansi"` or `"rgb_array"`.
         include: `"history"`, `"action_mask"`, or a list of both. An observation is then a dict of
             those and `"observation"`.
+        dtype: Of observations: `"float32"`, or `"int8"` for the same values in less memory.
 
     Raises:
         CasinoError: An option cannot be used.
@@ -57,9 +57,10 @@ class CasinoEnv(ChangingAgents, OwnsArrays, gymnasium.Env[Any, int]):
         strict: bool = False,
         render_mode: str | None = None,
         include: str | Sequence[str] = (),
+        dtype: DTypeLike = "float32",
     ) -> None:
         self.render_mode = check_render_mode(render_mode)
-        self._observer = Observer(include)
+        self._observer = Observer(include, dtype)
         self._batch: OneSeatBatch = OneSeatBatch(
             1, rules, opponent, partner, seat, episode=episode, reward=reward, strict=strict
         )
@@ -80,18 +81,14 @@ class CasinoEnv(ChangingAgents, OwnsArrays, gymnasium.Env[Any, int]):
             options: `{"position": text}` to start from a position.
 
         Returns:
-            The observation, int8 (433,), and `info` with `action_mask`, int8 (305,).
+            The observation, `dtype` (433,), and `info` with `action_mask`, int8 (305,).
 
         Raises:
             CasinoError: The position cannot be used.
         """
         super().reset(seed=seed)
-        if not self._batch.started:
-            warn_of_normalising(
-                "To use it, take casino_env.envs.sb3.CasinoVecEnv, or wrap each Casino-v0 in "
-                "gymnasium.wrappers.DtypeObservation(env, numpy.float32)."
-            )
-            seed = int(self.np_random.integers(2**63)) if seed is None else seed
+        if seed is None and not self._batch.started:
+            seed = int(self.np_random.integers(2**63))
         self._batch.reset(seed, position_option(options))
         self._over = False
         observations, masks = self._batch.observe()
@@ -119,8 +116,9 @@ class CasinoEnv(ChangingAgents, OwnsArrays, gymnasium.Env[Any, int]):
         info: dict[str, Any] = {"action_mask": mask}
         if not self._over:
             return observation, reward, False, False, info
-        info |= {name: values[0].copy() for name, values in report.endings().items()}
-        info["illegal_action"] = flag_for_caller(info["illegal_action"])
+        # `illegal_action` too is an array: TorchRL asks each value for its dtype, and Gymnasium
+        # batches NumPy's own flag as an object.
+        info |= {name: np.array(values[0]) for name, values in report.endings().items()}
         return observation, reward, report.terminated.item(), report.truncated.item(), info
 
     def render(self) -> Any:

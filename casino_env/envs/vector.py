@@ -7,7 +7,7 @@ import numpy as np
 from gymnasium import spaces
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike, NDArray
 
 from ..actions import action_array
 from ..core.rules.episodes import DECIDING, OVER
@@ -18,6 +18,7 @@ from ..rules import RulesLike
 from ..specs import AgentLike
 from ..support.pickling import OwnsArrays
 from ..support.text import quoted, to_int
+from ..support.threads import check_threads
 from ..view import Int8s
 from .runner.batched import BatchedEnv
 from .runner.one_seat import RENDER_MODES, Observer, check_render_mode, render, row_of
@@ -47,6 +48,7 @@ class CasinoVectorEnv(ChangingAgents, BatchedEnv, OwnsArrays, VectorEnv):
         render_mode: `None`, `"ansi"` or `"rgb_array"`.
         include: `"history"`, `"action_mask"`, or a list of both. An observation is then a dict of
             those and `"observation"`.
+        dtype: Of observations: `"float32"`, or `"int8"` for the same values, sooner.
         autoreset_mode: `"NextStep"`, `"SameStep"` or `"Disabled"`: when a game starts again.
         max_episode_steps: Truncates an episode after so many steps, as `TimeLimit` does.
         threads: How many threads share the games. It changes no result.
@@ -74,6 +76,7 @@ class CasinoVectorEnv(ChangingAgents, BatchedEnv, OwnsArrays, VectorEnv):
         strict: bool = False,
         render_mode: str | None = None,
         include: str | Sequence[str] = (),
+        dtype: DTypeLike = "float32",
         autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
         max_episode_steps: int | None = None,
         threads: int = 1,
@@ -87,7 +90,7 @@ class CasinoVectorEnv(ChangingAgents, BatchedEnv, OwnsArrays, VectorEnv):
         self.autoreset_mode = mode
         self.metadata = self.metadata | {"autoreset_mode": mode}  # type: ignore[misc]
         self.render_mode = check_render_mode(render_mode)
-        self._observer = Observer(include)
+        self._observer = Observer(include, dtype, check_threads(threads))
         self._batch: OneSeatBatch = OneSeatBatch(
             num_envs,
             rules,
@@ -126,7 +129,7 @@ class CasinoVectorEnv(ChangingAgents, BatchedEnv, OwnsArrays, VectorEnv):
                 `{"reset_mask": mask}`, bool (N,), starts only the games that it marks.
 
         Returns:
-            Observations, int8 (N, 433), and `info` with `action_mask`, int8 (N, 305).
+            Observations, `dtype` (N, 433), and `info` with `action_mask`, int8 (N, 305).
 
         Raises:
             CasinoError: A seed or a position cannot be used.
@@ -142,8 +145,8 @@ class CasinoVectorEnv(ChangingAgents, BatchedEnv, OwnsArrays, VectorEnv):
         """Take `actions`, integers (N,), and let the other seats answer.
 
         Returns:
-            Observations, int8 (N, 433); rewards, float64 (N,); terminated and truncated, bool (N,);
-                and the single environment's `info`, batched as Gymnasium does it.
+            Observations, `dtype` (N, 433); rewards, float64 (N,); terminated and truncated, bool
+                (N,); and the single environment's `info`, batched as Gymnasium does it.
 
         Raises:
             IllegalMove: With `strict`, an action is illegal. Nothing has changed.
@@ -238,10 +241,14 @@ class CasinoVectorEnv(ChangingAgents, BatchedEnv, OwnsArrays, VectorEnv):
                 results[name], results[f"_{name}"] = values, scored.copy()
         if self.autoreset_mode != AutoresetMode.SAME_STEP:
             return results
-        last = self._observer.join(report.final_observations, report.final_masks, lambda: histories)
+        last = self._observer.join(
+            report.final_observations[over],
+            report.final_masks[over],
+            lambda: None if histories is None else histories[over],
+        )
         final = np.full(self.num_envs, None, object)
-        for row in np.flatnonzero(over).tolist():
-            final[row] = row_of(last, row)
+        for place, row in enumerate(np.flatnonzero(over).tolist()):
+            final[row] = row_of(last, place)
         return {
             "final_obs": final,
             "_final_obs": over.copy(),

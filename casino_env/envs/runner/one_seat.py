@@ -5,34 +5,54 @@ from typing import Any
 
 import numpy as np
 from gymnasium import spaces
+from numpy.typing import DTypeLike, NDArray
 
 from ...core.encoding.histories import HISTORY_SHAPE
 from ...core.encoding.observations import OBSERVATION
 from ...core.rules.layout import ACTIONS
 from ...support.text import to_choice
+from ...support.threads import run_parts
 from ...view import Int8s
-from .batch import Batch, int8_space
+from .batch import Batch
 
 RENDER_MODES = ["ansi", "rgb_array"]
 INCLUDABLE = {"action_mask": (1, (ACTIONS,)), "history": (127, HISTORY_SHAPE)}  # highest, shape
+DTYPES = ("float32", "int8")
+_WORTH_THREADS = 2**19  # values to cast
 
 
 class Observer:
     """Puts an observation together: an array, or a dict of it and what `include` names."""
 
-    def __init__(self, include: str | Sequence[str]) -> None:
+    def __init__(self, include: str | Sequence[str], dtype: DTypeLike, threads: int = 1) -> None:
         self.include = read_include(include, list(INCLUDABLE))
-        self.space = int8_space(OBSERVATION.size)
-        if self.include:
-            parts = {name: spaces.Box(0, *INCLUDABLE[name], np.int8) for name in self.include}
-            self.space = spaces.Dict(parts | {"observation": self.space})
+        self.dtype, self._threads = read_dtype(dtype), threads
+        bounds = {name: INCLUDABLE[name] for name in self.include}
+        bounds["observation"] = 127, (OBSERVATION.size,)
+        parts = {name: spaces.Box(0, *bound, self.dtype.type) for name, bound in bounds.items()}
+        self.space = spaces.Dict(dict(parts)) if self.include else parts["observation"]
 
     def join(self, observations: Int8s, masks: Int8s, histories: Any) -> Any:
         """Of one game or of many. `histories` is a function, called only if they are included."""
         if not self.include:
-            return observations
+            return self._cast(observations)
         makers = {"action_mask": masks.copy, "history": histories}
-        return {name: makers[name]() for name in self.include} | {"observation": observations}
+        parts = {name: makers[name]() for name in self.include} | {"observation": observations}
+        return {name: self._cast(values) for name, values in parts.items()}
+
+    def _cast(self, values: Int8s) -> NDArray[Any]:
+        if self._threads == 1 or values.size < _WORTH_THREADS or values.dtype == self.dtype:
+            return values.astype(self.dtype, copy=False)
+        out = np.empty(values.shape, self.dtype)
+        sources, targets = (np.array_split(array, self._threads) for array in (values, out))
+        run_parts(lambda part: np.copyto(targets[part], sources[part]), len(sources), self._threads)
+        return out
+
+
+def read_dtype(dtype: Any) -> np.dtype[Any]:
+    """One of `DTYPES`, from its name or as NumPy has it."""
+    name = dtype.__name__ if isinstance(dtype, type) else str(dtype)
+    return np.dtype(to_choice(name, "dtype", DTYPES))
 
 
 def read_include(include: object, offered: Sequence[str]) -> list[str]:

@@ -25,7 +25,7 @@ def test_an_illegal_action_ends_the_episode_as_a_loss(action):
     with pytest.warns(CasinoWarning, match="strict=True"):
         observation, reward, terminated, truncated, info = env.step(action)
     assert (reward, terminated, truncated) == (-1, True, False)
-    assert info["illegal_action"] is True and info["outcome"].tolist() == [-1, 1]
+    assert info["illegal_action"].item() is True and info["outcome"].tolist() == [-1, 1]
     assert observation in env.observation_space
 
 

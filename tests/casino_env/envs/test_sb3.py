@@ -1,9 +1,9 @@
 import copy
 import pickle
 import random
+import re
 import warnings
 import zipfile
-from contextlib import closing
 
 import gymnasium
 import numpy as np
@@ -11,10 +11,11 @@ import pytest
 import torch
 
 from casino_agents import load
-from casino_agents.arena.paired import margin_against
+from casino_agents.arena.match import play_match
 from casino_env import CasinoError, CasinoWarning, Game, Rules, Views, check_agent
 from casino_env.core.states import copy_rows
 from tests.helpers.games import masked_actions, position, views_of
+from tests.helpers.paths import RELEASE_2
 
 pytest.importorskip("sb3_contrib")
 from sb3_contrib import MaskablePPO
@@ -23,7 +24,7 @@ from sb3_contrib.common.maskable.evaluation import evaluate_policy
 from sb3_contrib.common.maskable.utils import get_action_masks
 from stable_baselines3 import PPO
 from stable_baselines3.common.callbacks import CheckpointCallback
-from stable_baselines3.common.vec_env import DummyVecEnv, SubprocVecEnv, VecMonitor, VecNormalize
+from stable_baselines3.common.vec_env import DummyVecEnv, VecMonitor, VecNormalize
 
 from casino_env.envs.sb3 import CasinoVecEnv
 
@@ -50,7 +51,7 @@ def trained(tmp_path_factory):
 
 def test_maskable_ppo_learns_on_the_batched_environment(trained):
     model, path = trained
-    margin = margin_against(load(f"sb3:{path}"), load("random"), Rules(), 200, 0)
+    margin = play_match(load(f"sb3:{path}"), load("random"), Rules(), 200, 0).margin
     assert margin.mean - margin.half_width > 1.5
     assert evaluate_policy(model, VecMonitor(CasinoVecEnv(16, strict=True)), 64)[0] > 0
 
@@ -136,7 +137,7 @@ def test_it_passes_the_checker_and_leaves_global_generators_alone(trained):
 
 def test_under_other_rules_it_plays_with_one_warning(trained):
     with pytest.warns(CasinoWarning, match="other rules than danish") as caught:
-        margin_against(load(f"sb3:{trained[1]}"), load("random"), Rules.load("danish"), 2, 0)
+        play_match(load(f"sb3:{trained[1]}"), load("random"), Rules.load("danish"), 2, 0)
     assert len(caught) == 1
 
 
@@ -188,47 +189,50 @@ def test_normalised_observations_reach_the_buffer_and_the_agent(include, tmp_pat
         assert np.array_equal(agent.decide(envs.unwrapped._envs.views()), actions)
         observations = envs.step(actions)[0]
 
-    load(f"sb3:{tmp_path / 'rl_model_64_steps.zip'}")  # finds the callback's file
-    with pytest.warns(CasinoWarning, match="normalize=FILE"):
-        load(f"sb3:{tmp_path / 'm'}")
-    (tmp_path / "stats").rename(tmp_path / "vec_normalize.pkl")
+    spec = f"sb3:{tmp_path / 'rl_model_64_steps.zip'}"
+    whole_spec = f"{spec}:normalize={tmp_path / 'rl_model_vecnormalize_64_steps.pkl'}"
+    with pytest.raises(CasinoError, match=f"name it: {re.escape(whole_spec)}$"):
+        load(spec)
     with pytest.warns(CasinoWarning, match="other rules than danish"):
-        load(f"sb3:{tmp_path / 'm'}", "danish")
+        load(whole_spec, "danish")
 
 
-@pytest.mark.filterwarnings("error::casino_env.CasinoWarning")
-def test_normalising_the_single_environment_gets_a_warning_whose_advice_works():
-    def normalised(wrap=lambda env: env, **settings):
-        singles = DummyVecEnv([lambda: wrap(gymnasium.make("casino_env:Casino-v0"))] * 4)
-        return new_model(VecNormalize(singles, **settings), **BRIEFLY).learn(32)
-
-    with pytest.warns(CasinoWarning, match="whole numbers.*DtypeObservation"):
-        normalised()
-    normalised(norm_obs=False)
-    model = normalised(lambda env: gymnasium.wrappers.DtypeObservation(env, np.float32))
-    assert np.any(model.rollout_buffer.observations % 1)
+class Trap:
+    def __reduce__(self):
+        return pytest.fail, ("A file that no spec names was unpickled.",)
 
 
-def test_a_worker_process_gives_that_warning_unless_its_advice_is_taken(capfd):
-    def make():
-        return gymnasium.make("casino_env:Casino-v0")
+def test_statistics_are_needed_where_they_apply_and_are_never_looked_for(tmp_path):
+    for name, norm_obs in (("m", True), ("raw", False)):
+        singles = DummyVecEnv([lambda: gymnasium.make("casino_env:Casino-v0")] * 4)
+        envs = VecNormalize(singles, norm_obs=norm_obs)
+        model = new_model(envs, **BRIEFLY).learn(32)
+        assert np.any(model.rollout_buffer.observations % 1) == norm_obs
+        model.save(tmp_path / name), envs.save(tmp_path / f"{name}-stats")
+    MaskablePPO.load(tmp_path / "m", envs).save(tmp_path / "again")
+    for name in ("m_vecnormalize", "vecnormalize", "vec_normalize"):
+        (tmp_path / f"{name}.pkl").write_bytes(pickle.dumps(Trap()))
+    load(f"sb3:{tmp_path / 'raw'}"), load(f"sb3:{tmp_path / 'again'}:normalize={tmp_path}/m-stats")
+    for spec, cause in {
+        "m": "trained under VecNormalize",
+        "again": "trained under VecNormalize",
+        f"m:normalize={tmp_path}/raw-stats": "trained on normalised observations",
+        f"raw:normalize={tmp_path}/m-stats": "trained on raw observations",
+    }.items():
+        with pytest.raises(CasinoError, match=cause):
+            load(f"sb3:{tmp_path}/{spec}")
 
-    makers = [make, lambda: gymnasium.wrappers.DtypeObservation(make(), np.float32)]
-    with closing(VecNormalize(SubprocVecEnv(makers))) as envs:
-        envs.reset()
-    assert capfd.readouterr().err.count("whole numbers") == 1
+
+@pytest.mark.parametrize("dtype", ["int8", "float32"])
+def test_sb3_loads_a_stored_model_on_the_environment_of_its_dtype(dtype):
+    model = MaskablePPO.load(RELEASE_2 / dtype, CasinoVecEnv(1, dtype=dtype), device="cpu")
+    assert model.observation_space == CasinoVecEnv(1, dtype=dtype).observation_space
 
 
-@pytest.mark.filterwarnings("error::casino_env.CasinoWarning")
-def test_statistics_saved_with_an_int8_space_get_a_warning_whose_advice_works(tmp_path):
-    singles = VecNormalize(DummyVecEnv([lambda: gymnasium.make("casino_env:Casino-v0")] * 4))
-    new_model(singles, **BRIEFLY).save(tmp_path / "m"), singles.save(tmp_path / "stats")
-    envs = VecNormalize.load(tmp_path / "stats", CasinoVecEnv(4))
-    with pytest.warns(CasinoWarning, match="whole numbers.*custom_objects"):
-        envs.reset()
-    envs.observation_space = space = envs.venv.observation_space
-    model = MaskablePPO.load(tmp_path / "m", envs, custom_objects={"observation_space": space})
-    assert np.any(model.learn(32).rollout_buffer.observations % 1)
+def test_it_trains_and_plays_on_a_small_deck_whatever_numpy_raises(tmp_path):
+    new_model(CasinoVecEnv(4, rules="mini8", strict=True), **BRIEFLY).learn(32).save(tmp_path / "m")
+    with np.errstate(all="raise"):
+        check_agent(f"sb3:{tmp_path / 'm'}:temperature=0.0001", "mini8")
 
 
 def test_bad_statistics_are_refused_by_cause(trained, tmp_path):
