@@ -48,7 +48,8 @@ def cards_are_conserved(g: State) -> bool:
     for value in range(MAX_VALUE + 1):
         shown, number = shown | g.builds[value], number + count(g.builds[value])
     deck = g.rules.deck_cards
-    return hidden == g.face_down and hidden | shown == deck and number == count(deck)
+    whole = hidden | shown == deck and number == count(deck) == g.rules.deck
+    return whole and hidden == g.face_down
 
 
 @inner

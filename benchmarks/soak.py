@@ -41,7 +41,7 @@ MAX_DECISIONS = CARDS + 4  # of one move: the opening, the suit, `raise`, the ca
 
 
 def random_rules(rng: random.Random) -> Rules:
-    """Any valid rules. Most have a small table, as real ones do."""
+    """Any valid rules. Most have a small table, as real ones do, and half have a small deck."""
     while True:
         options = {
             name: rng.random() < 0.5 if isinstance(usual, bool) else rng.choice([0, 1, 2, 3, 100])
@@ -51,7 +51,10 @@ def random_rules(rng: random.Random) -> Rules:
         options |= {"sums": True, "building": rng.random() < 0.9}
         if rng.random() < 0.05:
             options |= {"sums": False, "building": False, "ace": "low", "casinos": "low"}
-        players, deck = rng.randint(2, 4), rng.choice([40, 52])
+        players, suits, deck = rng.randint(2, 4), 4, rng.choice([40, 52])
+        if rng.random() < 0.5:
+            suits = rng.randint(1, 4)
+            deck = suits * rng.randint(-(-players // suits), RANKS)
         hand_size = rng.randint(1, deck // players)
         most = deck // (players * hand_size)
         hands = most if rng.random() < 0.9 else rng.randint(1, most)
@@ -59,6 +62,7 @@ def random_rules(rng: random.Random) -> Rules:
             "players": players,
             "partnerships": players == 4 and rng.random() < 0.6,
             "deck": deck,
+            "suits": suits,
             "hand_size": hand_size,
             "table_size": deck - hands * players * hand_size,
             "spades_needed": rng.choice([0, rng.randint(1, 13)]),

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from .agent import BatchAgent, PlainBot
-from .core.cards import NAMES, NUMBERS
+from .core.cards import NAMES, deck_of
 from .core.rules.episodes import CALLER
 from .core.states import check_seed
 from .envs.runner.batch import Batch, Rows
@@ -156,7 +156,7 @@ def _find_stall(agent: BatchAgent, rules: Rules, seed: int) -> str | None:
     """The table grows slowly, so that an agent that lists every move is caught before it hangs."""
     usual = None
     clock = time.perf_counter if isinstance(agent, ProgramAgent) else time.process_time
-    for size in range(6, 37, 2):
+    for size in range(6, len(_crowd(rules)[1]) + 1, 2):
         position = _crowded_position(rules, size)
         lineup = [_CHECKED] + [CALLER] * (rules.players - 1)  # so that it stops after one move
         batch = _WatchedBatch(rules, 1, agents=[agent], lineup=lineup)
@@ -167,20 +167,28 @@ def _find_stall(agent: BatchAgent, rules: Rules, seed: int) -> str | None:
         if seconds > max(_STALL_SECONDS, _STALL_FACTOR * usual):
             return (
                 f"The agent stalls on a crowded table: {seconds:.1f} s with {size} loose cards, "
-                "and there can be 36, with billions of moves. Do not list them all: take "
+                "and a full deck can have 36, with billions of moves. Do not list them all: take "
                 "itertools.islice(view.legal_moves(), 1000).\n"
                 f"{Game.from_text(position, rules)!r}"
             )
     return None
 
 
+def _crowd(rules: Rules) -> tuple[list[str], list[str]]:
+    """The highest number cards, with one at least for each seat; and the others, suit by suit."""
+    numbers = [card for card in deck_of(rules) if NAMES[card][0] not in "JQK"]
+    held = max(rules.suits, rules.players)
+    lower = sorted(numbers[:-held], key=lambda card: card % 4)
+    return [NAMES[card] for card in numbers[-held:]], [NAMES[card] for card in lower]
+
+
 def _crowded_position(rules: Rules, size: int) -> str:
-    """The end of a deal: everybody holds tens, and `size` lower cards lie loose."""
-    each = min(rules.hand_size, 4 // rules.players)
-    hands = [NAMES[36 + seat * each :][:each] for seat in range(rules.players)]
-    table = sorted(NAMES[:36], key=lambda card: NUMBERS[card] % 4)[:size]
+    """The end of a deal: everybody holds high cards, and `size` lower ones lie loose."""
+    high, lower = _crowd(rules)
+    each = min(rules.hand_size, len(high) // rules.players)
+    hands, table = [high[seat * each :][:each] for seat in range(rules.players)], lower[:size]
     used = {*table, *(card for hand in hands for card in hand)}
-    pile = ",".join(card for card in NAMES[: rules.deck] if card not in used) or "-"
+    pile = ",".join(NAMES[card] for card in deck_of(rules) if NAMES[card] not in used) or "-"
     return (
         f"hands={'/'.join(map(','.join, hands))} table={','.join(table)} builds=- "
         f"piles={'-/' * (rules.players - 1)}{pile} stock=- turn=0 dealer={rules.players - 1} "

@@ -11,6 +11,9 @@ _PRESET_NOTES = {
     "danish": "Kasino",
     "royal": "face cards have values, and an ace is 1 or 14",
     "mzansi": "South African khaCno",
+    "mini8": "classic made small enough to solve: ace to four, in two suits",
+    "mini10": "the same, with ace to five",
+    "mini12": "the same, with ace to six",
 }
 _OTHER_SPECS = {
     "PATH": "A model file or a run folder, the same as model:PATH.",
@@ -36,7 +39,7 @@ def rules(
     rows = [["option", *PRESETS]]
     rows += [[key, *(str(getattr(p, key)).lower() for p in presets)] for key in OPTIONS]
     for key, *values in rows:
-        print(f"{key:<21}" + "".join(f"{value:<10}" for value in values).rstrip())
+        print(f"{key:<21}" + "".join(f"{value:<9}" for value in values).rstrip())
     print("\nChange options as in mzansi:players=4, or in a file: casino rules mzansi > my.yaml")
 
 

@@ -52,6 +52,9 @@ def legal_record(games: Records, move: Move) -> Records:
     """The MOVE array, shape (1,), of a move in `games[0]`. Raises `IllegalMove`."""
     g = games[0]
     card, cards = NUMBERS[move.card], card_set(NUMBERS[name] for name in move.cards)
+    if outside := card_names((cards | 1 << card) & ~int(g["rules"]["deck_cards"])):
+        deck = f"the deck of {g['rules']['deck']} cards that these rules use"
+        raise IllegalMove(f"'{move}' is illegal: there is no {' or '.join(outside)} in {deck}.")
     standing = members(g["standing"])
     values: list[int] = [move.value or 0]
     if move.verb == "capture":

@@ -17,6 +17,9 @@ from ..support.text import quoted
 FIELDS = ("hands", "table", "builds", "piles", "stock", "turn", "dealer", "last", "sweeps", "score")
 MAX_LENGTH = 2000
 _MAX_SWEEPS, _MAX_SCORE = 52, 1_000_000
+_RANK_WORDS = "ace two three four five six seven eight nine ten jack queen king".split()  # noqa: SIM905
+_SUIT_WORDS = ("spades", "hearts", "diamonds", "clubs")
+_BETWEEN_NUMBERS = re.compile(r"(?<=[0-9]) *[-:\u2010-\u2015\u2212 ] *(?=[0-9])")  # as in 12-9
 
 Build = tuple[int, int, list[int]]  # value, owner, cards
 
@@ -174,13 +177,16 @@ def read_number(text: str, name: str, most: int) -> int:
 
 
 def read_sweeps(fields: dict[str, str], rules: Rules) -> list[int]:
-    parts = read_parts(fields, "sweeps", rules.players)
-    return [read_number(part, "sweeps", _MAX_SWEEPS) for part in parts]
+    return _read_numbers(fields["sweeps"], "sweeps", rules.players, _MAX_SWEEPS)
 
 
 def read_score(fields: dict[str, str], rules: Rules) -> list[int]:
-    parts = read_parts(fields, "score", rules.sides)
-    return [read_number(part, "score", _MAX_SCORE) for part in parts]
+    return _read_numbers(fields["score"], "score", rules.sides, _MAX_SCORE)
+
+
+def _read_numbers(text: str, name: str, count: int, most: int) -> list[int]:
+    parts = read_parts({name: _BETWEEN_NUMBERS.sub("/", text)}, name, count)
+    return [read_number(part, name, most) for part in parts]
 
 
 def read_build(text: str, last_seat: int, read_cards: Callable[[str], list[int]]) -> Build:
@@ -193,14 +199,29 @@ def read_build(text: str, last_seat: int, read_cards: Callable[[str], list[int]]
 
 def check_deck(places: list[list[int]], rules: Rules) -> None:
     seen, deck = Counter(card for place in places for card in place), deck_of(rules)
+    if outside := [card for card in seen if card not in deck]:
+        raise NotationError(
+            f"The position has cards outside a deck of {rules.deck}: "
+            f"{_listed(card_names(card_set(outside)))}. It holds {deck_in_words(rules)}. "
+            "Check the cards, and the rules."
+        )
     for wrong, problem in (
-        ([c for c in seen if c not in deck], f"has cards outside a deck of {rules.deck}"),
         ([c for c in seen if seen[c] > 1], "repeats"),
         ([c for c in deck if c not in seen], "is missing"),
     ):
         if wrong:
             names = _listed(card_names(card_set(wrong)))
             raise NotationError(f"The position {problem}: {names}. Name each card exactly once.")
+
+
+def deck_in_words(rules: Rules) -> str:
+    """Such as `ace to four of spades and diamonds`."""
+    deck = deck_of(rules)
+    highest = _RANK_WORDS[deck[-1] // 4]
+    ranks = "the ace" if highest == "ace" else f"ace to {highest}"
+    *others, last = (_SUIT_WORDS[card] for card in deck[: rules.suits])
+    suits = f"{', '.join(others)} and {last}" if others else last
+    return ranks if rules.suits == len(_SUIT_WORDS) else f"{ranks} of {suits}"
 
 
 def check_sizes(sizes: list[int], stock: int, turn: int, dealer: int, rules: Rules) -> None:

@@ -4,7 +4,7 @@ import re
 import unicodedata
 from typing import NamedTuple
 
-from ..core.cards import parse_card
+from ..core.cards import deck_of, parse_card
 from ..core.rules.layout import NOBODY
 from ..errors import NotationError
 from ..rules import Rules
@@ -168,7 +168,7 @@ def _pile(text: str) -> Cards:
 
 
 def _others(places: list[list[int]], rules: Rules) -> list[int]:
-    return sorted(set(range(rules.deck)).difference(*places))
+    return sorted(set(deck_of(rules)).difference(*places))
 
 
 def _viewer(hands: list[Cards], turn: int) -> int:

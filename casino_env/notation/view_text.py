@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..core.cards import card_set
+from ..core.cards import card_set, deck_of
 from ..core.rules.evidence import has_world
 from ..core.rules.hiding import make_views
 from ..core.rules.layout import LOG_SIZE, MOVE, NOBODY, STATE
@@ -112,7 +112,7 @@ def make_view(
     )
     games = lay_out(position, rules)
     for seat in set(range(rules.players)) - {typed.seat}:
-        games["hands"][0, seat] = card_set(range(rules.deck))  # `has_world` is their judge
+        games["hands"][0, seat] = card_set(deck_of(rules))  # `has_world` is their judge
     replay = Replay(games, rules, () if history is None else history)
     replay.fill_in(last=typed.last is None, sweeps=typed.sweeps is None)
     settle(games)

@@ -1,6 +1,21 @@
 """A short account of one set of rules, for somebody about to play them."""
 
+from ..core.cards import NAMES, deck_of
+from ..notation.position import deck_in_words
 from ..rules import Rules
+
+# Examples, under the highest card that each needs.
+_SUMS = {
+    "8S": ". An 8 takes an 8, a 5 and a 3, or all of them",
+    "4S": ". A 4 takes a 4, a 3 and an ace, or all of them",
+}
+_BUILDS = {
+    "8S": "A 3 on a 5 builds 8, and you must keep an 8 in your hand. "
+    "Anybody with an 8 can take it.",
+    "4S": "A 3 on an ace builds 4, and you must keep a 4 in your hand. "
+    "Anybody with a 4 can take it.",
+    "AS": "You must keep a card of the build's value, and anybody who has one can take it.",
+}
 
 
 def rules_page(rules: Rules) -> dict[str, list[str]]:
@@ -14,8 +29,12 @@ def rules_page(rules: Rules) -> dict[str, list[str]]:
     return {heading: list(filter(None, lines)) for heading, lines in page.items() if lines}
 
 
+def _has(r: Rules, card: str) -> bool:
+    return NAMES.index(card) in deck_of(r)
+
+
 def _deal(r: Rules) -> list[str]:
-    deck = "52 cards" if r.deck == 52 else "40 cards, ace to ten"
+    deck = f"{r.deck} cards" + f", {deck_in_words(r)}" * (r.deck < len(NAMES))
     again = r.deck - r.table_size > r.players * r.hand_size
     return [
         f"{r.players} players, with {deck}."
@@ -31,10 +50,16 @@ def _turn(r: Rules) -> list[str]:
     faces = f"A jack, queen or king has no value: it takes {taken[r.face_capture]} of its own rank."
     if r.face_values:
         faces = "A jack counts 11, a queen 12 and a king 13."
+    casinos = [
+        f"the {shown} captures as {f'{low} or ' * (r.casinos == 'either')}{high}"
+        for card, shown, low, high in (("2S", "2♠", 2, 15), ("TD", "10♦", 10, 16))
+        if _has(r, card)
+    ]
     return [
         f"Play one card: to capture{', to build' * r.building} or to trail.",
         "Capture: take table cards of your card's value"
-        + ", and groups that add up to it. An 8 takes an 8, a 5 and a 3, or all of them" * r.sums
+        + ", and groups that add up to it" * r.sums
+        + next((example for card, example in _SUMS.items() if r.sums and _has(r, card)), "")
         + ".",
         "Trail: leave your card on the table.",
         {
@@ -42,17 +67,13 @@ def _turn(r: Rules) -> list[str]:
             "card": "You may not trail a card that could capture.",
             "any": "You may not trail while any of your cards could capture.",
         }[r.must_capture],
-        faces * (r.deck == 52),
+        faces * _has(r, "JS"),
         {
             "low": "An ace counts 1.",
             "high": "An ace counts 1 on the table, and captures as 14.",
             "either": "An ace counts 1 on the table, and captures as 1 or 14.",
         }[r.ace],
-        {
-            "low": "",
-            "high": "From your hand, the 2♠ captures as 15 and the 10♦ as 16.",
-            "either": "From your hand, the 2♠ captures as 2 or 15, and the 10♦ as 10 or 16.",
-        }[r.casinos],
+        f"From your hand, {' and '.join(casinos)}." * bool(casinos and r.casinos != "low"),
     ]
 
 
@@ -60,8 +81,8 @@ def _builds(r: Rules) -> list[str]:
     duty = "may not trail" if r.build_duty == "no_trail" else "must take it or build on it"
     whose = "any" if r.raise_own else "an opponent's"
     return [
-        "Build: put your card on table cards, to take them later. A 3 on a 5 builds 8, and you "
-        "must keep an 8 in your hand. Anybody with an 8 can take it.",
+        "Build: put your card on table cards, to take them later. "
+        + next(example for card, example in _BUILDS.items() if _has(r, card)),
         f"Raise: one card from your hand raises {whose} single build to a value that you hold, "
         "and makes it yours.",
         "More groups of the same value make a multiple build, which cannot be raised. There is "
@@ -85,7 +106,9 @@ def _scoring(r: Rules) -> list[str]:
     spades = f"{r.spades_needed} or more spades" if r.spades_needed else "Most spades"
     tie = f", or {r.cards_tie_points} each on a tie" * bool(r.cards_tie_points)
     return [
-        "Each ace: 1. The 2♠, little casino: 1. The 10♦, big casino: 2.",
+        "Each ace: 1."
+        + " The 2♠, little casino: 1." * _has(r, "2S")
+        + " The 10♦, big casino: 2." * _has(r, "TD"),
         f"Most cards: {r.cards_points}{tie}." * bool(r.cards_points or tie),
         f"{spades}: {r.spades_points}." * bool(r.spades_points),
         f"Each sweep, a capture that clears the table: {r.sweep_points}." * bool(r.sweep_points),

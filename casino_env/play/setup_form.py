@@ -14,12 +14,24 @@ _PRESETS = {
     "danish": ("Danish", "Kasino: no builds, and high aces"),
     "royal": ("Royal", "Face cards count; an ace is 1 or 14"),
     "mzansi": ("Mzansi", "South African khaCno, with stealing"),
+    "mini8": ("Mini 8", "Ace to four in two suits: small enough to solve"),
+    "mini10": ("Mini 10", "Ace to five in two suits"),
+    "mini12": ("Mini 12", "Ace to six in two suits"),
+}
+_FOR_THREE = {  # the decks that do not go round three players in their own sizes
+    "mzansi": {"table_size": 1, "hand_size": 13},
+    "mini8": {"table_size": 2},
+    "mini10": {"table_size": 1, "hand_size": 3},
+    "mini12": {"hand_size": 2},
 }
 _OPTION = f"({'|'.join(OPTIONS)})"
 _REWORDED: dict[str, Callable[[re.Match[str]], str]] = {
     r"deck = (\d+) less table_size = (\d+) .* players = (\d+) with hand_size = (\d+)": lambda m: (
         f"A deck of {m[1]}, with {m[2]} dealt to the table, does not deal out evenly to {m[3]} "
         f"players in hands of {m[4]}"
+    ),
+    r"times suits = (\d), (.*) Change deck or suits\.": lambda m: (
+        f"times the number of suits, {m[1]}, {m[2]}"
     ),
     rf"Change {_OPTION}": lambda m: f"Change {_field(m[1])}",
     rf"use a {_OPTION} of (.*?)(?:, (\d+))?\.$": lambda m: (
@@ -45,7 +57,7 @@ def setup_form(rules: Rules) -> dict[str, Any]:
                 "name": name,
                 "title": _PRESETS[name][0],
                 "about": _PRESETS[name][1],
-                "rules": {players: _preset(name, players) for players in (2, 3, 4)},
+                "rules": {players: preset_for(name, players).to_dict() for players in (2, 3, 4)},
             }
             for name in PRESETS
         ],
@@ -73,8 +85,7 @@ def _field(name: str) -> str:
     return f"“{DECLARED[name].meaning}”"
 
 
-def _preset(name: str, players: int) -> dict[str, Any]:
-    try:
-        return Rules.preset(name, players=players).to_dict()
-    except CasinoError:  # 40 cards do not go round three players, so one starts on the table
-        return Rules.preset(name, players=players, table_size=1, hand_size=13).to_dict()
+def preset_for(name: str, players: int) -> Rules:
+    """A preset, with sizes that deal out to so many players."""
+    sizes = _FOR_THREE.get(name, {}) if players == 3 else {}
+    return Rules.preset(name, players=players, **sizes)

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 from casino_env import Game, Rules, Views
-from casino_env.core.cards import NAMES, card_set, members
+from casino_env.core.cards import NAMES, card_set, deck_of, members
 from casino_env.core.options import DECLARED
 from casino_env.core.rules.hiding import decide_views
 from casino_env.core.rules.layout import COMPLETE
@@ -43,7 +43,7 @@ def position(hands, table="-", *, rules="classic", builds="-", piles=None, stock
     rules = Rules.load(rules)
     piles = (piles or "/".join("-" * rules.players)).split("/")
     named = " ".join([hands, table, builds, *piles, stock])
-    rest = [card for card in NAMES[: rules.deck] if card not in named]
+    rest = [NAMES[card] for card in deck_of(rules) if NAMES[card] not in named]
     piles[-1] = reference.write_cards(reference.read_cards(piles[-1]) + rest)
     fields = {
         "turn": 0,

@@ -10,7 +10,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 from ...actions import action_name
-from ...core.cards import NAMES
+from ...core.cards import NAMES, deck_of
 from ...core.rules.layout import ACTIONS
 from ...core.rules.scoring import most_points
 from ...core.states import new_games
@@ -55,7 +55,7 @@ def _game_info(rules: Rules) -> Any:
     most = most_points(games[0], rules.deck // 2)  # a sweep takes two cards, with the played one
     return pyspiel.GameInfo(
         num_distinct_actions=ACTIONS,
-        max_chance_outcomes=rules.deck,
+        max_chance_outcomes=max(deck_of(rules)[-1] + 1, rules.players),  # a card, or a dealer
         num_players=rules.players,
         min_utility=-most,
         max_utility=most,

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ...actions import ACTION_NAMES, illegal_action_message, move_to_actions
-from ...core.cards import NAMES, card_names, card_set, members
+from ...core.cards import NAMES, card_names, card_set, deck_of, members
 from ...core.rules import episodes as kernels
 from ...core.rules.episodes import CALLER, EPISODE
 from ...core.rules.one_game import write_margins
@@ -56,7 +56,7 @@ class Deal(OwnsArrays):
     @classmethod
     def undealt(cls, rules: Rules) -> "Deal":
         deal = cls(rules, *new_games(rules, 1))
-        deal.games["face_down"], deal.games["stock_size"] = (1 << rules.deck) - 1, rules.deck
+        deal.games["face_down"], deal.games["stock_size"] = card_set(deck_of(rules)), rules.deck
         return deal
 
     @classmethod
