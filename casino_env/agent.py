@@ -159,17 +159,25 @@ class BatchedBot(_UsersBot, DecidingAgent):
     """Runs an object with `decide(views)`."""
 
     def decide(self, views: Views) -> Any:
-        return self.bot.decide(views)
+        return _where_open(views, self.bot.decide)
 
 
 class ModelBot(_UsersBot, DecidingAgent):
     """Plays the likeliest action of an object with `evaluate(views)`."""
 
     def decide(self, views: Views) -> Any:
-        actions, deciding = np.zeros(len(views), np.int64), views._states["legal_count"] > 0
-        if deciding.any():
-            actions[deciding] = ask(self.bot, views[deciding])[0].argmax(1)
-        return actions
+        return _where_open(views, lambda some: ask(self.bot, some)[0].argmax(1))
+
+
+def _where_open(views: Views, decide: Callable[[Views], Any]) -> Any:
+    """A bot is shown only the views with a legal action. Those of ended games get the action 0."""
+    deciding = views._states["legal_count"] > 0
+    if deciding.all():
+        return decide(views)
+    actions = np.zeros(len(views), np.int64)
+    if count := int(deciding.sum()):
+        actions[deciding] = action_array(decide(views[deciding]), count)
+    return actions
 
 
 def as_agent(bot: object, make: Callable[[], Any] | None = None) -> BatchAgent:

@@ -3,23 +3,27 @@
 casino train quick --set network.custom=examples/custom_network.py:MLP
 """
 
+import torch
 from torch import Tensor, nn
+
+from casino_env import OBSERVATION_SCALES
 
 
 class MLP(nn.Module):
     """The textbook policy: one logit for every action, from the observation alone."""
 
-    def __init__(self, observation_size: int, preview_size: int, actions: int, width: int = 256):
+    inputs = ("observation",)
+
+    def __init__(self, width: int = 256):
         super().__init__()
-        self.trunk = nn.Sequential(nn.Linear(observation_size, width), nn.ReLU())
-        self.logits = nn.Linear(width, actions)
+        self.register_buffer("scales", torch.tensor(OBSERVATION_SCALES))
+        self.trunk = nn.Sequential(nn.Linear(len(OBSERVATION_SCALES), width), nn.ReLU())
+        self.logits = nn.Linear(width, 305)
         self.values = nn.Linear(width, 4)
 
-    def forward(
-        self, observations: Tensor, previews: Tensor, games: Tensor, actions: Tensor
-    ) -> tuple[Tensor, Tensor]:
-        # Row i of `previews`, `games` and `actions` is one legal action of one game.
-        hidden = self.trunk(observations)
+    def forward(self, observation: Tensor, games: Tensor, actions: Tensor) -> tuple[Tensor, Tensor]:
+        # Entry i of `games` and `actions` is one legal action of one game.
+        hidden = self.trunk(observation * self.scales)
         return self.logits(hidden)[games, actions], self.values(hidden)
 
 

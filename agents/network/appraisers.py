@@ -57,7 +57,7 @@ class Appraiser:
 
 
 class CompiledAppraiser(Appraiser):
-    """The afterstate network, with a copy of its `weights`, named as in its `state_dict`."""
+    """The afterstate network, with a copy of its float32 `weights`, named as in its `state_dict`."""
 
     compiled = reads_afterstates = True
 
@@ -73,7 +73,7 @@ class CompiledAppraiser(Appraiser):
             for name in _later_layers(widths)
         )
         layers = [np.vstack([first.T, weights["basic.bias"]]), *hidden, VALUE_UNIT * head]
-        self._layers, self._won = pack_layers(layers), weights["won"].astype(np.float32)
+        self._layers, self._won = pack_layers(layers), weights["won"].copy()
 
     def appraise(self, states: Records, logs: Records | None = None) -> Appraisal:
         rows = afterstates_of(states)

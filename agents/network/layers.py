@@ -66,12 +66,12 @@ def _block_at(target: Any, builder: Any, kind: Any, array: Any, at: Any) -> Any:
 
 @intrinsic
 def positive_places(context: Any, numbers: Any, at: Any) -> Any:
-    """The set of the places in `numbers[at : at + BLOCK]`, float32, that hold more than 0."""
+    """The set of the places in `numbers[at : at + BLOCK]`, float32, with more than 0, or NaN."""
 
     def generate(target: Any, builder: Any, sig: Any, args: Any) -> Any:
         block = _block_at(target, builder, numbers, args[0], args[1])
         return builder.bitcast(
-            builder.fcmp_ordered(">", block, block.type(None)), ir.IntType(BLOCK)
+            builder.fcmp_unordered(">", block, block.type(None)), ir.IntType(BLOCK)
         )
 
     return types.int64(numbers, types.int64), generate

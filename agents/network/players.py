@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import safetensors.numpy
 
 from casino_env import CasinoError, CasinoWarning, Game, Move, Rules, View, Views
 from casino_env.agent import BatchAgent, DecidingAgent
@@ -17,7 +16,7 @@ from casino_env.models import Floats
 from casino_env.support.text import quoted, quoted_path, to_bool, to_float
 from casino_env.view import Previews
 
-from ..storage.models import NETWORK, ModelFile, read_model
+from ..storage.models import ModelFile, read_model
 from ..support.sampling import sample, tempered
 from .appraisers import Appraisal, Appraiser, CompiledAppraiser, UsersAppraiser
 from .evaluator import Evaluator
@@ -39,11 +38,6 @@ class NetworkAgent(DecidingAgent):
 
     def _network_for(self, rules: Rules) -> Appraiser:
         raise NotImplementedError
-
-    def policy_for(self, rules: Rules) -> Any:  # TEMPORARY
-        from .model_file import load_model
-
-        return self.path and load_model(self.path, code=self.code).policy
 
     def appraiser_for(self, rules: Rules) -> Appraiser:
         """What stands behind `evaluate`: the network, unless a subclass answers in its own way."""
@@ -212,15 +206,6 @@ class AppraiserAgent(NetworkAgent):
         return self.appraiser
 
 
-class PolicyAgent(NetworkAgent):  # TEMPORARY
-    def __init__(self, policy: Any, temperature: float = 0.0) -> None:
-        super().__init__(temperature)
-        self.policy = policy
-
-    def _network_for(self, rules: Rules) -> Appraiser:
-        return self.policy
-
-
 def load_appraiser(model: ModelFile, trust: bool = False, code: str | None = None) -> Appraiser:
     """A custom network's code runs only with `trust`, or if `code` names it."""
     if (settings := model.allowed(trust, code)).kind != "afterstates":
@@ -228,9 +213,8 @@ def load_appraiser(model: ModelFile, trust: bool = False, code: str | None = Non
         from .pytorch.saving import load_network
 
         return appraiser_of(load_network(model, trust, code))
-    weights = model.tensors(NETWORK, safetensors.numpy.load)
     try:
-        return CompiledAppraiser(settings.widths, weights)
+        return CompiledAppraiser(settings.widths, model.arrays())
     except CasinoError as error:
         raise model.refusal(error) from None
 

@@ -13,6 +13,7 @@ from importlib import metadata as packages
 from pathlib import Path, PureWindowsPath
 from typing import Any
 
+import numpy as np
 import safetensors
 
 from casino_env import CasinoError, Rules
@@ -34,7 +35,10 @@ _INPUT_VERSIONS = {
     "afterstates": ("afterstates_version", AFTERSTATES_VERSION),
     "history": ("histories_version", HISTORIES_VERSION),
 }
-_DAMAGED = "The file is truncated or damaged, or is not a safetensors file. Copy it again."
+_DAMAGED = (
+    "It is truncated or damaged, or it is not a safetensors file. Copy it again, or name a run's "
+    f"{MODEL_NAME}."
+)
 _READS = 5
 
 
@@ -53,13 +57,13 @@ class ModelFile:
         """What loading it would import, as `file.py:Class` or `module:Class`."""
         return (self.settings.custom,) if self.settings.custom else ()
 
-    def tensors(self, prefix: str, load: Callable[[bytes], dict[str, Any]]) -> dict[str, Any]:
-        """The `NETWORK`'s or the `EXTRA` ones, by the `load` of safetensors.numpy or .torch."""
-        try:
-            tensors = load(self.data)
-        except KeyError:  # a dtype that the library lacks
-            raise self.refusal(_DAMAGED) from None
-        return {k.removeprefix(prefix): t for k, t in tensors.items() if k.startswith(prefix)}
+    def arrays(self) -> dict[str, np.ndarray]:
+        """The network's float32 weights. Other tensors may be of types that NumPy lacks."""
+        return {
+            name.removeprefix(NETWORK): np.frombuffer(found["data"], "<f4").reshape(found["shape"])
+            for name, found in safetensors.deserialize(self.data)
+            if name.startswith(NETWORK) and found["dtype"] == "F32"
+        }
 
     def allowed(self, trust: bool, code: str | None) -> NetworkSettings:
         """The network to make. A custom one needs `trust`, or the caller's name for its `code`."""

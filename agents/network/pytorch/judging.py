@@ -83,8 +83,12 @@ def outputs(network: nn.Module, decisions: Decisions, games: Tensor) -> tuple[Te
     """The logits and values of its `forward`, checked."""
     # Copies, since a network may blank some features in place.
     inputs = (_input(name, decisions).clone() for name in inputs_of(network))
-    answer, by_seat = network(*inputs, games, decisions.actions), (len(decisions.sizes), SEATS)
+    try:
+        answer = network(*inputs, games, decisions.actions)
+    except Exception as error:
+        raise CasinoError(f"{type(network).__name__}.forward failed: {summary(error)}") from error
     parts = answer if isinstance(answer, tuple | list) else [answer]
+    by_seat = len(decisions.sizes), SEATS
     shapes = [tuple(p.shape) if isinstance(p, Tensor) else type(p).__name__ for p in parts]
     if shapes not in ([games.shape, games.shape], [games.shape, by_seat]):
         raise CasinoError(
@@ -125,6 +129,7 @@ def seat_values(raw: Tensor, observations: Tensor) -> Tensor:
 def decisions_for(
     network: nn.Module, states: Records, logs: Records | None
 ) -> tuple[Decisions, Previews]:
+    """On the network's device, with nothing for a critic."""
     observations, rows = encode(network, states, logs)
     return Decisions.of(observations, observations[:, :0], states, rows, device_of(network)), rows
 
@@ -139,12 +144,7 @@ class TorchAppraiser(Appraiser):
     def appraise(self, states: Records, logs: Records | None = None) -> Appraisal:
         with torch_defaults(), torch.inference_mode(), one_torch_thread():
             decisions, rows = decisions_for(self.network, states, logs)
-            try:
-                log_probs, values, after, _ = judge(self.network, decisions)
-            except CasinoError:
-                raise
-            except Exception as error:
-                raise CasinoError(f"The network failed to play. {summary(error)}") from error
+            log_probs, values, after, _ = judge(self.network, decisions)
             padded, by_seat = log_probs.cpu().numpy(), values.cpu().numpy()
             own = None if after is None else after[:, 0].cpu().numpy()
         with np.errstate(under="ignore"):

@@ -1,11 +1,9 @@
 """Makes a network from its settings, and finds the settings of a network."""
 
 import json
-import sys
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from itertools import chain
-from pathlib import Path
 from typing import Any, TypeGuard
 
 import torch
@@ -15,8 +13,8 @@ from casino_env import CasinoError
 from casino_env.core.encoding.observations import OBSERVATION
 from casino_env.core.encoding.previews import PREVIEW
 from casino_env.core.rules.layout import ACTIONS
-from casino_env.support.importing import import_object, summary
-from casino_env.support.text import advice, exists, quoted, quoted_path
+from casino_env.support.importing import import_object, source_of, summary
+from casino_env.support.text import advice, quoted, quoted_path
 
 from ...storage.networks import NetworkSettings
 from ...support.settings import typed
@@ -24,19 +22,22 @@ from .kinds import AfterstateNetwork, PreviewNetwork, scale_inputs
 
 INPUTS = ("observation", "previews", "afterstates", "history")
 _SETTINGS = "_casino_settings"  # the attribute in which a network that we made keeps them
+_CPU = torch.device("cpu")
 
 
 @contextmanager
-def torch_defaults() -> Iterator[None]:
-    """float32 on the CPU, whatever the caller has chosen for its own tensors."""
+def torch_defaults(
+    dtype: torch.dtype = torch.float32, device: torch.device = _CPU
+) -> Iterator[None]:
+    """These, and no autocast, whatever the caller has chosen for its own tensors."""
     with ExitStack() as stack:
-        if (dtype := torch.get_default_dtype()) != torch.float32:
-            stack.callback(torch.set_default_dtype, dtype)
-            torch.set_default_dtype(torch.float32)
-        if torch.get_default_device().type != "cpu":  # the context slows every operation
-            stack.enter_context(torch.device("cpu"))
-        if torch.is_autocast_enabled("cpu"):
-            stack.enter_context(torch.autocast("cpu", enabled=False))
+        if (callers := torch.get_default_dtype()) != dtype:
+            stack.callback(torch.set_default_dtype, callers)
+            torch.set_default_dtype(dtype)
+        if torch.get_default_device() != device:  # the context slows every operation
+            stack.enter_context(device)
+        if torch.is_autocast_enabled(device.type):
+            stack.enter_context(torch.autocast(device.type, enabled=False))
         yield
 
 
@@ -109,7 +110,7 @@ def has_compiled_pass(network: nn.Module) -> TypeGuard[AfterstateNetwork]:
 
 def device_of(network: nn.Module) -> torch.device:
     tensors = chain(network.parameters(), network.buffers())
-    return next((tensor.device for tensor in tensors), torch.device("cpu"))
+    return next((tensor.device for tensor in tensors), _CPU)
 
 
 def settings_of(network: nn.Module, options: Mapping[str, Any] | None = None) -> NetworkSettings:
@@ -127,20 +128,17 @@ def settings_of(network: nn.Module, options: Mapping[str, Any] | None = None) ->
 def _code_of(network: nn.Module) -> str:
     """Its class as `network.custom` names one: by its module in a package, or else by its file."""
     kind = type(network)
-    module = sys.modules.get(kind.__module__)
     if not isinstance(network, nn.Module) or kind.__module__.partition(".")[0] == "torch":
         raise CasinoError(
             "A network to save is an AfterstateNetwork, or of your own subclass of "
             f"torch.nn.Module; not a {quoted(kind.__name__)}."
         )
-    file = getattr(module, "__file__", None) or ""
-    if not (file.endswith(".py") and exists(Path(file)) and kind.__qualname__ == kind.__name__):
+    if not (source := source_of(kind)):
         raise CasinoError(
             f"A model file names its network's code, and {quoted(kind.__name__)} cannot be "
             "imported. Move the class to the top level of a .py file."
         )
-    spec = getattr(module, "__spec__", None)
-    return f"{spec.name if spec and spec.parent else file}:{kind.__name__}"
+    return f"{source}:{kind.__name__}"
 
 
 def _storable(options: Mapping[str, Any] | None) -> dict[str, Any]:

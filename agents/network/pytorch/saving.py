@@ -15,7 +15,6 @@ from torch import Tensor, nn
 from casino_env import CasinoError, Rules, SelfPlayEnv
 from casino_env.core.states import Records
 from casino_env.rules import RulesLike
-from casino_env.support.importing import summary
 from casino_env.support.text import exists, quoted, quoted_path, to_path
 from casino_env.support.torch_threads import one_torch_thread
 
@@ -23,9 +22,16 @@ from ...storage.models import EXTRA, NETWORK, ModelFile, read_model, write_model
 from ...storage.networks import NetworkSettings
 from ..appraisers import NO_WEIGHTS, NotANumber
 from .judging import appraiser_of, decisions_for, outputs
-from .making import device_of, inputs_of, make_network, settings_of, torch_defaults
+from .making import (
+    device_of,
+    has_compiled_pass,
+    inputs_of,
+    make_network,
+    settings_of,
+    torch_defaults,
+)
 
-_GAMES, _STEPS, _STRIDE = 4, 160, 5  # the positions on which a copy is tried: some deals of a match
+_GAMES, _STEPS, _STRIDE = 8, 160, 5  # the positions on which a copy is tried: some deals of a match
 # How far a copy's outputs may differ, as a share of the largest: in fp32 on the CPU, or otherwise.
 _EXACT, _ROUGH = 1e-5, 3e-2
 _GIVE_OPTIONS = 'Give the arguments that it was made with, as in options={"width": 64}'
@@ -84,6 +90,8 @@ def write_network(
 ) -> None:
     """A model file or, with `extra` tensors, a checkpoint. The first of `rules` is the main one."""
     tensors = {NETWORK + name: tensor for name, tensor in network.state_dict().items()}
+    if has_compiled_pass(network):  # which is read by NumPy, and that has no bf16
+        tensors = {name: tensor.float() for name, tensor in tensors.items()}
     tensors |= {EXTRA + name: tensor for name, tensor in extra.items()}
     # Cloned, because safetensors refuses the shared weights that a custom network may have.
     copies = {name: t.detach().cpu().clone().contiguous() for name, t in tensors.items()}
@@ -95,8 +103,7 @@ def load_network(model: ModelFile, trust: bool = False, code: str | None = None)
     """On the CPU. A custom network's code runs only with `trust`, or if `code` names it."""
     settings = model.allowed(trust, code)
     fix = "Has the network's code changed?" if model.code else "Copy the file again."
-    with torch_defaults():
-        weights = model.tensors(NETWORK, safetensors.torch.load)
+    weights = _tensors(model, NETWORK)
     try:
         return _filled(
             settings, weights, f"Its weights do not fit the network that it names. {fix}"
@@ -105,12 +112,21 @@ def load_network(model: ModelFile, trust: bool = False, code: str | None = None)
         raise model.refusal(error) from None
 
 
-@torch_defaults()
 def load_extra(model: ModelFile) -> dict[str, Tensor]:
     """A checkpoint's tensors that are not the network's."""
-    return model.tensors(EXTRA, safetensors.torch.load)
+    return _tensors(model, EXTRA)
 
 
+@torch_defaults()
+def _tensors(model: ModelFile, prefix: str) -> dict[str, Tensor]:
+    try:
+        tensors = safetensors.torch.load(model.data)
+    except KeyError as error:
+        raise model.refusal(f"It has tensors of the type {error}, which torch lacks.") from None
+    return {name.removeprefix(prefix): t for name, t in tensors.items() if name.startswith(prefix)}
+
+
+@np.errstate(all="ignore")
 def checked_copy(network: nn.Module, settings: NetworkSettings, rules: Rules) -> nn.Module:
     """The network as loading would make it. One that would answer otherwise is refused."""
     name = type(network).__name__
@@ -119,12 +135,11 @@ def checked_copy(network: nn.Module, settings: NetworkSettings, rules: Rules) ->
     copy = _filled(settings, network.state_dict(), misfit, type(network))
     states, logs = _positions(rules)
     with _generators_kept():
-        appraiser_of(copy).appraise(states, logs)
-    with torch_defaults():
-        found = _outputs(copy, states, logs)
-    types = {getattr(network, "precision", None), *(p.dtype for p in network.parameters())}
-    rough = device_of(network).type != "cpu" or types & {torch.bfloat16, torch.float16}
-    for wanted, own in zip(_outputs(network, states, logs), found, strict=True):
+        for count in (1, len(states)):
+            appraiser_of(copy).appraise(states[:count], logs[:count])
+    types = [getattr(network, "precision", None), *(p.dtype for p in network.parameters())]
+    rough = device_of(network).type != "cpu" or torch.bfloat16 in types or torch.float16 in types
+    for wanted, own in zip(*(_outputs(n, states, logs) for n in (network, copy)), strict=True):
         most = (_ROUGH if rough else _EXACT) * np.abs(own[np.isfinite(own)]).max(initial=1e-3)
         if wanted.shape != own.shape or not np.allclose(wanted, own, 0, most):
             raise CasinoError(
@@ -163,18 +178,16 @@ def _positions(rules: Rules) -> tuple[Records, Records]:
     return np.concatenate([v._states for v in seen]), np.concatenate([v._logs for v in seen])
 
 
+@one_torch_thread()
 def _outputs(network: nn.Module, states: Records, logs: Records) -> list[np.ndarray]:
-    """In eval mode. The network is left in the modes that it had."""
-    modes = {module: module.training for module in network.modules()}
+    """In eval mode, and in the network's own type and place. It is left in its own modes."""
+    modes, device = {module: module.training for module in network.modules()}, device_of(network)
+    dtype = next((p.dtype for p in network.parameters() if p.is_floating_point()), torch.float32)
     try:
-        with torch.no_grad(), one_torch_thread(), _generators_kept(device_of(network)):
+        with torch_defaults(dtype, device), torch.no_grad(), _generators_kept(device):
             decisions = decisions_for(network, states, logs)[0]
             answer = outputs(network.eval(), decisions, decisions.games_and_slots()[0])
         return [part.detach().cpu().numpy() for part in answer]
-    except CasinoError:
-        raise
-    except Exception as error:
-        raise CasinoError(f"The network failed to play. {summary(error)}") from error
     finally:
         for module, training in modes.items():
             module.training = training

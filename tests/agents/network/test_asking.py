@@ -1,5 +1,6 @@
 """`evaluate`, `move_probabilities` and `move_values`, of our models and of a user's."""
 
+import itertools
 import random
 
 import gymnasium
@@ -12,7 +13,9 @@ from casino_agents.search.agent import SearchAgent
 from casino_agents.search.responder import Responder
 from casino_agents.shipped import Pretrained
 from casino_env import CasinoError, Game, IllegalMove, Rules, SelfPlayEnv, check_agent
+from casino_env.agent import as_agent
 from casino_env.core.rules.layout import CHOOSE_VERB
+from casino_env.rules import SMALL_PRESETS
 from tests.helpers.command_line import casino
 from tests.helpers.endgames import endgame, move_values
 from tests.helpers.games import masked_actions, position, random_options
@@ -93,11 +96,69 @@ def test_a_list_of_views_is_evaluated_and_a_finished_game_gets_zeros():
             model.evaluate(bad)
 
 
+class Batched:
+    def decide(self, views):
+        masks = views.observe()[1]
+        assert masks.any(1).all()
+        return masks.argmax(1)
+
+
 @pytest.mark.slow
-def test_a_model_plays_through_the_vector_environments_restarts():
-    model, envs = load("pretrained"), gymnasium.make_vec("casino_env:Casino-v0", 4, strict=True)
+@pytest.mark.parametrize("games", [1, 4])
+def test_agents_play_through_the_vector_environments_restarts(games):
+    models = load("pretrained"), load("pretrained:temperature=1"), load(Relay("pretrained"))
+    bots = as_agent(Relay("pretrained")), load(Batched()), load(MODELS[2])
+    ways = [agent.decide for agent in (*models, *bots)]
+    ways += [lambda views, model=model: model.evaluate(views)[0].argmax(1) for model in models]
+    envs, ended = gymnasium.make_vec("casino_env:Casino-v0", games, strict=True), 0
     envs.reset(seed=0)
-    assert sum(envs.step(model.evaluate(envs.views())[0].argmax(1))[2].sum() for _ in range(60)) > 3
+    for step in range(60):
+        actions = [way(envs.unwrapped.views()) for way in ways]
+        ended += envs.step(actions[step % len(ways)])[2].sum()
+    assert ended >= games
+
+
+@pytest.mark.parametrize("temperature", [0, 0.5])
+def test_action_chances_are_those_that_a_model_plays_by(temperature):
+    model, env = load(f"pretrained:temperature={temperature}"), SelfPlayEnv(16)
+    env.reset(seed=0)
+    policy = model.evaluate(env.views())[0].astype(float)
+    wanted = policy**2 if temperature else np.eye(305)[policy.argmax(1)]
+    games, actions, chances = model.action_chances(env.views())
+    assert chances == pytest.approx((wanted / wanted.sum(1)[:, None])[games, actions], abs=1e-6)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "spec",
+    [
+        "pretrained:temperature=0.02",
+        "pretrained:version=1,temperature=0.2",
+        Relay(),
+        "search:simulations=20",
+    ],
+)
+def test_models_work_when_numpy_raises_on_underflow(spec):
+    game, agent = Game("mzansi", 1), load(spec, seed=0)
+    with np.errstate(all="raise"):
+        while not game.deal_over:
+            if len(game.history) % 8 == 7:
+                assert agent.move_values(game)
+            game.play(agent.choose(game))
+        assert set(np.geterr().values()) == {"raise"}
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("rules", SMALL_PRESETS)
+def test_the_shipped_players_beat_random_on_small_decks(rules):
+    for spec, deals in (("pretrained", 40), ("champion:simulations=30", 10)):
+        agents, margin = (load(spec, rules, 0), load("random", seed=0)), 0
+        for seed, seat in itertools.product(range(deals), range(2)):
+            game = Game(rules, seed)
+            while not game.deal_over:
+                game.play(agents[game.turn != seat].choose(game))
+            margin += game.score[seat] - game.score[1 - seat]
+        assert margin > 0
 
 
 @pytest.mark.slow

@@ -1,6 +1,7 @@
 """Networks that name their inputs: trained from a config, or in a user's loop and then saved."""
 
 import json
+import shutil
 from pathlib import Path
 
 import numpy as np
@@ -9,11 +10,14 @@ import safetensors
 import torch
 
 from casino_agents import load, save_model
+from casino_agents.network.pytorch.kinds import AfterstateNetwork
+from casino_agents.storage.models import read_model
 from casino_env import OBSERVATION_SLICES, CasinoError, CasinoWarning, Game, SelfPlayEnv
 from casino_env.support.importing import import_object
 from tests.helpers.command_line import TINY, casino, sets, train_tiny
 from tests.helpers.games import masked_actions
-from tests.helpers.runs import DROPOUT_NETWORK, same_runs, weights
+from tests.helpers.paths import RELEASE_2
+from tests.helpers.runs import same_runs, weights
 
 pytestmark = pytest.mark.slow
 
@@ -62,6 +66,25 @@ class Lopsided(HistoryAlone):
         logits, values = super().forward(*inputs)
         return logits, values[:, :2]
 
+class Scaled(HistoryAlone):
+    def __init__(self, scale=1.0):
+        super().__init__()
+        self.scale, self.dropout = scale, nn.Dropout(0.5)
+        self.register_buffer("mask", nn.Transformer.generate_square_subsequent_mask(4))
+
+    def forward(self, history, games, actions):
+        out = self.dropout(self.layer((history / 2).mean(1)))
+        return out[games, actions] * self.scale, out[:, 305:]
+
+class Spoilt(HistoryAlone):
+    def __init__(self, logit="nan"):
+        super().__init__()
+        self.logit = float(logit)
+
+    def forward(self, *inputs):
+        logits, values = super().forward(*inputs)
+        return logits + self.logit, values
+
 class Unnamed(HistoryAlone):
     inputs = ()
 """
@@ -104,7 +127,7 @@ def test_a_saved_network_gets_the_environments_arrays_and_answers_as_in_its_loop
     games, actions, afterstates = env.afterstates()
     arrays = env.histories(), afterstates, env.views().observe()[0], env.previews().features
     inputs = list(map(torch.from_numpy, (*arrays, games, actions)))
-    for given, wanted in zip(model.policy.network.given, inputs, strict=True):
+    for given, wanted in zip(model.appraiser.network.given, inputs, strict=True):
         assert given.dtype == wanted.dtype and torch.equal(given, wanted)
     logits, worths = (part.detach().numpy() for part in own(*inputs))
     chances = np.exp(logits) / np.bincount(games, np.exp(logits))[games]
@@ -148,7 +171,7 @@ def test_search_gives_a_network_the_history_of_each_play_out():
     )
     game.play(load("greedy").choose(game))
     calls = []
-    agent.network.policy.network.register_forward_pre_hook(lambda _, given: calls.append(given))
+    agent.network.appraiser.network.register_forward_pre_hook(lambda _, given: calls.append(given))
     agent.move_values(game)
     histories, observations = (torch.cat([given[i] for given in calls]) for i in (0, 2))
     in_hands = observations[:, OBSERVATION_SLICES["hand_size"]].sum(1)
@@ -161,18 +184,11 @@ def test_every_command_takes_a_saved_network():
     spec = "own.safetensors:trust=true"
     assert casino("evaluate", spec, "greedy", "--deals", 4, "--workers", 1).status == 0
     train_tiny("on", f"start_from={spec}", f"opponents.{spec}=1")
-    assert weights("on").keys() == load(spec).policy.state_dict().keys()
+    assert weights("on").keys() == load(spec).appraiser.network.state_dict().keys()
     with pytest.raises(CasinoError, match="trust"):
         load("own.safetensors")
     with pytest.warns(CasinoWarning, match="trained on classic"):
         load(spec, "royal")
-
-
-def test_a_network_in_the_releases_form_is_saved_too_whatever_its_attributes():
-    Path("old.py").write_text(DROPOUT_NETWORK + "\n    inputs = 433\n")
-    save_model(import_object("old.py", "Net")(433, 56, 305), "old.safetensors")
-    game = Game(seed=0)
-    game.play(load("old.safetensors:trust=true").choose(game))
 
 
 def test_a_class_in_a_package_is_named_by_its_module(monkeypatch):
@@ -204,23 +220,106 @@ def test_what_would_not_load_is_not_saved():
 
     diverged = network("HistoryAlone")
     diverged.layer.bias.data[0] = torch.nan
-    Path("own.safetensors").write_text("earlier")
+    save_model(network("HistoryAlone"), "own.safetensors")
+    earlier = Path("own.safetensors").read_bytes()
     for bad, options, words in [
         (network("Everything", width=5), None, "options="),
         (network("Everything"), {"width": object()}, "numbers, text"),
         (network("Everything"), {"depth": 2}, "depth"),
         (network("Lopsided"), None, "must return"),
-        (diverged, None, "not numbers"),
+        (network("Scaled", scale=1.01), None, "other outputs.*options="),
+        (network("Spoilt"), None, "outputs are not numbers"),
+        (network("Spoilt", logit="-inf"), {"logit": "-inf"}, "outputs are not numbers"),
+        (network("Unnamed"), None, "names no `inputs`"),
+        (diverged, None, "weights are not numbers"),
         (Local(), None, "top level"),
         (torch.nn.Linear(1, 1), None, "your own subclass"),
-        ("own.safetensors", None, "and then a path"),
+        ("own.safetensors", None, "not a 'str'"),
     ]:
         with pytest.raises(CasinoError, match=words):
             save_model(bad, "own.safetensors", options=options)
-    assert Path("own.safetensors").read_text() == "earlier"
+    assert Path("own.safetensors").read_bytes() == earlier
     for path in ("own.safetensors/inside", Path.cwd(), ".", ""):
         with pytest.raises(CasinoError, match="Cannot write"):
             save_model(network("Everything"), path)
+
+
+def test_only_a_file_that_save_model_wrote_is_replaced():
+    shutil.copy(RELEASE_2 / "plain" / "model.safetensors", "of-a-run")
+    for name, words in (("nets.py", "not a model"), ("of-a-run", "training run")):
+        before = Path(name).read_bytes()
+        with pytest.raises(CasinoError, match=words):
+            save_model(AfterstateNetwork([4]), name)
+        assert Path(name).read_bytes() == before
+    Path("own").touch()
+    for width in (4, 5):
+        save_model(AfterstateNetwork([width]), "own")
+    assert read_model("own").settings.widths == (5,)
+
+
+@pytest.mark.parametrize("dtype", [torch.float32, torch.float64, torch.bfloat16])
+def test_saving_leaves_the_network_and_the_generators_as_they_were(dtype):
+    own = network("Scaled", scale=3).to(dtype)
+    own.layer.eval()
+    state = torch.get_rng_state()
+    save_model(own, "own.safetensors", options={"scale": 3})
+    assert load("own.safetensors:trust=true").appraiser.network.mask.isinf().any()
+    assert (own.training, own.dropout.training, own.layer.training) == (True, True, False)
+    assert own.layer.weight.dtype == dtype and torch.equal(torch.get_rng_state(), state)
+
+
+def test_a_network_is_saved_and_plays_whatever_torch_is_set_to():
+    own, views = network("Scaled"), played_on("classic")[0].views()
+
+    def answers():
+        save_model(own, "own.safetensors")
+        specs = "own.safetensors:trust=true", RELEASE_2 / "previews"
+        return np.hstack([part for spec in specs for part in load(spec).evaluate(views)])
+
+    usual = answers()
+    torch.set_default_dtype(torch.float64)
+    try:
+        with torch.device("meta"), torch.inference_mode(), torch.autocast("cpu"):
+            assert (answers() == usual).all()
+            assert torch.empty(1).is_meta and torch.is_autocast_enabled("cpu")
+            assert torch.get_default_dtype() == torch.float64
+    finally:
+        torch.set_default_dtype(torch.float32)
+
+
+def test_a_network_that_gives_nan_in_play_makes_no_move():
+    save_model(network("Spoilt", logit=0), "own.safetensors", options={"logit": 0})
+    Path("spoilt.py").write_text(NETWORKS.replace("float(logit)", "torch.nan"))
+    spec = "own.safetensors:network=spoilt.py:Spoilt"
+    for agent in (load(spec), load(f"search:model={spec}")):
+        with pytest.raises(CasinoError, match="not numbers"):
+            agent.choose(Game(seed=0))
+
+
+def test_the_default_network_from_a_users_loop_plays_compiled_and_needs_no_trust():
+    own, views = AfterstateNetwork([8, 4]), played_on("classic")[0].views()
+    games, actions, afterstates = map(torch.from_numpy, views.afterstates())
+    sum(part.square().mean() for part in own(afterstates, games, actions)).backward()
+    torch.optim.SGD(own.parameters(), 0.01).step()
+    save_model(own, "own.safetensors")
+    found = load("own.safetensors").appraiser.appraise(views._states)
+    logits, values = (part.detach().numpy() for part in own(afterstates, games, actions))
+    assert found.chances == pytest.approx(
+        np.exp(logits) / np.bincount(games, np.exp(logits))[games], abs=1e-5
+    )
+    assert found.action_values == pytest.approx(4 * values, abs=1e-5)
+    assert load("search:model=own.safetensors,simulations=8").network.appraiser.compiled
+
+
+@pytest.mark.parametrize(("values", "words"), [("win", "reward 'win'"), (None, "not trained")])
+def test_search_says_why_it_cannot_use_a_models_values(values, words):
+    save_model(AfterstateNetwork([4]), "own.safetensors", values=values)
+    game, model = Game(seed=0), load("own.safetensors")
+    with pytest.raises(CasinoError, match=words):
+        load("search:model=own.safetensors")
+    with pytest.raises(CasinoError, match=words):
+        model.move_values(game)
+    game.play(model.choose(game))
 
 
 def test_a_network_may_change_its_inputs_in_place():

@@ -13,10 +13,15 @@ import safetensors.torch
 import torch
 
 from casino_agents import load
+from casino_agents.network.pytorch.kinds import AfterstateNetwork
+from casino_agents.network.pytorch.saving import load_extra, write_network
+from casino_agents.shipped import model_for
 from casino_agents.storage import files as storage
-from casino_env import CasinoError, CasinoWarning, Game, SelfPlayEnv
+from casino_agents.storage.models import read_model
+from casino_agents.storage.networks import NetworkSettings, drop_other_kinds
+from casino_env import CasinoError, CasinoWarning, Game, Rules, SelfPlayEnv
 from tests.helpers.command_line import casino
-from tests.helpers.paths import DATA
+from tests.helpers.paths import DATA, RELEASE_2
 
 # A run as format version 1 stored it, and what its model answered then. Never make these again:
 # if a test fails, users' stored models have changed their play.
@@ -25,25 +30,24 @@ MODEL = RUN / "model.safetensors"
 RECORDED = [json.loads(line) for line in (RUN / "outputs.jsonl").read_text().splitlines()]
 
 
-def outputs(policy, case):
+def outputs(model, case):
     """The model's answer after some actions from a position, which give it a history too."""
     env = SelfPlayEnv(1, rules=case["rules"], strict=True)
-    observations, _ = env.reset(options={"position": case["position"]})
+    env.reset(options={"position": case["position"]})
     for action in case["actions"]:
-        observations = env.step([action])[0]
-    previews = env.previews()
-    with torch.no_grad():
-        log_probs, values = policy(observations, previews)
-    return previews.actions.tolist(), log_probs[0].tolist(), values[0].tolist()
+        env.step([action])
+    legal, (probabilities, values) = env.previews().actions, model.evaluate(env.views())
+    return legal.tolist(), np.log(probabilities[0, legal]), values[0]
 
 
+@pytest.mark.filterwarnings("ignore:The model")
 def test_the_committed_model_gives_its_recorded_outputs():
-    policy = load(MODEL).policy
+    model = load(MODEL)
     for case in RECORDED:
-        legal, log_probs, values = outputs(policy, case)
+        legal, log_probs, values = outputs(model, case)
         assert legal == case["legal"]
         np.testing.assert_allclose(log_probs, case["log_probs"], atol=1e-4)
-        np.testing.assert_allclose(values, case["values"], atol=1e-4)
+        np.testing.assert_allclose(values, case["values"][: len(values)], atol=1e-4)
 
 
 def test_the_committed_run_resumes(tmp_path):
@@ -75,12 +79,14 @@ def rewritten(tmp_path, tensors=None, **changes):
     ("changes", "expected"),
     [
         ({"format": "pt"}, "not a Casino model"),
-        ({"format_version": "3"}, "Upgrade casino-env"),
+        ({"format_version": "4"}, "Upgrade casino-env"),
         ({"afterstates_version": "2"}, "Upgrade casino-env"),
         ({"encoding_version": "2"}, "Upgrade casino-env"),
         ({"rules": "[" * 5000}, "metadata is damaged"),
         ({"rules": '"some/file.yaml"'}, "metadata is damaged"),
         ({"network": '{"hidden": [7]}'}, "do not fit"),
+        ({"network": '{"kind": "afterstates"}'}, "do not fit"),
+        ({"network": '{"kind": "lattice"}'}, "lattice"),
         ({"network": '{"hidden": [1000000000]}'}, "at most 4,096"),
         ({"tensors": {"network.logit.bias": torch.tensor([float("nan")])}}, "not numbers"),
     ],
@@ -104,6 +110,91 @@ def test_a_truncated_model_is_refused(tmp_path, keep):
     (tmp_path / "cut").write_bytes(MODEL.read_bytes()[:keep])
     with pytest.raises(CasinoError, match="truncated"):
         load(tmp_path / "cut")
+
+
+def test_one_changed_bit_of_a_weight_is_noticed(tmp_path):
+    data = bytearray(model_for(Rules()).read_bytes())
+    data[-999] ^= 1
+    (tmp_path / "flipped").write_bytes(data)
+    with pytest.raises(CasinoError, match="damaged"):
+        load(tmp_path / "flipped")
+
+
+@pytest.mark.parametrize(
+    ("run", "kind"),
+    [("plain", "afterstates"), ("previews", "previews"), ("custom-no-inputs", "custom")],
+)
+def test_an_older_file_gets_its_kind_and_says_what_code_it_needs(run, kind):
+    model = read_model(RELEASE_2 / run)
+    files = [code.rpartition(":")[0] for code in model.code]
+    assert model.settings.kind == kind
+    assert files == [str(RELEASE_2 / "networks.py")] * (kind == "custom")
+
+
+def test_a_built_in_network_takes_no_code():
+    with pytest.raises(CasinoError, match="takes no network="):
+        load(f"{RUN}:network=net.py:Net")
+
+
+def test_a_checkpoint_keeps_tensors_of_any_type_and_value(tmp_path):
+    extra = {"best": torch.tensor(-torch.inf), "rough": torch.ones(3, dtype=torch.bfloat16)}
+    write_network(tmp_path / "file", AfterstateNetwork([4]).bfloat16(), [Rules()], {}, extra)
+    torch.testing.assert_close(load_extra(read_model(tmp_path / "file")), extra)
+    assert load(tmp_path / "file").appraiser.compiled
+
+
+def test_a_save_in_the_middle_of_a_read_does_not_mix_two_models(tmp_path, monkeypatch):
+    path, newer, safe_open = tmp_path / "model", tmp_path / "newer", safetensors.safe_open
+    for file, width in ((path, 4), (newer, 5)):
+        write_network(file, AfterstateNetwork([width]), [Rules()], {})
+
+    def saving_first(*arguments):
+        if newer.exists():
+            newer.replace(path)
+        return safe_open(*arguments)
+
+    monkeypatch.setattr(safetensors, "safe_open", saving_first)
+    model = read_model(path)
+    assert model.settings.widths == (5,) and model.data == path.read_bytes()
+
+
+@pytest.mark.parametrize(
+    ("given", "kind"),
+    [
+        ({}, "afterstates"),
+        ({"custom": None, "options": {}, "widths": [8]}, "afterstates"),
+        ({"action_hidden": [8]}, "previews"),
+        ({"kind": "Previews"}, "previews"),
+        ({"options": {"a": 1}, "custom": "lab:Net"}, "custom"),
+    ],
+)
+def test_a_key_implies_its_kind(given, kind):
+    settings = NetworkSettings.parse(given)
+    assert settings.model_dump()["kind"] == kind
+    assert NetworkSettings.parse(settings.model_dump()) == settings
+
+
+@pytest.mark.parametrize(
+    ("given", "words"),
+    [
+        ({"widths": [8], "hidden": [8]}, "keys of one kind"),
+        ({"kind": "previews", "custom": "lab:Net"}, "keys of one kind"),
+        ({"kind": "custom"}, "needs its class"),
+        ({"options": {"a": 1}}, "needs its class"),
+    ],
+)
+def test_keys_that_make_no_network_are_refused(given, words):
+    with pytest.raises(CasinoError, match=words):
+        NetworkSettings.parse(given)
+
+
+def test_a_new_kind_replaces_the_keys_of_the_old():
+    network = {"kind": "afterstates", "widths": [8], "hidden": [4]}
+    drop_other_kinds(network, ["hidden"])
+    assert network == {"hidden": [4]}
+    network |= {"action_hidden": [2]}
+    drop_other_kinds(network, ["action_hidden"])
+    assert network == {"hidden": [4], "action_hidden": [2]}
 
 
 def test_other_files_and_folders_are_refused(tmp_path):

@@ -103,7 +103,7 @@ def test_a_player_who_leaves_the_big_casino_is_believed_to_have_no_ten():
     game = next(g for g in games if "TD" in g.table and player.choose(g).verb == "trail")
     trailer = game.turn
     game.play(player.choose(game))
-    view, evaluator = game.view(), Evaluator(player.policy_for(Rules()))
+    view, evaluator = game.view(), Evaluator(player.appraiser_for(Rules()))
     shares = []
     for infer in (False, True):
         worlds = Beliefs(
@@ -115,7 +115,7 @@ def test_a_player_who_leaves_the_big_casino_is_believed_to_have_no_ten():
 
 
 def test_inference_finds_the_true_hand_of_a_player_unlike_the_network():
-    evaluator, rng = Evaluator(load("pretrained").policy_for(Rules())), np.random.default_rng(0)
+    evaluator, rng = Evaluator(load("pretrained").appraiser_for(Rules())), np.random.default_rng(0)
     gains = []
     for seed in range(150):
         game = opened("classic", seed, 5 + 8 * (seed % 5), "mcts:simulations=300")
@@ -206,6 +206,6 @@ def test_the_shipped_models_are_small_and_cover_all_rules(recwarn):
         MODELS.glob("v2/*.safetensors")
     )
     game = Game("royal:stealing=true,players=3", seed=0)
-    policy = load("pretrained", game.rules).policy_for(game.rules)
-    assert Evaluator(policy)(game.view()._games).chances.sum() == pytest.approx(1)
+    appraiser = load("pretrained", game.rules).appraiser_for(game.rules)
+    assert Evaluator(appraiser)(game.view()._games).chances.sum() == pytest.approx(1)
     assert not recwarn
