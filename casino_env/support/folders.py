@@ -22,7 +22,7 @@ from types import CodeType, ModuleType
 from typing import Any
 
 OURS = frozenset({"casino_env", "casino_agents"})  # a checkout may be the bot's folder
-RESERVED = OURS | sys.stdlib_module_names  # to import one is never to import a user's file
+RESERVED = OURS | sys.stdlib_module_names | {"__main__"}  # importing these never means a helper
 SITE_FOLDERS = frozenset({"site-packages", "dist-packages"})
 _PRIVATE = re.compile(r"casino_bot_[0-9a-f]{12}(\.|$)")
 
@@ -214,7 +214,9 @@ def installed(top: str) -> ModuleSpec | None:
     """What a name means where no user's folder has been loaded. This imports nothing."""
     entries = {folder.entry for folder in folders.values()}
     path = [entry for entry in sys.path if entry not in entries]
-    finders = (finder for finder in sys.meta_path if finder is not _Finder)
+    finders = (
+        finder for finder in sys.meta_path if finder is not _Finder and hasattr(finder, "find_spec")
+    )
     found = (finder.find_spec(top, path if finder is PathFinder else None) for finder in finders)
     spec = next(filter(None, found), None)
     if spec and spec.origin is None:  # as in `Folder.find`

@@ -153,6 +153,12 @@ def test_a_helper_that_the_program_has_imported_is_shared(monkeypatch):
     assert move(load("bot.py:Bot")) == MOVES[-1]
 
 
+def test_the_main_module_is_the_running_program(monkeypatch):
+    write({"__main__.py": "raise SystemExit"})
+    monkeypatch.setattr(sys.modules["__main__"], "Bot", dict, raising=False)
+    assert import_object("__main__", "Bot") is dict
+
+
 def test_dataclasses_and_models_find_the_names_in_their_own_file():
     code = """from __future__ import annotations
 import dataclasses, pydantic

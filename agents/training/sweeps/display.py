@@ -23,13 +23,13 @@ class SweepDisplay:
         self._tasks: dict[RunFolder, TaskID] = {}
 
     @contextmanager
-    def showing(self, left: int, ray: str | None) -> Iterator[None]:
+    def showing(self, left: int, on_ray: bool) -> Iterator[None]:
         if not self._verbose:
             yield
             return
         runs = len(self._spent)
         count = f"{left} of {runs} runs" if left < runs else f"{runs} run{'s' * (runs > 1)}"
-        print(f"Training {printable(self._path)}: {count}{', on Ray' * bool(ray)}")
+        print(f"Training {printable(self._path)}: {count}{', on Ray' * on_ray}")
         print(f"Watch it with: {command('tensorboard', '--logdir', self._path)}", flush=True)
         with Bars(self._finished / runs) as self._bars:
             self._show_whole(self._bars)

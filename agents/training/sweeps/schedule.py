@@ -116,7 +116,7 @@ class _Schedule:
                 crew = RayCrew(worker.__name__, cluster, packer, self._warn, cpus)
                 runs, folder_on_node = self._locked(runs, held), packer.folder
             held.callback(crew.close)
-            held.enter_context(self._display.showing(len(planned), cluster and cluster.address))
+            held.enter_context(self._display.showing(len(planned), cluster is not None))
             for answer in (pool := Pool(crew, folder_on_node, runs, most)):
                 if answer:
                     self._handle(pool, answer)

@@ -116,7 +116,7 @@ def serve(link: Link) -> None:
             pipes.close()
             for end in ends:
                 os.set_inheritable(end, False)
-            host.serve(Link(*ends))
+            host.serve(Link(ends[0], ends[1]))
         if pid:
             os.setpgid(pid, number)  # before it is told to make a bot
         for end in ends:
