@@ -18,7 +18,7 @@ from casino_agents.arena.request import Request
 from casino_agents.arena.statistics.ratings import fit, rate
 from casino_agents.arena.statistics.sequential import UNDECIDED, SequentialTest
 from casino_agents.arena.tally import Tally
-from casino_agents.support.cores import usable_cores
+from casino_agents.storage.trust import Trust
 
 SEED = 2026
 AGENTS = ["mcts:simulations=20", "greedy", "random"]
@@ -26,10 +26,11 @@ AGENTS = ["mcts:simulations=20", "greedy", "random"]
 
 def population(agents: list[str], deals: int) -> tuple[Plan, np.ndarray]:
     """A plan, and its decks' rows, shape (pairings, decks, columns)."""
-    plan = Request.of(agents, deals=deals, seed=SEED).plan()
+    request = Request.of(agents, deals=deals, seed=SEED)
+    plan = request.entered(request.plan(), range(len(agents)), Trust(), going_on=False)
     pairings = range(len(plan.pairings))
     chunks = (Chunk(p, first, 250) for p in pairings for first in range(0, plan.decks, 250))
-    outcomes = sorted(play_chunks(plan, chunks, usable_cores()), key=lambda o: o.chunk)
+    outcomes = sorted(play_chunks(plan, chunks), key=lambda o: o.chunk)
     rows = np.concatenate([outcome.by_deck for outcome in outcomes])
     return plan, rows.reshape(len(pairings), -1, rows.shape[1])
 

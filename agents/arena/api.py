@@ -3,25 +3,30 @@
 import os
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import nullcontext
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypeAlias
 
 from casino_env import CasinoError
 from casino_env.rules import RulesLike
-from casino_env.support.text import exists, printable, quoted, quoted_path, to_int, to_path
+from casino_env.support.text import exists, printable, quoted, quoted_path, to_bool, to_int, to_path
 
+from ..storage.results import RESULTS, Results
+from ..storage.trust import Trust, trust_flag
 from ..support.callbacks import check_callback, says_stop
 from ..support.shell import command
-from ..workers.cluster.address import ClusterError
+from ..workers.cluster.address import Cluster, ClusterError
 from ..workers.pool import MAX_WORKERS
+from .journal import JournalError
 from .plan import Plan
 from .progress import TournamentProgress, progress_of
 from .reports.terminal import ProgressDisplay, plain_console, print_results
+from .reports.wording import reproduce
 from .request import AgentEntry, Request
-from .results import RESULTS, Results
 from .tournament import JOURNAL, REPORT, Tallies, Tournament
 
-AgentLike: TypeAlias = str | os.PathLike[str] | Mapping[str, Any]
+PathLike: TypeAlias = str | os.PathLike[str]
+AgentLike: TypeAlias = PathLike | Mapping[str, Any]
 
 
 class TournamentResults(dict[str, Any]):
@@ -58,7 +63,9 @@ def evaluate(
     time_limit: float | str | None = None,
     workers: int | str | None = None,
     ray: str | None = None,
+    send: PathLike | Iterable[PathLike] = (),
     resume: bool = False,
+    trust: bool = False,
     callback: Callable[[TournamentProgress], object] | None = None,
     verbose: bool = False,
 ) -> TournamentResults:
@@ -85,7 +92,11 @@ def evaluate(
         time_limit: Seconds for a move of a user's bot; 10 by default.
         workers: Processes to play in; one a core by default.
         ray: The address of a Ray cluster to play on.
+        send: With `ray`: files or folders for the nodes, beyond what the specs name and their code
+            imports.
         resume: Go on with the tournament in `out`.
+        trust: Run the code that earlier results, a journal or a model's file name. What this call
+            or a YAML file names needs no trust.
         callback: Called on this thread with a `TournamentProgress`, at the start and whenever
             games have been saved. If it returns False or raises, the tournament stops.
         verbose: Show the progress and the tables, as the command does.
@@ -94,8 +105,8 @@ def evaluate(
         The contents of `results.json`, with the `folder` that holds it.
 
     Raises:
-        CasinoError: A setting or an agent cannot be used, `out` holds another tournament, or the
-            cluster was lost.
+        CasinoError: A setting or an agent cannot be used, a stored file names code that is not
+            trusted, `out` holds other work, or the cluster was lost.
         OSError: A file cannot be read or written.
     """
     entered, added = _entries(agents), _entries(add)
@@ -107,10 +118,15 @@ def evaluate(
     check_callback(callback)
     folder = None if out is None else to_path(_as_text(out))
     processes = None if workers is None else to_int(workers, "workers", 1, MAX_WORKERS)
-    tournament = Tournament(_request(entered, added, folder, resume, flags), folder, resume)
+    cluster, resume = Cluster.of(ray, send, verbose), to_bool(resume, "resume")
+    named = (entry if isinstance(entry, str) else entry.get("agent") for entry in entered + added)
+    allowed = Trust.of(trust, [spec for spec in named if isinstance(spec, str)])
+    request = _request(entered, added, folder, resume, flags)
+    tournament = Tournament(request, folder, resume, allowed)
 
     def to_go_on() -> str:
-        words = ["--out", tournament.folder, *(["--ray", ray] if ray else [])]
+        words = ["--out", tournament.folder, *(cluster.flags if cluster else ())]
+        words += trust_flag(tournament.playing or ())
         return "To go on: " + command("casino", "evaluate", "--resume", *words)
 
     def watch(plan: Plan, tallies: Tallies) -> None:
@@ -122,7 +138,7 @@ def evaluate(
 
     try:
         with ProgressDisplay() if verbose else nullcontext() as display:
-            results: Results | None = tournament.run(processes, watch, ray)
+            results: Results | None = tournament.run(processes, watch, cluster)
     except _HaltedError:
         results = None
     except ClusterError as error:
@@ -130,8 +146,8 @@ def evaluate(
             f"{error}\nNo finished game is lost, and without --ray the rest are played here.\n"
             + to_go_on()
         ) from None
-    except KeyboardInterrupt as stop:
-        if tournament.resumable:
+    except (KeyboardInterrupt, OSError, JournalError) as stop:
+        if tournament.playing is not None:
             stop.add_note(to_go_on())
         raise
     assert tournament.folder
@@ -148,24 +164,25 @@ def _request(
     flags: dict[str, Any],
 ) -> Request | None:
     """None stands for the unfinished tournament in the folder."""
-    has_results = folder is not None and exists(folder / RESULTS)
-    if not agents and (add or (flags["anchor"] is not None and has_results)):
+    if not agents and (add or flags["anchor"] is not None):
+        flag, verb = ("--add", "add to") if add else ("--anchor", "anchor")
         if folder is None:
             raise CasinoError(
-                "--add needs results to add to. Give their folder as --out, or use the reference "
-                "ladder: casino evaluate ladder --add AGENT."
+                f"{flag} needs results to {verb}. Give their folder as --out, or use the reference "
+                f"ladder: casino evaluate ladder {flag} AGENT."
             )
-        if not has_results:
+        if not exists(folder / RESULTS):
             fix = "Check the path."
             if exists(folder / JOURNAL):
                 fix = "Finish its tournament first, with only --resume and --out."
-            raise CasinoError(f"{quoted_path(folder)} holds no {RESULTS} to add to. {fix}")
-        return Request.of([str(folder / RESULTS)], add, resume, **flags)
+            raise CasinoError(f"{quoted_path(folder)} holds no {RESULTS} to {verb}. {fix}")
+        return replace(Request.of([str(folder / RESULTS)], add, resume, **flags), builds_on=True)
     if agents or not resume:
-        return Request.of(agents, add or None, resume, **flags)
+        return Request.of(agents, add, resume, **flags)
     if any(value is not None for value in flags.values()):
         raise CasinoError(
-            "A tournament resumes with its own settings. Give only --out, --workers and --ray."
+            "A tournament resumes with its own settings. Give only --out, --trust, and where to "
+            "play: --workers, --ray and --send."
         )
     return None
 
@@ -195,4 +212,4 @@ def _show(results: Results, folder: Path) -> None:
     print(f"\nReport:    {printable(folder / REPORT)}")
     if results["tournament"]["records"]:
         print(f"Replay:    {command('casino', 'replay', folder)}")
-    print(f"Reproduce: {command('casino', 'evaluate', folder / RESULTS)}")
+    print(f"Reproduce: {reproduce(results, folder)}")

@@ -79,9 +79,10 @@ class ChunkPlayer:
             who = by_seat(seating, plan.rules)
             with self._table(chunk, number, bots, who) as referee:
                 by_deck[:, :SCORES] += play_seating(referee, seating, plan.seed, chunk.first)
-            self._add_luck(referee, seating, outcome)
+            if plan.judged:
+                self._add_luck(referee, seating, outcome)
             self._add_totals(referee, who, outcome)
-            if plan.rules.players == 2 and chunk.first < endgames.DECKS:
+            if plan.judged and plan.rules.players == 2 and chunk.first < endgames.DECKS:
                 self._add_endgames(referee, who, outcome)
             if plan.records:
                 names = tuple(plan.entrants[pair[i]].name for i in who)
@@ -151,7 +152,7 @@ class ChunkPlayer:
             if seat < self.plan.rules.sides:
                 totals[DEALS] += finished
                 totals[POINTS:] += referee.episodes["sheet"][:, seat].sum(0)
-        names = [self.plan.entrants[i].name for i in self.plan.pairings[outcome.chunk.pairing]]
+        names = self.plan.names(outcome.chunk.pairing)
         for row, forfeit in sorted(referee.forfeits.items()):
             bot = who[forfeit.seat]
             where = {"bot": names[bot], "opponent": names[1 - bot]}

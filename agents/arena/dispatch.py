@@ -22,7 +22,7 @@ from ..workers.hosting.processes import Link
 from ..workers.identity import identify
 from ..workers.pool import ATTEMPTS, Answer, Crew, Deaths, LocalCrew, Pool, serve_jobs
 from .chunks import ChunkPlayer, Outcome, compile_kernels
-from .entrants import Entrant, enter
+from .entrants import Entrant, enter, try_out
 from .plan import Chunk, Plan
 
 _SOMETHING_MISSING = re.compile(
@@ -139,7 +139,7 @@ def _enter_on_node(
     try:
         if identify(spec).sha256 != sha256:
             raise CasinoError(f"{quoted(spec)} has other code here than on your machine")
-        return enter(entrant.name, spec, plan.rules, plan.time_limit)
+        return try_out(enter(entrant.name, spec, plan.rules), plan.rules, plan.time_limit)
     except CasinoError as error:
         why = mirror.hide(str(error).replace(quoted(spec), quoted(entrant.spec)))
         raise CasinoError(f"{why.rstrip('.')}. {_PROVIDE}") from None

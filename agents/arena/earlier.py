@@ -3,27 +3,22 @@
 A pairing's games depend on its two entrants and on `_SHARED`, and not on who else is entered.
 """
 
-import itertools
-import json
-from collections.abc import Generator, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from casino_env import CasinoError, Rules
+from casino_env import CasinoError
 from casino_env.support.text import quoted_path
 
+from ..storage.results import DAMAGE, Results, read_results
 from .plan import Plan
-from .records import MAX_LINE
+from .record_file import holds_every_game
 from .reports.page import html_report
 from .reports.spreadsheet import csv_table
-from .request import with_versions
-from .results import RECORDS, Played, Results, read_results, settings_of
+from .results import RECORDS, Played, rated, rounded, settings_of
 
-_SHARED = ("rules", "deals", "matches", "seed", "sequential", "time_limit", "large_chunks")
-_DAMAGE = (LookupError, TypeError, ValueError, AttributeError, ArithmeticError, RecursionError)
-
-Pair = frozenset[str]
+_SHARED = ("rules", "deals", "matches", "seed", "sequential", "time_limit", "bot_decks")
 
 
 class CannotKeep(Exception):
@@ -34,57 +29,51 @@ class CannotKeep(Exception):
 class Kept:
     played: dict[int, Played] = field(default_factory=dict)  # by the new plan's numbers
     warnings: Sequence[str] = ()
-    records: Path | None = None
-
-    def lines(self) -> Generator[bytes, None, None]:
-        """The records of these pairings, in their order."""
-        yield from (line for _, line in self._records())
-
-    def has_every_record(self) -> bool:
-        wanted = [(_pair(one.figures), one.figures["games"]) for one in self.played.values()]
-        runs = itertools.groupby(pair for pair, _ in self._records())
-        try:
-            return wanted == [(pair, sum(1 for _ in run)) for pair, run in runs]
-        except (OSError, *_DAMAGE):
-            return False
-
-    def _records(self) -> Iterator[tuple[Pair, bytes]]:
-        """The file may hold others too: it is replaced a moment before the results are."""
-        assert self.records
-        pairs = {_pair(one.figures) for one in self.played.values()}
-        with self.records.open("rb") as file:
-            for line in iter(lambda: file.readline(MAX_LINE), b""):
-                if line.strip() and (pair := frozenset(json.loads(line)["players"])) in pairs:
-                    yield pair, line.strip() + b"\n"
+    why_not: str | None = None  # if there were results to keep
 
 
-def keep(path: Path, plan: Plan) -> Kept:
-    """The pairings of `plan` that the results in `path` hold. Raises `CannotKeep`."""
+def keep(path: Path | None, plan: Plan) -> Kept:
+    """The pairings of `plan` that the results in `path` hold, with their records if it has any."""
+    if path is None:
+        return Kept()
     try:
         results = read_whole(path)
     except (CasinoError, OSError):
-        raise CannotKeep(f"{quoted_path(path)} can no longer be read") from None
-    asked, before = settings_of(plan), settings_in(results)
-    if different := differences(asked, before, _SHARED):
-        raise CannotKeep(f"this tournament differs from theirs in its {different[0]}")
-    if "totals" not in results:
-        raise CannotKeep("the version that played them kept no scores by deck, which ratings need")
-    same = {
-        n: agent["name"] for n, agent in enumerate(asked["agents"]) if agent in before["agents"]
-    }
-    stored = {(one["bot"], one["opponent"]): n for n, one in enumerate(results["pairings"])}
+        return Kept(why_not=f"{quoted_path(path)} can no longer be read")
     try:
-        played = {
-            number: Played.stored(results, stored[names])
-            for number, (a, b) in enumerate(plan.pairings)
-            if (names := (same.get(a), same.get(b))) in stored
-        }
-        kept = Kept(played, [*map(str, results["warnings"])], path.with_name(RECORDS))
-    except _DAMAGE:
-        raise CannotKeep("their totals are damaged, or of a later version") from None
-    if plan.records and not kept.has_every_record():
-        raise CannotKeep(f"their {RECORDS} is missing or incomplete")
-    return kept
+        played = _played(results, plan)
+    except CannotKeep as why:
+        return Kept(why_not=str(why))
+    if plan.records and not holds_every_game(path.with_name(RECORDS), played.values()):
+        return Kept(why_not=f"their {RECORDS} is missing or incomplete")
+    return Kept(played, [*map(str, results["warnings"])])
+
+
+def anchored(results: Results, plan: Plan) -> Results:
+    """The results of `plan`, from those that differ only in their anchor."""
+    try:
+        played = _played(results, plan)
+        return rated(results, plan, [played[number] for number in range(len(plan.pairings))])
+    except CannotKeep as why:
+        if plan.anchor == results["tournament"]["anchor"]:
+            return results
+        message = (
+            f"The ratings are only shifted, and their intervals are wider for it, since {why}."
+        )
+    except DAMAGE:
+        raise CasinoError("These results lack some of their pairings. Play them again.") from None
+    zero = next(bot["elo"] for bot in results["bots"] if bot["name"] == plan.anchor)
+
+    def lead(elo: dict[str, Any]) -> dict[str, Any]:
+        """Its interval holds the lead however the two ratings go together."""
+        less = zero if elo is zero else zero | {"low": zero["high"], "high": zero["low"]}
+        return {k: None if None in (v, less[k]) else rounded(v - less[k]) for k, v in elo.items()}
+
+    return results | {
+        "tournament": results["tournament"] | {"anchor": plan.anchor},
+        "warnings": list(dict.fromkeys([*results["warnings"], message])),
+        "bots": [bot | {"elo": lead(bot["elo"])} for bot in results["bots"]],
+    }
 
 
 def read_whole(path: Path) -> Results:
@@ -92,16 +81,13 @@ def read_whole(path: Path) -> Results:
     results = read_results(path)
     try:
         html_report(results), csv_table(results)
-    except _DAMAGE:
+        names = sorted(agent["name"] for agent in results["tournament"]["agents"])
+        if names != sorted(bot["name"] for bot in results["bots"]):
+            raise ValueError("The bots are not the agents.")
+    except DAMAGE:
         message = f"{quoted_path(path)} is damaged. Play it again with another --out."
         raise CasinoError(message) from None
     return results
-
-
-def settings_in(results: Results) -> dict[str, Any]:
-    """As they would be stored today: what was declared since then has its default."""
-    settings: dict[str, Any] = {"anchor": None} | with_versions(results["tournament"])
-    return settings | {"rules": Rules.load(settings["rules"]).to_dict()}
 
 
 def differences(
@@ -110,5 +96,24 @@ def differences(
     return [key for key in keys or asked if asked.get(key) != stored.get(key)]
 
 
-def _pair(figures: dict[str, Any]) -> Pair:
-    return frozenset((figures["bot"], figures["opponent"]))
+def _played(results: Results, plan: Plan) -> dict[int, Played]:
+    """Raises `CannotKeep`."""
+    asked, before = settings_of(plan), results["tournament"]
+    if different := differences(asked, before, _SHARED):
+        raise CannotKeep(f"this tournament differs from theirs in its {different[0]}")
+    if "totals" not in results:
+        raise CannotKeep("the results hold no scores by deck, which ratings need")
+    same = {
+        agent["name"]
+        for agent in asked["agents"]
+        if agent in before["agents"] or agent | {"sha256": None} in before["agents"]
+    }
+    stored = {(one["bot"], one["opponent"]): n for n, one in enumerate(results["pairings"])}
+    try:
+        return {
+            number: Played.stored(results, stored[names])
+            for number in range(len(plan.pairings))
+            if (names := plan.names(number)) in stored and same.issuperset(names)
+        }
+    except DAMAGE:
+        raise CannotKeep("their totals are damaged, or of a later version") from None

@@ -1,20 +1,19 @@
-"""Checks each bot before a tournament starts, and pins the file that it is made from."""
+"""Pins the files that each bot is made from, and checks that it can play."""
 
-from dataclasses import dataclass, field
-from pathlib import Path
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from casino_env import CasinoError, Game, Rules, Views
 from casino_env.specs import EXEC, load, parse_spec
-from casino_env.support.text import quoted_path, to_path
+from casino_env.support.text import quoted, quoted_path
 
-from ..storage.files import sha256_of
+from ..storage.trust import runs_code
 from ..workers.hosting.host import users_part
 from ..workers.hosting.hosted import Hosted, HostedBot, survey
 from ..workers.hosting.libraries import Libraries
 from ..workers.hosting.programs import HostedProgram
-from ..workers.identity import identify
+from ..workers.identity import Identity, identify
 
 USER = "user"
 INSTANT = ("random", "greedy")
@@ -23,11 +22,14 @@ NETWORKS = ("model", "pretrained", "sb3")
 
 @dataclass(frozen=True)
 class Entrant:
+    """What is compared is what is stored. One that is to play gets the rest from `enter`."""
+
     name: str
     spec: str
-    kind: str  # the registered name of an agent of ours, USER for a bot in Python, or EXEC
-    file: str | None = None  # its model, or its source
+    # The registered name of an agent of ours, USER for a bot in Python, or EXEC.
+    kind: str = field(default="", compare=False)
     sha256: str | None = None
+    identity: Identity = field(default_factory=Identity, compare=False)
     libraries: Libraries = field(default_factory=Libraries, compare=False)  # for quick starts only
 
     @property
@@ -41,27 +43,36 @@ class Entrant:
         return HostedBot(self.spec, rules, time_limit, self.libraries)
 
     def check_unchanged(self) -> None:
-        if self.file is not None and sha256_of(Path(self.file)) != self.sha256:
+        if file := self.identity.changed():
             raise CasinoError(
-                f"{quoted_path(self.file)} changed during the tournament. Put it back and resume, "
-                "or start again with a copy that nothing writes to."
+                f"{quoted_path(file)} changed during the tournament. Put it back and resume, or "
+                "start again with a copy that nothing writes to."
             )
 
 
-def enter(name: str, spec: str, rules: Rules, time_limit: float) -> Entrant:
+def enter(name: str, spec: str, rules: Rules, *recorded: str | None) -> Entrant:
+    """Find a bot's kind and hash, which must be any that was `recorded`. No user's code runs."""
+    parsed, identity = parse_spec(spec), identify(spec)
+    kind = EXEC if parsed.is_program else USER if users_part(spec) else parsed.name
+    if not identity.files and kind != USER and not runs_code(spec):
+        weights = getattr(load(spec, rules), "path", None)  # which depend on the rules
+        identity = Identity.of(weights) if weights else identity
+    if not all(map(identity.matches, filter(None, recorded))):
+        raise CasinoError(
+            f"{quoted(spec)} is not the file whose sha256 is recorded here: it, or code that it "
+            "runs, has changed or is missing. Put that back, or name the agents anew to rate this "
+            "one."
+        )
+    return Entrant(name, spec, kind, identity.sha256, identity)
+
+
+def try_out(entrant: Entrant, rules: Rules, time_limit: float) -> Entrant:
     """Load a bot once. This also compiles its kernels, so that the workers find them cached."""
-    parsed, libraries = parse_spec(spec), Libraries()
-    file: str | Path | None
-    if parsed.is_program:
-        load(spec).close()
-        kind, file = EXEC, identify(spec).file
-    elif users_part(spec):
-        kind, file, libraries = USER, identify(spec).file, survey(spec, rules, time_limit)
+    if entrant.kind == USER:
+        return replace(entrant, libraries=survey(entrant.spec, rules, time_limit))
+    if entrant.kind == EXEC:
+        load(entrant.spec).close()
     else:
-        kind, agent = parsed.name, load(spec, rules)
-        game = Game(rules, seed=0)
+        game, agent = Game(rules, seed=0), load(entrant.spec, rules)
         agent.fresh().act(Views.of(rules, game._games, game._logs, np.zeros(1, np.int64)))
-        file = getattr(agent, "path", None) or parsed.options.get("path")
-    if file is None or not (path := to_path(file).absolute()).is_file():
-        return Entrant(name, spec, kind, libraries=libraries)
-    return Entrant(name, spec, kind, str(path), sha256_of(path), libraries)
+    return entrant

@@ -1,34 +1,31 @@
-"""The plan and every finished chunk of a running tournament, in SQLite, so that it can resume."""
+"""A plan and each of its finished chunks, in SQLite, so that it can resume."""
 
 import dataclasses
 import json
-import os
 import sqlite3
+import warnings
 import zlib
+from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from casino_env import CasinoError, Rules
-from casino_env.rules import check_version
+from casino_env import CasinoError, CasinoWarning, Rules
+from casino_env.core.rules.scoring import CATEGORIES
 from casino_env.support.text import quoted_path
 
-from .chunks import Outcome
+from ..storage.journals import TABLES, VERSION, read_plan
+from ..storage.results import DAMAGE
+from .chunks import COLUMNS, POINTS, Outcome
 from .entrants import Entrant
 from .plan import Chunk, Plan, SequentialSettings
+from .results import release
 
-VERSION = 2  # of the tables, and of how chunks are cut and measured
 
-_TABLES = """
-CREATE TABLE IF NOT EXISTS plan (version INTEGER, release TEXT, plan TEXT);
-CREATE TABLE IF NOT EXISTS source (path BLOB);
-CREATE TABLE IF NOT EXISTS warnings (message TEXT UNIQUE);
-CREATE TABLE IF NOT EXISTS chunks (
-    pairing INTEGER, first INTEGER, decks INTEGER, by_deck BLOB, by_bot BLOB, forfeits TEXT,
-    records BLOB, checksum INTEGER, PRIMARY KEY (pairing, first)
-);
-"""
+class JournalError(CasinoError):
+    """The disk is full, or the journal is damaged."""
 
 
 class Journal:
@@ -40,7 +37,6 @@ class Journal:
     def __enter__(self) -> "Journal":
         try:
             self._database = sqlite3.connect(self.path, isolation_level=None)
-            self._database.executescript(_TABLES)
         except sqlite3.Error as error:
             self.__exit__(None, error)
         return self
@@ -49,47 +45,60 @@ class Journal:
         if hasattr(self, "_database"):
             self._database.close()
         if isinstance(error, sqlite3.Error):
-            fix = "Make room on the disk and resume, or if it is damaged, start in a new folder."
-            raise CasinoError(f"Cannot use {quoted_path(self.path)}: {error}. {fix}") from None
+            fix = "Make room on the disk and try again, or if it is damaged, start in a new folder."
+            raise JournalError(f"Cannot use {quoted_path(self.path)}: {error}. {fix}") from None
 
-    def begin(self, plan: Plan, release: str, source: Path | None) -> None:
-        """Store the plan, and the results that it adds to, if any.
+    def begin(self, plan: Plan, notes: Mapping[str, Any]) -> None:
+        """Store the plan, and whatever else its command needs to go on with it."""
+        fields = {field.name: getattr(plan, field.name) for field in dataclasses.fields(plan)} | {
+            "entrants": [
+                {"name": e.name, "spec": e.spec, "sha256": e.sha256} for e in plan.entrants
+            ],
+            "rules": plan.rules.to_dict(),
+            "sequential": plan.sequential and dataclasses.asdict(plan.sequential),
+            "notes": notes,
+        }
+        self._database.executescript(TABLES)
+        row = (VERSION, release(), json.dumps(fields))  # VERSION says who can resume, not `release`
+        self._database.execute("INSERT INTO plan VALUES (?, ?, ?)", row)
 
-        `release` is only a note: VERSION says who can resume.
-        """
-        text = json.dumps(dataclasses.asdict(plan, dict_factory=_stored_fields))
-        self._database.execute("BEGIN")
-        self._database.execute("INSERT INTO plan VALUES (?, ?, ?)", (VERSION, release, text))
-        if source:
-            self._database.execute("INSERT INTO source VALUES (?)", (os.fsencode(source),))
-        self._database.execute("COMMIT")
+    def plan(self) -> Plan | None:
+        """None if it never began. This is data: its entrants are only named, and not entered."""
+        return self._begun()[0]
 
-    def source(self) -> Path | None:
-        row = self._database.execute("SELECT path FROM source").fetchone()
-        return row and Path(os.fsdecode(row[0]))
+    def notes(self) -> dict[str, Any]:
+        return self._begun()[1]
+
+    def _begun(self) -> tuple[Plan | None, dict[str, Any]]:
+        try:
+            if (fields := read_plan(self._database)) is None:
+                return None, {}
+            notes, test = dict(fields.pop("notes")), fields["sequential"]
+            fields["entrants"] = tuple(
+                Entrant(str(e["name"]), str(e["spec"]), sha256=e["sha256"])
+                for e in fields["entrants"]
+            )
+            fields["pairings"] = tuple((a, b) for a, b in fields["pairings"])
+            fields["rules"] = Rules(**fields["rules"])
+            fields["sequential"] = SequentialSettings(**test) if test else None
+            return Plan(**fields), notes
+        except CasinoError:
+            raise
+        except DAMAGE:
+            raise sqlite3.DatabaseError("its plan is damaged") from None
 
     def add_warnings(self, *messages: str) -> None:
+        self._database.executescript(TABLES)
         rows = [(message,) for message in messages]
         self._database.executemany("INSERT OR IGNORE INTO warnings VALUES (?)", rows)
 
+    def warn(self, message: str) -> None:
+        self.add_warnings(message)
+        warnings.warn(message, CasinoWarning, stacklevel=2)
+
     def warnings(self) -> list[str]:
         rows = self._database.execute("SELECT message FROM warnings ORDER BY rowid")
-        return [message for (message,) in rows]
-
-    def plan(self) -> Plan | None:
-        """The stored plan; None if the tournament was killed before it began."""
-        if (row := self._database.execute("SELECT * FROM plan").fetchone()) is None:
-            return None
-        check_version(row[0], VERSION, "journal")
-        try:
-            fields = json.loads(row[2])
-            fields["entrants"] = tuple(Entrant(**entrant) for entrant in fields["entrants"])
-            fields["rules"] = Rules(**fields["rules"])
-            if fields["sequential"]:
-                fields["sequential"] = SequentialSettings(**fields["sequential"])
-            return Plan(**fields)
-        except (ValueError, TypeError, KeyError):
-            raise sqlite3.DatabaseError("its plan is damaged") from None
+        return [str(message) for (message,) in rows]
 
     def add(self, outcome: Outcome) -> None:
         arrays = (array.astype("<f8").tobytes() for array in (outcome.by_deck, outcome.by_bot))
@@ -102,21 +111,17 @@ class Journal:
         query = "SELECT * FROM chunks WHERE pairing = ? AND first = ?"
         if (row := self._database.execute(query, (pairing, first)).fetchone()) is None:
             return None
-        if row[-1] != _checksum(row[:-1]):
-            raise sqlite3.DatabaseError("its games are damaged")
         chunk, (by_deck, by_bot, forfeits, records) = Chunk(*row[:3]), row[3:-1]
-        return Outcome(
-            chunk,
-            np.frombuffer(by_deck, "<f8").reshape(chunk.decks, -1),
-            np.frombuffer(by_bot, "<f8").reshape(2, -1),
-            json.loads(forfeits),
-            records,
-        )
-
-
-def _stored_fields(fields: list[tuple[str, Any]]) -> dict[str, Any]:
-    """A bot's libraries are found again on resuming, and its variables may hold secrets."""
-    return {name: value for name, value in fields if name != "libraries"}
+        with suppress(*DAMAGE):
+            if row[-1] == _checksum(row[:-1]) and chunk.decks > 0:
+                return Outcome(
+                    chunk,
+                    np.frombuffer(by_deck, "<f8").reshape(chunk.decks, COLUMNS),
+                    np.frombuffer(by_bot, "<f8").reshape(2, POINTS + len(CATEGORIES)),
+                    json.loads(forfeits),
+                    records,
+                )
+        raise sqlite3.DatabaseError("its games are damaged")
 
 
 def _checksum(row: tuple[Any, ...]) -> int:

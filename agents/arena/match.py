@@ -98,7 +98,7 @@ class Match:
         """`weights` pick the margin from the columns, with or without its luck."""
         level = self.twins and self._margins[0] == self.decks  # which symmetry makes certain
         most = 0 if level else forfeit_margin(self.rules, self.matches)
-        return self.moments.margin(weights, max(self._margins.values()), most)
+        return self.moments.margin(weights, self._margins, most)
 
 
 def play_match(

@@ -2,7 +2,8 @@
 
 import itertools
 import math
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -16,6 +17,8 @@ _FEWEST_CHUNKS = 16
 _PYTHON_DECKS = 32  # fewer do not repay the start of a quick bot's processes
 _CHEAP_STARTS = 16  # but so many cost little, and share out a short tournament of a slow bot
 _PROGRAM_DECKS = 100  # a program is started for each seating of a chunk, and may be slow to start
+
+Pairing = tuple[int, int]  # the numbers of two entrants
 
 
 class Chunk(NamedTuple):
@@ -34,24 +37,21 @@ class SequentialSettings:
 
 @dataclass(frozen=True)
 class Plan:
-    """A tournament with every default filled in. It alone fixes the results."""
+    """The games of a tournament or a comparison, with every default filled in."""
 
     entrants: tuple[Entrant, ...]
     rules: Rules
     seed: int
     games: int  # of each pairing, over all seatings; at most this many if sequential
+    pairings: tuple[Pairing, ...] = ((0, 1),)
     matches: bool = False  # whether a game is a whole match, or one deal
-    gauntlet: bool = False
     sequential: SequentialSettings | None = None
     time_limit: float = 10.0
+    bot_decks: int | None = None  # the most in a Python bot's chunk; by default as `games` suits
+    judged: bool = True  # whether luck is measured, and endgames are solved
     records: bool = False
+    gauntlet: bool = False  # this and the anchor are only recorded
     anchor: str | None = None  # the name of the entrant whose Elo is 0
-    large_chunks: bool = False  # for Python bots; a plan that was stored without it had small ones
-
-    @cached_property
-    def pairings(self) -> list[tuple[int, int]]:
-        pairs = itertools.combinations(range(len(self.entrants)), 2)
-        return [pair for pair in pairs if pair[0] == 0 or not self.gauntlet]
 
     @cached_property
     def seatings(self) -> list[Seating]:
@@ -65,12 +65,30 @@ class Plan:
     def unit(self) -> str:
         return "matches" if self.matches else "deals"
 
+    def names(self, pairing: int) -> tuple[str, str]:
+        one, other = self.pairings[pairing]
+        return self.entrants[one].name, self.entrants[other].name
+
+    def players(self, pairings: Sequence[int]) -> list[int]:
+        """The entrants who play in these pairings."""
+        return sorted({number for pairing in pairings for number in self.pairings[pairing]})
+
+    def only(self, pairings: Sequence[int]) -> "Plan":
+        """These pairings and their entrants, both numbered anew."""
+        new = {number: place for place, number in enumerate(self.players(pairings))}
+        pairs = tuple((new[a], new[b]) for a, b in (self.pairings[n] for n in pairings))
+        return replace(self, entrants=tuple(self.entrants[n] for n in new), pairings=pairs)
+
     def chunk_size(self, pairing: int) -> int:
-        """Large enough to batch networks, small enough to share out and to replay after a kill."""
+        """Large enough to batch networks, small enough to share out and to replay after a kill.
+
+        A bot's own randomness and the solver's memory start afresh in each chunk, so where either
+        counts, the size does not depend on the other pairings.
+        """
         pair = [self.entrants[number] for number in self.pairings[pairing]]
         has_program = any(entrant.kind == EXEC for entrant in pair)
-        size = _PROGRAM_DECKS if has_program else min(map(_decks_at_once, pair))
-        enlarged = self.large_chunks and size == _PYTHON_DECKS and not self.sequential
+        size = _PROGRAM_DECKS if has_program else min(map(self._decks_at_once, pair))
+        enlarged = size == _PYTHON_DECKS and not (self.bot_decks or self.sequential)
         size //= 4 if self.matches else 1
         size = min(size, 64) if self.sequential else size
         share = self.decks // _FEWEST_CHUNKS
@@ -79,13 +97,17 @@ class Plan:
             parts = math.ceil(self.decks / max(min(4 * size, share), size))
             share = math.ceil(self.decks / max(parts, _CHEAP_STARTS // starts, 2))
             return max(share, size // 8)
+        if not (self.judged or any(entrant.hosted for entrant in pair)):
+            size, share = 4 * size, self.decks * len(self.pairings) // _FEWEST_CHUNKS
         return size if has_program else max(min(size, share), size // 8, 1)
 
-    def chunk(self, pairing: int, first: int) -> Chunk:
-        return Chunk(pairing, first, min(self.chunk_size(pairing), self.decks - first))
+    def _decks_at_once(self, entrant: Entrant) -> int:
+        if entrant.kind == USER:
+            return self.bot_decks or _PYTHON_DECKS
+        return 1024 if entrant.kind in INSTANT else 256 if entrant.kind in NETWORKS else 8
 
 
-def _decks_at_once(entrant: Entrant) -> int:
-    if entrant.kind in INSTANT:
-        return 1024
-    return 256 if entrant.kind in NETWORKS else _PYTHON_DECKS if entrant.kind == USER else 8
+def round_robin(entrants: int, gauntlet: bool = False) -> tuple[Pairing, ...]:
+    """Everyone against everyone; or in a gauntlet, the first against the others."""
+    pairs = itertools.combinations(range(entrants), 2)
+    return tuple(pair for pair in pairs if pair[0] == 0 or not gauntlet)

@@ -32,7 +32,6 @@ class TournamentProgress:
 
 def progress_of(plan: Plan, tallies: Mapping[int, Tally]) -> TournamentProgress:
     plays, each = len(plan.seatings), tallies.values()
-    pairs = (plan.pairings[number] for number, tally in tallies.items() if not tally.done)
     return TournamentProgress(
         played=sum(tally.decks for tally in each) * plays,
         total=sum(tally.decks * plays if tally.done else plan.games for tally in each),
@@ -40,5 +39,5 @@ def progress_of(plan: Plan, tallies: Mapping[int, Tally]) -> TournamentProgress:
         sequential=plan.sequential is not None,
         forfeited=sum(tally.faults.total() for tally in each),
         unfinished=sum(tally.unfinished for tally in each),
-        pairing=next(((plan.entrants[a].name, plan.entrants[b].name) for a, b in pairs), None),
+        pairing=next((plan.names(n) for n, tally in tallies.items() if not tally.done), None),
     )

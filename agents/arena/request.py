@@ -1,10 +1,11 @@
 """What a user asks for: flags, a YAML file, or the results of an earlier tournament."""
 
+import re
 import secrets
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from importlib import resources
 from pathlib import Path
 from typing import Annotated, Any
@@ -18,13 +19,15 @@ from casino_env.specs import parse_spec
 from casino_env.support.text import advice, exists, printable, quoted, to_bool, to_path
 from casino_env.support.yaml_files import Document, read_settings
 
+from ..storage.models import read_model
+from ..storage.results import RESULTS, SETTINGS_VERSION, migrate_settings, read_results
 from ..storage.shipped import LATEST, resolved
+from ..storage.trust import Trust, runs_code
 from ..support.settings import ONE_OR_MORE, Flag, RulesField, Settings, real, whole
-from .entrants import Entrant, enter
-from .plan import Plan, SequentialSettings, seatings
-from .results import RESULTS, read_results
+from .entrants import Entrant, enter, try_out
+from .match import seatings
+from .plan import Plan, SequentialSettings, round_robin
 
-VERSION = 1
 MAX_AGENTS, MAX_NAME = 64, 200
 DEALS, SEQUENTIAL_DEALS = 1000, 100_000  # by default
 LADDER = "ladder"  # the name of the results that ship
@@ -55,7 +58,7 @@ _SPEC_ALONE = BeforeValidator(lambda item: {"agent": item} if isinstance(item, s
 
 
 class TournamentSettings(Settings):
-    version: Annotated[int, whole(1)] = VERSION
+    version: Annotated[int, whole(1)] = SETTINGS_VERSION
     agents: Annotated[list[Annotated[AgentSettings, _SPEC_ALONE]], ONE_OR_MORE]
     rules: RulesField = Rules()
     deals: Games | None = None
@@ -66,7 +69,7 @@ class TournamentSettings(Settings):
     sequential: Annotated[SequentialSection | None, BeforeValidator(_section_or_flag)] = None
     time_limit: Annotated[float, real(0.01, 86_400)] = Plan.time_limit
     records: Flag = False
-    large_chunks: Flag = True
+    bot_decks: Annotated[int, whole(1, 1024)] | None = None
 
     @model_validator(mode="after")
     def _check_together(self) -> "TournamentSettings":
@@ -89,30 +92,36 @@ class Request:
 
     settings: TournamentSettings
     document: Document | None = None
-    source: Path | None = None  # results whose pairings need not be played again
+    stored: Path | None = None  # the results or journal that `document` is from, and so is data
+    builds_on: bool = False  # whether the pairings of those results need not be played again
 
     @classmethod
     def of(
         cls,
         arguments: Sequence[AgentEntry],
-        add: Sequence[AgentEntry] | None = None,
+        add: Sequence[AgentEntry] = (),
         resume: bool = False,
         **flags: Any,
     ) -> "Request":
         """From agents, or from one file or ready tournament; `flags` override a file.
 
-        Given `add`, even an empty one, earlier results are built on and not played again. On
-        resuming, an agent to add may be in them already.
+        Results are built on if there are agents to `add`, or only an anchor. On resuming, an agent
+        to add may be in them already.
         """
         flags = {key: value for key, value in flags.items() if value is not None}
         data: dict[str, Any] = {"agents": list(arguments)}
-        path = document = None
+        stored = document = None
         if len(arguments) == 1:
             path = _tournament_file(str(arguments[0]))
-            document = _document(path)
+            stored = path if path.suffix.lower() == ".json" else None
+            document = _stored(path, read_results(path)["tournament"]) if stored else None
+            document = document or read_settings(path)
             with document.blame():
-                check_version(document.data.get("version", VERSION), VERSION, "tournament")
-                TournamentSettings.parse(data := document.data)
+                version = document.data.get("version", SETTINGS_VERSION)
+                check_version(version, SETTINGS_VERSION, "tournament")
+                own = TournamentSettings.parse(data := migrate_settings(document.data))
+            if stored and Rules.load(flags.get("rules", own.rules)) != own.rules:
+                data["agents"] = [*map(_for_other_rules, own.agents)]
         if flags.keys() & _UNITS:
             data = {key: value for key, value in data.items() if key not in _UNITS}
         if isinstance(data.get("sequential"), Mapping) and flags.get("sequential") is True:
@@ -121,19 +130,21 @@ class Request:
         if add:
             agents = [*settings.agents, *_newcomers(add, settings.agents, resume)]
             settings = TournamentSettings.parse(data | flags | {"agents": agents})
-        builds_on = add is not None and path is not None and path.suffix.lower() == ".json"
-        return cls(settings, document, path if builds_on else None)
+        return cls(settings, document, stored, bool(stored and (add or flags.keys() == {"anchor"})))
 
     @classmethod
-    def from_settings(cls, settings: Mapping[str, Any]) -> "Request":
-        return cls(TournamentSettings.parse(settings))
+    def stored_in(cls, path: Path, settings: dict[str, Any]) -> "Request":
+        document = _stored(path, settings)
+        with document.blame():
+            return cls(TournamentSettings.parse(settings), document, path)
 
-    def plan(self, earlier: Mapping[str, Any] | None = None) -> Plan:
-        """Load each bot and fill in the defaults.
+    def plan(self, earlier: Mapping[str, Any] | None = None, trust: bool = False) -> Plan:
+        """Fill in the defaults. Its entrants are only named: nobody's files need be there.
 
-        A tournament that goes on takes its seed, chunks and shipped versions from `earlier`.
+        A tournament that goes on takes its seed, chunks, shipped versions and hashes from the
+        `earlier` settings. With `trust`, a model may import its network.
         """
-        settings, seed = self.settings, (earlier or {}).get("seed")
+        settings, earlier = self.settings, earlier or {}
         unit = "matches" if settings.matches else "deals"
         asked = settings.matches or settings.deals
         asked = asked or (SEQUENTIAL_DEALS if settings.sequential else DEALS)
@@ -141,30 +152,58 @@ class Request:
         games = max(-(-asked // plays), 2) * plays
         names = _names(settings.agents)
         anchor = self._anchor(names)
-        specs = {agent["agent"] for agent in earlier["agents"]} if earlier else set()
-        entrants = self._entrants(names, specs)
+        hashes = {agent["agent"]: agent["sha256"] for agent in earlier.get("agents", ())}
+        entrants = []
+        for name, agent in zip(names, settings.agents, strict=True):
+            spec = _with_trust(agent.agent) if trust else agent.agent
+            specs = [resolved(spec, version) for version in range(LATEST, 0, -1)]
+            spec = next((spec for spec in specs if spec in hashes), specs[0])
+            entrants.append(Entrant(name, spec, sha256=hashes.get(spec, agent.sha256)))
         if games != asked and (settings.deals or settings.matches):
             message = (
                 f"Playing {games:,} {unit}, not {asked:,}: each deck is played {plays} times, and "
                 "a pairing has at least two decks."
             )
             warnings.warn(message, CasinoWarning, stacklevel=2)
-        if settings.seed is not None:
-            seed = settings.seed
+        seed = earlier.get("seed") if settings.seed is None else settings.seed
         test = settings.sequential
         return Plan(
-            entrants,
+            tuple(entrants),
             settings.rules,
             secrets.randbits(52) if seed is None else seed,  # a bot could guess a fixed default
             games,
+            round_robin(len(entrants), settings.gauntlet),
             matches=unit == "matches",
-            gauntlet=settings.gauntlet,
             sequential=SequentialSettings(test.error_rate, test.elo) if test else None,
             time_limit=settings.time_limit,
+            bot_decks=settings.bot_decks or earlier.get("bot_decks"),
             records=settings.records,
+            gauntlet=settings.gauntlet,
             anchor=anchor,
-            large_chunks=earlier["large_chunks"] if earlier else settings.large_chunks,
         )
+
+    def entered(self, plan: Plan, players: Sequence[int], trust: Trust, going_on: bool) -> Plan:
+        """Load these entrants, once all of them are trusted and have the hashes recorded for them.
+
+        Where a tournament is `going_on`, those hashes stay, since its games are known by them.
+        """
+        entrants, rules = list(plan.entrants), plan.rules
+        in_file = len(self.document.data["agents"]) if self.document else 0
+        if self.stored:
+            trust.check(self.stored, [entrants[n].spec for n in players if n < in_file])
+        index = 0
+        try:
+            for index in players:
+                named, given = entrants[index], self.settings.agents[index].sha256
+                entrants[index] = enter(named.name, named.spec, rules, named.sha256, given)
+                if going_on and named.sha256:
+                    entrants[index] = replace(entrants[index], sha256=named.sha256)
+            for index in players:
+                entrants[index] = try_out(entrants[index], rules, plan.time_limit)
+        except CasinoError as error:
+            with self._blame(index < in_file):
+                raise SettingError(str(error), ("agents", index)) from None
+        return replace(plan, entrants=tuple(entrants))
 
     def _anchor(self, names: list[str]) -> str | None:
         """The name of the agent that the anchor names, by its name or else by its spec."""
@@ -179,44 +218,8 @@ class Request:
             )
             raise SettingError(printable(message), ("anchor",))
 
-    def _entrants(self, names: list[str], earlier: set[str]) -> tuple[Entrant, ...]:
-        agents, entrants = self.settings.agents, []
-        index = 0
-        try:
-            for index in range(len(agents)):  # every typo, before the slow part
-                parse_spec(agents[index].agent)
-            for index, agent in enumerate(agents):
-                specs = [resolved(agent.agent, version) for version in range(LATEST, 0, -1)]
-                spec = next((spec for spec in specs if spec in earlier), specs[0])
-                entrant = enter(names[index], spec, self.settings.rules, self.settings.time_limit)
-                if agent.sha256 and agent.sha256.lower() != entrant.sha256:
-                    raise CasinoError(
-                        f"{quoted(agent.agent)} is not the file whose sha256 is recorded here. "
-                        "Put that file back, or name the agents anew to rate this one."
-                    )
-                entrants.append(entrant)
-        except CasinoError as error:
-            with self._blame(
-                self.document is not None and index < len(self.document.data["agents"])
-            ):
-                raise SettingError(str(error), ("agents", index)) from None
-        return tuple(entrants)
-
     def _blame(self, is_in_file: bool) -> AbstractContextManager[None]:
         return self.document.blame() if self.document and is_in_file else nullcontext()
-
-
-def with_versions(stored: dict[str, Any]) -> dict[str, Any]:
-    """Stored settings, in which a shipped model that names no version is the first.
-
-    Those that do not mention `large_chunks` had none, and a bot's own randomness depends on it.
-    """
-    stored = {"large_chunks": False} | stored
-    with suppress(LookupError, TypeError, AttributeError):  # checking them says what is wrong
-        return stored | {
-            "agents": [a | {"agent": resolved(a["agent"], 1)} for a in stored["agents"]]
-        }
-    return stored
 
 
 def ready_tournaments() -> dict[str, Path]:
@@ -245,17 +248,30 @@ def _tournament_file(argument: str) -> Path:
     )
 
 
-def _document(path: Path) -> Document:
-    if path.suffix.lower() == ".json":
-        return Document(printable(path), with_versions(read_results(path)["tournament"]))
-    return read_settings(path)
+def _stored(path: Path, settings: dict[str, Any]) -> Document:
+    return Document(printable(path), settings)
+
+
+def _for_other_rules(agent: AgentSettings) -> AgentSettings:
+    """A shipped player has other weights for other rules. Its version pins those too."""
+    shipped = re.match(r"(pretrained|champion|search):.*\bversion=", agent.agent, re.IGNORECASE)
+    return agent.model_copy(update={"sha256": None}) if shipped else agent
+
+
+def _with_trust(spec: str) -> str:
+    """The spec that lets a model's file name its network, if it has one of the user's."""
+    with suppress(CasinoError, KeyError):  # whoever loads it says why
+        if not runs_code(spec) and read_model(parse_spec(spec).options["path"]).code:
+            return f"{spec}{',' if re.search('[:,][ a-z_]+=[^:]*$', spec) else ':'}trust=true"
+    return spec
 
 
 def _newcomers(
     add: Sequence[AgentEntry], agents: list[AgentSettings], resume: bool
 ) -> Iterator[AgentEntry]:
     for entry in add:
-        if not (isinstance(entry, str) and any(_same_spec(entry, a.agent) for a in agents)):
+        known = (a.name == entry or _same_spec(str(entry), a.agent) for a in agents)
+        if not (isinstance(entry, str) and any(known)):
             yield entry
         elif not resume:
             raise CasinoError(f"{quoted(entry)} is in this tournament already. Add another agent.")

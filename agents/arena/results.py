@@ -2,23 +2,23 @@
 
 import dataclasses
 import itertools
-import json
 import math
 import platform
 from collections import Counter
 from collections.abc import Sequence
 from importlib import metadata
-from pathlib import Path
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from casino_env import CasinoError
 from casino_env.core.rules.layout import ENCODING_VERSION
 from casino_env.core.rules.scoring import CATEGORIES
 from casino_env.rules import RULES_VERSION, check_version
-from casino_env.support.text import printable, quoted_path, to_path
 
+from ..storage.results import FORMAT, SETTINGS_VERSION, VERSION
+from ..storage.results import RESULTS as RESULTS
+from ..storage.results import Results as Results
+from ..storage.results import read_results as read_results
 from ..workers.hosting.hosted import FAULT_KINDS
 from .chunks import DEALS, JUDGED_DEALS, JUDGED_MOVES, MOVES, POINTS, SECONDS, THROWN_AWAY
 from .plan import Plan
@@ -26,13 +26,9 @@ from .statistics.estimates import Estimate, Floats
 from .statistics.ratings import GROUPS, rate
 from .tally import Tally
 
-FORMAT, VERSION = "casino-results", 1
-RESULTS, RECORDS = "results.json", "games.jsonl"
+RECORDS = "games.jsonl"
 _TOTALS_VERSION = 1
-_MAX_BYTES = 256 * 2**20
-_SECTIONS = {"tournament": dict, "bots": list, "pairings": list, "forfeits": list, "timing": dict}
-
-Results: TypeAlias = dict[str, Any]
+_LIBRARIES = ("casino-env", "numpy", "numba", "scipy", "torch")
 
 
 class Played(NamedTuple):
@@ -84,44 +80,21 @@ class Played(NamedTuple):
         }
 
 
-def summarise(
-    plan: Plan, tallies: Sequence[Tally | Played], warnings: Sequence[str] = ()
-) -> Results:
-    """The results of a plan, from a tally for each of its pairings, or from what was kept of one.
-
-    Only `timing` and `versions` differ between two runs of one plan.
-    """
+def summarise(plan: Plan, played: Sequence[Played], warnings: Sequence[str] = ()) -> Results:
+    """The results of a plan's pairings. Only `timing` and `versions` differ between two runs."""
     names = [entrant.name for entrant in plan.entrants]
-    played = [
-        tally if isinstance(tally, Played) else Played.of(tally, names[a], names[b])
-        for (a, b), tally in zip(plan.pairings, tallies, strict=True)
-    ]
-    anchor = None if plan.anchor is None else names.index(plan.anchor)
-    ratings = rate(plan.pairings, np.array([one.wins for one in played]), plan.seed, anchor)
-    totals, margins = np.zeros((len(names), POINTS + len(CATEGORIES))), np.zeros(len(names))
+    totals = np.zeros((len(names), POINTS + len(CATEGORIES)))
     for pair, one in zip(plan.pairings, played, strict=True):
         totals[list(pair)] += one.by_bot
-        margins[list(pair)] += np.array([1, -1]) * one.figures["margin"]["value"]
     faults = sum((one.faults for one in played), Counter())
-
-    def place(bot: int) -> tuple[bool, float]:
-        """By rating; and last, by margin, those that have none."""
-        unrated = math.isnan(elo := ratings.elo[bot].value)
-        return unrated, -round(margins[bot] if unrated else elo, 4)
-
-    order = sorted(range(len(names)), key=place)
-    return {
+    results = {
         "format": FORMAT,
         "version": VERSION,
         "tournament": settings_of(plan),
         "versions": versions(),
         "warnings": list(warnings),
-        "bots": [_bot(plan, bot, ratings.elo[bot], totals[bot], faults) for bot in order],
-        "unseparated": [
-            [names[a], names[b]]
-            for a, b in itertools.combinations(order, 2)
-            if (min(a, b), max(a, b)) in ratings.unseparated
-        ],
+        "bots": [_bot(plan, name, row, faults) for name, row in zip(names, totals, strict=True)],
+        "unseparated": [],
         "pairings": [one.figures for one in played],
         "forfeits": [forfeit for one in played for forfeit in one.forfeits],
         "timing": {
@@ -133,12 +106,39 @@ def summarise(
         },
         "totals": {"version": _TOTALS_VERSION, "pairings": [one.totals() for one in played]},
     }
+    return rated(results, plan, played)
+
+
+def rated(results: Results, plan: Plan, played: Sequence[Played]) -> Results:
+    """The results with the ratings that the plan's anchor gives, and the best bot first."""
+    names = [entrant.name for entrant in plan.entrants]
+    anchor = None if plan.anchor is None else names.index(plan.anchor)
+    ratings = rate(plan.pairings, np.array([one.wins for one in played]), plan.seed, anchor)
+    margins, bots = np.zeros(len(names)), {bot["name"]: bot for bot in results["bots"]}
+    for pair, one in zip(plan.pairings, played, strict=True):
+        margins[list(pair)] += np.array([1, -1]) * one.figures["margin"]["value"]
+
+    def place(bot: int) -> tuple[bool, float]:
+        """By rating; and last, by margin, those that have none."""
+        unrated = math.isnan(elo := ratings.elo[bot].value)
+        return unrated, -round(margins[bot] if unrated else elo, 4)
+
+    order = sorted(range(len(names)), key=place)
+    return results | {
+        "tournament": results["tournament"] | {"anchor": plan.anchor},
+        "bots": [bots[names[n]] | {"elo": estimate_fields(ratings.elo[n])} for n in order],
+        "unseparated": [
+            [names[a], names[b]]
+            for a, b in itertools.combinations(order, 2)
+            if (min(a, b), max(a, b)) in ratings.unseparated
+        ],
+    }
 
 
 def settings_of(plan: Plan) -> dict[str, Any]:
     """A plan as the settings of a tournament file."""
     return {
-        "version": 1,
+        "version": SETTINGS_VERSION,
         "agents": [{"name": e.name, "agent": e.spec, "sha256": e.sha256} for e in plan.entrants],
         "rules": plan.rules.to_dict(),
         plan.unit: plan.games,
@@ -148,43 +148,8 @@ def settings_of(plan: Plan) -> dict[str, Any]:
         "sequential": plan.sequential and dataclasses.asdict(plan.sequential),
         "time_limit": plan.time_limit,
         "records": plan.records,
-        "large_chunks": plan.large_chunks,
+        "bot_decks": plan.bot_decks,
     }
-
-
-def read_results(path: str | Path) -> Results:
-    """What a tournament found.
-
-    Args:
-        path: A `results.json`, or the folder that holds one.
-
-    Returns:
-        Its JSON: `bots` best first, `pairings`, `unseparated`, `forfeits`, `warnings`, `timing`,
-            `versions` and the `tournament`'s settings. Each estimate is a dict of `value`, `low`
-            and `high`; the last two are None if too few decks were played.
-
-    Raises:
-        CasinoError: The file holds no results, is damaged, or is of a newer format.
-        OSError: The file cannot be read.
-    """
-    path = to_path(path)
-    path = path / RESULTS if path.is_dir() else path
-    with path.open("rb") as file:
-        text = file.read(_MAX_BYTES)
-    try:
-        results = json.loads(text)
-    except (ValueError, RecursionError):
-        results = None
-    if not isinstance(results, dict) or results.get("format") != FORMAT:
-        raise CasinoError(f"{quoted_path(path)} is not a tournament's results, or it is cut short.")
-    try:
-        check_version(results.get("version"), VERSION, "results")
-    except CasinoError as error:
-        raise CasinoError(f"{printable(path)}: {error}") from None
-    for key, kind in _SECTIONS.items():
-        if not isinstance(results.get(key), kind):
-            raise CasinoError(f"{quoted_path(path)} is damaged: it lacks its '{key}'.")
-    return results
 
 
 def release() -> str:
@@ -192,13 +157,11 @@ def release() -> str:
     return metadata.version("casino-env")
 
 
-def _bot(
-    plan: Plan, number: int, elo: Estimate, totals: Floats, faults: Counter[tuple[str, str]]
-) -> dict[str, Any]:
-    name, points = plan.entrants[number].name, totals[POINTS:] / max(totals[DEALS], 1)
+def _bot(plan: Plan, name: str, totals: Floats, faults: Counter[tuple[str, str]]) -> dict[str, Any]:
+    points = totals[POINTS:] / max(totals[DEALS], 1)
     return {
         "name": name,
-        "elo": estimate_fields(elo),
+        "elo": None,
         "points_per_deal": dict(zip(CATEGORIES, map(rounded, points), strict=True)),
         "endgame": _endgame(totals, plan.rules.hand_size) if totals[JUDGED_DEALS] else None,
         "forfeits": {kind: faults[name, kind] for kind in FAULT_KINDS},
@@ -210,6 +173,7 @@ def _endgame(totals: Floats, hand_size: int) -> dict[str, float | None]:
     deals = totals[JUDGED_DEALS]
     return {
         "deals": int(deals),
+        "of_deals": int(totals[DEALS]),
         "moves_per_deal": rounded(totals[JUDGED_MOVES] / deals),
         "share_judged": rounded(totals[JUDGED_MOVES] / deals / hand_size),
         "thrown_away_per_deal": rounded(totals[THROWN_AWAY] / deals),
@@ -235,9 +199,13 @@ def rounded(number: float) -> Any:
 
 
 def versions() -> dict[str, Any]:
-    packages = ["casino-env", "numpy", "numba", "scipy", "torch"]
+    """Of the libraries that are installed, and of all else that results depend on."""
     return {
-        **{name: metadata.version(name) for name in packages},
+        **{
+            name: one.version
+            for name in _LIBRARIES
+            for one in [*metadata.distributions(name=name)][:1]
+        },
         "python": platform.python_version(),
         "platform": f"{platform.system()} {platform.machine()}",
         "rules": RULES_VERSION,

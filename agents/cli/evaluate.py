@@ -9,6 +9,7 @@ from typing import Annotated, Any
 import typer
 
 from .closed_output import watching_output
+from .reporting import plain_errors
 
 
 def _value(name: str, metavar: str, about: str) -> Any:
@@ -71,42 +72,61 @@ def evaluate(
         str | None,
         _value("--ray", "ADDRESS", "Play on a Ray cluster: HOST:PORT, ray://HOST:PORT or auto."),
     ] = None,
+    send: Annotated[
+        list[str] | None,
+        _value(
+            "--send",
+            "PATH",
+            "With --ray: also send this file or folder to the nodes. Repeat it for more.",
+        ),
+    ] = None,
     resume: Annotated[
         bool, typer.Option("--resume", help="Go on with the tournament in --out.")
+    ] = False,
+    trust: Annotated[
+        bool,
+        typer.Option("--trust", help="Run the code that results, a journal or a model file name."),
     ] = False,
 ) -> None:
     """Play a tournament, each deck from every seat, and rate the agents."""
     from ..arena import api
 
-    try:
-        with _stop_on_sigterm(), watching_output():  # it plays on if nobody reads the output
-            api.evaluate(
-                agents or (),
-                rules=rules,
-                deals=deals,
-                matches=matches,
-                seed=seed,
-                out=out,
-                anchor=anchor,
-                add=add or (),
-                gauntlet=gauntlet or None,
-                sequential=sequential or None,
-                records=records or None,
-                time_limit=time_limit,
-                workers=workers,
-                ray=ray,
-                resume=resume,
-                verbose=True,
-            )
-    except KeyboardInterrupt as stop:
-        print("Stopped.", *getattr(stop, "__notes__", ()), file=sys.stderr)
-        raise typer.Exit(130) from None
+    with stopping(), watching_output():  # it plays on if nobody reads the output
+        api.evaluate(
+            agents or (),
+            rules=rules,
+            deals=deals,
+            matches=matches,
+            seed=seed,
+            out=out,
+            anchor=anchor,
+            add=add or (),
+            gauntlet=gauntlet or None,
+            sequential=sequential or None,
+            records=records or None,
+            time_limit=time_limit,
+            workers=workers,
+            ray=ray,
+            send=send or (),
+            resume=resume,
+            trust=trust,
+            verbose=True,
+        )
 
 
 @contextmanager
-def _stop_on_sigterm() -> Iterator[None]:
+def stopping() -> Iterator[None]:
+    """Take SIGTERM for Ctrl-C. A stop or an error prints its notes, which say how to go on."""
     previous = signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
-        yield
+        with plain_errors():
+            yield
+    except KeyboardInterrupt as stop:
+        print("Stopped.", *getattr(stop, "__notes__", ()), file=sys.stderr)
+        raise typer.Exit(130) from None
+    except SystemExit as exit:
+        for note in getattr(exit.__context__, "__notes__", ()):
+            print(note, file=sys.stderr)
+        raise
     finally:
         signal.signal(signal.SIGTERM, previous)

@@ -100,11 +100,10 @@ def read_json(
     path: Path, kind: str, newest: int, sections: Mapping[str, type], fix: str
 ) -> dict[str, Any]:
     """A file whose `format` is `kind`, with a `version` that we know and with these sections."""
-    with path.open("rb") as file:
-        text = file.read(_MAX_JSON_BYTES)
     data = None
-    with suppress(ValueError, RecursionError):
-        data = json.loads(text)
+    if path.stat().st_size <= _MAX_JSON_BYTES and path.is_file():  # a pipe would never end
+        with suppress(ValueError, RecursionError):
+            data = json.loads(path.read_bytes())
     if isinstance(data, dict) and data.get("format") == kind:
         check_version(data.get("version"), newest, path.name)
         if all(isinstance(data.get(key), wanted) for key, wanted in sections.items()):

@@ -9,8 +9,10 @@ from pathlib import Path
 
 from casino_agents.arena.chunks import ChunkPlayer
 from casino_agents.arena.entrants import Entrant
-from casino_agents.arena.plan import Chunk, Plan
+from casino_agents.arena.plan import Chunk, Plan, round_robin
+from casino_agents.arena.request import Request
 from casino_agents.arena.results import read_results
+from casino_agents.storage.trust import Trust
 from casino_env import Rules
 from casino_env.specs import parse_spec
 from tests.helpers.command_line import casino
@@ -33,12 +35,18 @@ def plan_of(*specs, rules="classic", games=1000, seed=1, **settings):
     """A plan whose bots have not been loaded, which saves a process for each of the users'."""
     kinds = ["user" if parsed.source else parsed.name for parsed in map(parse_spec, specs)]
     entrants = tuple(map(Entrant, "ABCDEFGH", specs, kinds))
-    return Plan(entrants, Rules.load(rules), seed, games, **settings)
+    return Plan(entrants, Rules.load(rules), seed, games, round_robin(len(specs)), **settings)
 
 
 def play(*specs, decks=4, **settings):
     with ChunkPlayer(plan_of(*specs, **settings)) as player:
         return player.play(Chunk(0, 0, decks))
+
+
+def entered(*agents, **flags):
+    """The plan of a request, with all its bots loaded."""
+    plan = (request := Request.of(agents, **flags)).plan()
+    return request.entered(plan, range(len(plan.entrants)), Trust(), going_on=False)
 
 
 def evaluate(out, *arguments, workers=1):

@@ -13,7 +13,8 @@ Floats = NDArray[np.float64]
 FOLDS = 16
 FEWEST_DECKS = 4  # for an interval
 _UNSEEN_DECKS = 4.0  # benchmarks/tournament_statistics.py shows the coverage that this gives
-_ORDINARY_SHARE = 1 / 3  # of the decks, that the commonest margin may take with none rare
+_ORDINARY_SHARE = 1 / 3  # of the decks: two ordinary bots are level on fewer
+_NEARLY_ALL = 0.8
 _SHRINKAGE = 16.0  # in decks' worth of evidence that a coefficient is zero
 
 
@@ -32,17 +33,19 @@ def tally_margins(margins: Floats) -> Counter[float]:
 
 def unseen_variance(margins: Floats, most: float) -> float:
     """What the variance of the mean of `margins`, (decks,), lacks if most of them are alike."""
-    alike = max(tally_margins(margins).values())
-    return _unseen(len(margins), float(margins.var(ddof=1)), alike, most)
+    return _unseen(tally_margins(margins), float(margins.var(ddof=1)), most)
 
 
-def _unseen(decks: int, variance: float, alike: int, most: float) -> float:
+def _unseen(margins: Counter[float], variance: float, most: float) -> float:
     """Where few decks differ from the rest, a sample that missed some understates the variance.
 
     So a few more are imagined, as in Agresti and Coull's interval for a rate. Their size is the
     mean square of those that were seen, and of one that differs by the `most` that it can. They
-    count in full if all decks are `alike`, and not at all in an ordinary pairing.
+    count in full if all decks are alike, and not at all in an ordinary pairing. Decks are alike
+    if they are level, or if nearly all give one margin, as against a bot that mostly forfeits.
     """
+    decks, commonest = margins.total(), max(margins.values())
+    alike = commonest if commonest > _NEARLY_ALL * decks else margins[0]
     weight = max((alike - 1) / (decks - 1) - _ORDINARY_SHARE, 0) / (1 - _ORDINARY_SHARE)
     square = (variance * (decks - 1) + most**2) / (decks - alike + 1)
     return _UNSEEN_DECKS * weight * square / decks**2
@@ -66,15 +69,15 @@ class Moments:
         """The weights that pick one column."""
         return np.eye(self._products.shape[1] - 1)[number]
 
-    def margin(self, weights: Floats, alike: int, most: float) -> Estimate:
+    def margin(self, weights: Floats, margins: Counter[float], most: float) -> Estimate:
         """Student's interval for a weighted sum of columns; `weights` may have a row a fold.
 
-        `alike` decks gave the commonest margin, and no margin exceeds `most`.
+        `margins` counts the decks that gave each margin, and none can exceed `most`.
         """
         mean, variance = self.mean_and_variance(weights)
         if self.decks < FEWEST_DECKS:
             return Estimate(mean)
-        variance = variance / self.decks + _unseen(self.decks, variance, alike, most)
+        variance = variance / self.decks + _unseen(margins, variance, most)
         half = float(stdtrit(self.decks - 1, 0.975)) * variance**0.5
         return Estimate(mean, mean - half, mean + half)
 

@@ -7,8 +7,7 @@ import zlib
 import pytest
 
 from casino_agents.arena.chunks import ChunkPlayer
-from casino_agents.arena.earlier import settings_in
-from casino_agents.arena.entrants import Entrant, enter
+from casino_agents.arena.entrants import Entrant, enter, try_out
 from casino_agents.arena.plan import Chunk, Plan, SequentialSettings
 from casino_agents.arena.request import Request
 from casino_agents.arena.results import read_results
@@ -24,7 +23,7 @@ FIRST = "    def choose(self, view):\n        return next(view.legal_moves())\n"
 
 def play_entered(spec, chunks=1):
     """Against greedy, as a tournament does it: with the bot's libraries known."""
-    entrants = enter("A", spec, Rules(), 10), Entrant("B", "greedy", "greedy")
+    entrants = try_out(enter("A", spec, Rules()), Rules(), 10), Entrant("B", "greedy", "greedy")
     with ChunkPlayer(Plan(entrants, Rules(), 1, 1000)) as player:
         return [f for first in range(chunks) for f in player.play(Chunk(0, first, 1)).forfeits]
 
@@ -195,12 +194,12 @@ def test_the_releases_bots_play_again_to_the_same_margins(tmp_path, monkeypatch,
     ],
 )
 def test_a_process_plays_many_decks_and_two_workers_have_work(games, settings, size):
-    plan = plan_of(bot("Unseeded"), "greedy", games=games, large_chunks=True, **settings)
+    plan = plan_of(bot("Unseeded"), "greedy", games=games, **settings)
     assert plan.chunk_size(0) == size
 
 
 def test_new_tournaments_have_large_chunks_and_go_on_with_those_that_they_began_with():
     request = Request.of(["random", "greedy"])
-    assert request.plan().large_chunks
-    release = settings_in(read_results(DATA / "release-1-bots/two"))
-    assert not request.plan(release).large_chunks
+    assert request.plan().bot_decks is None
+    release = read_results(DATA / "release-1-bots/two")["tournament"]
+    assert request.plan(release).bot_decks == 32

@@ -6,7 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from casino_agents.arena import api, tournament
+from casino_agents.arena import api
+from casino_agents.arena.records import read_records
 from casino_agents.arena.request import Request, ladder_file
 from casino_agents.arena.results import read_results
 from casino_agents.storage.shipped import LATEST, resolved
@@ -106,7 +107,7 @@ def test_agents_are_added_to_any_kind_of_tournament(tmp_path, first, added, sett
     (tmp_path / "t.yaml").write_text(json.dumps({"agents": [first, "random", *agents]}))
     evaluate(tmp_path / "whole", tmp_path / "t.yaml", "--seed", 2, *settings.split())
     evaluate(tmp_path / "part", first, "random", "--seed", 2, *settings.split())
-    api.evaluate(add=agents, out=tmp_path / "part", workers=1)
+    api.evaluate(add=agents, out=tmp_path / "part", workers=1, trust=True)
     assert_same(tmp_path / "part", tmp_path / "whole")
 
 
@@ -128,15 +129,15 @@ def test_an_addition_that_is_stopped_loses_nothing(played, old, words):
     assert_same(old, played / "whole")
 
 
-@pytest.mark.parametrize("last", ["results.csv", "results.json"])
+@pytest.mark.parametrize("last", ["games.jsonl", "results.csv", "results.json"])
 def test_an_addition_that_dies_among_its_files_resumes(played, old, monkeypatch, last):
-    def write_and_die(path, data, write=tournament.write_atomically):
-        write(path, data)
+    def replace_and_die(partial, path, replace=Path.replace):
+        replace(partial, path)
         if path.name == last:
             raise KeyboardInterrupt
 
     with monkeypatch.context() as patch:
-        patch.setattr(tournament, "write_atomically", write_and_die)
+        patch.setattr(Path, "replace", replace_and_die)
         finished = casino("evaluate", "--add", NEW, "--out", old, "--workers", 1)
     assert finished.status == 130 and "--resume --out" in finished.err
     evaluate(old, "--resume")
@@ -171,6 +172,7 @@ def test_an_agent_is_added_to_the_releases_results(tmp_path):
     ]
     assert margins[0].items() < margins[1].items() and len(margins[1]) == 10
     assert "played again" in after["warnings"][0]
+    assert len(list(read_records(folder / "games.jsonl"))) == 10 * 8
     assert read_results(folder / "results.earlier.json") == before
 
 
@@ -182,6 +184,9 @@ def test_an_agent_is_added_to_the_releases_results(tmp_path):
         ("--add greedy --out old", "in this tournament already"),
         ("--add gredy --out old", "error: Unknown agent 'gredy'"),
         ("--add mcts --out old --deals 50", "differs in its deals"),
+        ("--anchor greedy", "Give their folder as --out"),
+        ("--anchor greedy --out old --seed 5", "differs in its seed"),
+        ("--add mcts --out old --send old", "--ray"),
         ("--anchor mcts --out old", "error: The anchor 'mcts' is not among"),
         ("greedy random --add mcts --out old", "already holds"),
     ],

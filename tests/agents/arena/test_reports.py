@@ -129,12 +129,6 @@ def test_two_decks_get_no_interval(tmp_path):
     assert margin.half_width is None and "±" not in str(margin) and margin.lower_bound(1) < 0
 
 
-def test_a_few_decks_that_all_give_the_same_get_no_interval():
-    assert np.isnan([half_width(3, 1.0), half_width(9, 0.0), half_width(3, 0.0, level=True)]).all()
-    assert (half_width(4, 1.0), half_width(10, 0.0)) == (pytest.approx(1.591223), 0)
-    assert half_width(4, 0.0, level=True) == 0
-
-
 @slow
 def test_the_report_has_the_warnings_even_if_they_were_hidden_or_given_before_a_stop(tmp_path):
     agents = [DATA / "run-v1", "greedy"]

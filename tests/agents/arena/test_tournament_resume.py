@@ -119,9 +119,9 @@ def test_a_killed_tournament_leaves_no_process_and_resumes(gate, tmp_path, name)
         said = process.communicate()[1]
         wait_until(lambda: not is_running(worker) and not is_running(host))
     assert "Traceback" not in said
-    assert name == "SIGKILL" or (process.returncode, "--resume --out" in said) == (130, True)
+    assert name == "SIGKILL" or (process.returncode, f"{tmp_path} --trust" in said) == (130, True)
     (folder / "moves").write_text("")
-    assert untimed(evaluate(tmp_path, "--resume")) == expected
+    assert untimed(evaluate(tmp_path, "--resume", "--trust")) == expected
     assert (folder / "moves").stat().st_size == 2 * 8 * 24  # only the two chunks that were left
 
 

@@ -3,17 +3,20 @@
 benchmarks/tournament_statistics.py runs the same simulations at full size, on real games.
 """
 
+from collections import Counter
+
 import numpy as np
 import pytest
 from scipy import optimize, stats
 
 from casino_agents.arena.chunks import LUCK
-from casino_agents.arena.match import MARGIN
+from casino_agents.arena.match import MARGIN, SCORES, Match
 from casino_agents.arena.plan import SequentialSettings
-from casino_agents.arena.statistics.estimates import Moments
+from casino_agents.arena.statistics.estimates import Moments, unseen_variance
 from casino_agents.arena.statistics.ratings import GROUPS, fit, rate
 from casino_agents.arena.statistics.sequential import SequentialTest
 from casino_agents.arena.tally import Tally
+from casino_env import Rules
 from tests.helpers.tournaments import plan_of, play
 
 
@@ -35,10 +38,38 @@ def test_intervals_cover_when_the_plays_of_a_deck_go_together():
         luck = rng.normal(size=(150, 3))
         margins = 0.8 + 2 * luck[:, :1] + rng.normal(size=(150, 2))
         moments = moments_of(np.column_stack([(margins > 0).mean(1), margins.mean(1), luck]))
+        seen = Counter(margins.mean(1))
         win = covers(moments.rate(np.eye(5)[0]), stats.norm.cdf(0.8 / 5**0.5))
-        controlled = covers(moments.mean(moments.controlled(1, slice(2, None))), 0.8)
-        covered.append((win, covers(moments.mean(np.eye(5)[1]), 0.8), controlled))
+        controlled = covers(moments.margin(moments.controlled(1, slice(2, None)), seen, 35), 0.8)
+        covered.append((win, covers(moments.margin(np.eye(5)[1], seen, 35), 0.8), controlled))
     assert np.mean(covered, axis=0) == pytest.approx([0.95] * 3, abs=0.02)
+
+
+def margin_of(margins):
+    match, by_deck = Match(Rules()), np.zeros((len(margins), SCORES))
+    by_deck[:, MARGIN] = margins
+    match.add_decks(by_deck)
+    return match.margin
+
+
+@pytest.mark.parametrize("sizes", [[-35], [-17.5], [-1, 0.5, 3], [-20, -2, -1, 1, 2]])
+@pytest.mark.parametrize(("decks", "differing"), [(30, 1), (100, 3), (100, 8)])
+def test_the_margin_is_covered_where_few_decks_differ(sizes, decks, differing):
+    rng, truth = np.random.default_rng(0), np.mean(sizes) * differing / decks
+    trials = rng.choice(sizes, (200, decks)) * (rng.random((200, decks)) < differing / decks)
+    assert np.mean([abs(m.mean - truth) <= m.half_width for m in map(margin_of, trials)]) >= 0.93
+
+
+def test_only_decks_that_are_mostly_alike_widen_an_interval():
+    ordinary = np.random.default_rng(0).normal(1, 3, 40).round()
+    assert margin_of(ordinary).half_width == pytest.approx(
+        stats.t.ppf(0.975, 39) * stats.sem(ordinary)
+    )
+    assert unseen_variance(ordinary, 35) == 0
+    # If 3 in 100 decks were forfeited, 1 sample in 20 would show none.
+    assert (
+        margin_of(np.zeros(100)).half_width == margin_of(np.full(100, -35)).half_width > 0.03 * 35
+    )
 
 
 def test_a_rate_of_zero_still_has_an_interval():
@@ -53,7 +84,7 @@ def test_fitting_the_coefficient_adds_no_bias_even_on_few_decks():
     for _ in range(2500):
         luck = rng.exponential(size=12) - 1
         moments = moments_of(np.column_stack([luck**2 - 1, luck]))
-        errors.append(moments.mean(moments.controlled(0, slice(1, None))).value)
+        errors.append(moments.mean_and_variance(moments.controlled(0, slice(1, None)))[0])
     assert abs(np.mean(errors)) < 3 * stats.sem(errors) < 0.05
 
 
@@ -65,6 +96,7 @@ def test_fitting_the_coefficient_adds_no_bias_even_on_few_decks():
         (("greedy", "random"), "mzansi:players=4", {"decks": 1500}),
         (("greedy", "random"), "common:players=3", {"decks": 300, "matches": True}),
         (("mcts:simulations=1", "greedy"), "royal", {"decks": 300}),
+        (("greedy", "random"), "mini10", {"decks": 3000}),
     ],
 )
 def test_luck_has_a_mean_of_zero_and_follows_the_margin(specs, rules, settings):

@@ -20,7 +20,7 @@ from casino_agents.arena.results import read_results
 from casino_env import CasinoError
 from tests.helpers.command_line import casino
 from tests.helpers.paths import DATA
-from tests.helpers.tournaments import BOTS, bot, evaluate, untimed
+from tests.helpers.tournaments import BOTS, bot, entered, evaluate, untimed
 
 FIXTURE = DATA / "tournament-v1"
 TABLES = [
@@ -103,8 +103,7 @@ def test_results_reproduce_themselves_in_other_processes_and_without_torch(tmp_p
 @pytest.mark.slow
 def test_a_changed_file_does_not_pass_for_the_recorded_one(tmp_path):
     copy = shutil.copy(BOTS, tmp_path)
-    plan = Request.of([f"{copy}:First", "greedy"]).plan()
-    entrant = plan.entrants[0]
+    entrant = entered(f"{copy}:First", "greedy").entrants[0]
     (tmp_path / "t.yaml").write_text(
         f"agents:\n- greedy\n- {{agent: '{entrant.spec}', sha256: {entrant.sha256}}}"
     )
@@ -113,7 +112,7 @@ def test_a_changed_file_does_not_pass_for_the_recorded_one(tmp_path):
     with pytest.raises(CasinoError, match="changed during the tournament"):
         entrant.check_unchanged()
     with pytest.raises(CasinoError, match=r"line 3: .* is not the file whose sha256"):
-        Request.of([str(tmp_path / "t.yaml")]).plan()
+        entered(str(tmp_path / "t.yaml"))
 
 
 @pytest.mark.slow
@@ -262,7 +261,7 @@ def test_a_damaged_record_gives_its_line(tmp_path, change, words):
 
 @pytest.mark.parametrize(
     ("change", "words"),
-    [({"version": 2}, "Upgrade"), ({"bots": 1}, "damaged"), ({"format": 1}, "not")],
+    [({"version": 3}, "Upgrade"), ({"bots": 1}, "damaged"), ({"format": 1}, "not")],
 )
 def test_damaged_or_newer_results_are_refused(tmp_path, change, words):
     (tmp_path / "results.json").write_text(json.dumps(read_results(FIXTURE) | change))
