@@ -30,6 +30,10 @@ STATE_SLICES = dict(FULL_STATE.slices)
 """Where each named part lies in the 566 values of `state()`, which start with the observation."""
 PREVIEW_SLICES = dict(PREVIEW.slices)
 """Where each named part lies in the 56 features of a preview."""
+OBSERVATION_SCALES = OBSERVATION.scales()
+"""Factors, float32, that bring each value of an observation to about 1."""
+PREVIEW_SCALES = PREVIEW.scales()
+"""Factors, float32, that bring each feature of a preview to about 1."""
 AFTERSTATE_SLICES = dict(AFTERSTATE.slices)
 """Where each named part lies in the features of an afterstate."""
 AFTERSTATE_SCALES = AFTERSTATE.scales()
@@ -46,7 +50,9 @@ __all__ = [
     "HISTORIES_VERSION",
     "HISTORY_SCALES",
     "HISTORY_SLICES",
+    "OBSERVATION_SCALES",
     "OBSERVATION_SLICES",
+    "PREVIEW_SCALES",
     "PREVIEW_SLICES",
     "STATE_SLICES",
     "Agent",

@@ -23,7 +23,6 @@ from .move import Move
 from .notation.position import write_position
 from .notation.replaying import History
 from .notation.table import Table
-from .notation.typed import read_typed
 from .notation.view_text import read_view
 from .rendering.plain_text import describe
 from .rules import Rules, RulesLike
@@ -121,11 +120,11 @@ class View(Table):
             seed: Fixes the view's own `seed`.
 
         Raises:
-            NotationError: The text is no position, is impossible under these rules, or does not
-                follow from the history.
+            NotationError: The text is no position, cannot arise under these rules, or does not
+                follow from the history. What `to_text` wrote is read back, however its game began.
         """
         rules = Rules.load(rules)
-        return cls(rules, *read_view(read_typed(text, rules), rules, history, seed))
+        return cls(rules, *read_view(text, rules, history, seed))
 
     def to_text(self) -> str:
         """The position, with `?` for the stock and for each card of another hand.

@@ -45,7 +45,7 @@ def advise(
     stock=24          how many cards are still to be dealt
     dealer=1 last=0   who dealt, and who captured last
     sweeps=0/1        by seat, in this deal
-    score=12/9        by side, before this deal
+    score=12/9        by side, before this deal; 12-9 will do
     """
     from casino_env import CasinoError, Rules
     from casino_env.play.guesses import Guesses

@@ -24,9 +24,6 @@ _BUILT_IN = {
 def open_lobby(opponents: Sequence[str], rules: Rules | None, seed: int | None) -> Lobby:
     """The opponents are loaded once here, so that a bad spec fails before anybody sits down."""
     agents = [_try_out(spec, rules) for spec in opponents]
-    import torch
-
-    torch.set_num_threads(1)
     bots = {
         printable(spec): Bot(_BUILT_IN.get(spec, "your choice"), partial(load, spec))
         for spec in (*opponents, *_BUILT_IN)
@@ -73,9 +70,6 @@ def champion(rules: Rules, seed: int) -> Advisor:
 
 
 def _advisor(spec: str, rules: Rules, seed: int) -> Advisor:
-    import torch
-
-    torch.set_num_threads(1)
     return cast(Advisor, load(spec, rules, seed))
 
 

@@ -58,6 +58,7 @@ class Typed(NamedTuple):
     last: int | None
     sweeps: list[int] | None
     score: list[int] | None
+    given: frozenset[str]  # the names of the fields that say something
 
 
 def read_typed(text: str, rules: Rules) -> Typed:
@@ -110,6 +111,7 @@ def read_typed(text: str, rules: Rules) -> Typed:
         last=last,
         sweeps=read_sweeps(fields, rules) if "sweeps" in fields else None,
         score=read_score(fields, rules) if "score" in fields else None,
+        given=frozenset(fields),
     )
 
 

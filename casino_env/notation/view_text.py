@@ -1,50 +1,62 @@
 """Turns a typed position into a view, working out what was left out."""
 
 from itertools import islice
-from typing import NamedTuple
 
 import numpy as np
 
 from ..core.cards import card_set, deck_of
 from ..core.rules.evidence import has_world
 from ..core.rules.hiding import make_views
-from ..core.rules.layout import LOG_SIZE, MOVE, NOBODY, STATE
+from ..core.rules.layout import LOG_SIZE, MOVE, STATE
 from ..core.rules.worlds import SAMPLER
 from ..core.states import Records, seed_games
 from ..errors import NotationError
 from ..rules import Rules
-from .position import Position, check_sizes, lay_out, settle
+from .arising import Captures, Past, Round
+from .position import Position, check_sizes, lay_out, settle, write_position
 from .replaying import History, Replay
-from .typed import Typed
-
-
-class Round(NamedTuple):
-    """Where play stands in a hand."""
-
-    turn: int
-    dealer: int
-    hand_sizes: list[int]
+from .typed import Typed, read_typed
 
 
 def read_view(
-    typed: Typed, rules: Rules, history: History | None, seed: int | None
+    text: str, rules: Rules, history: History | None, seed: int | None
 ) -> tuple[Records, Records]:
-    """The STATE array, of one view, and its log. Every captured card must be named."""
+    """The STATE array, of one view, and its log. Every captured card must be named.
+
+    A game may start from any position that `Game.from_text` takes, so a text that is just as
+    `to_text` writes it need not arise from the start of a deal.
+    """
+    typed = read_typed(text, rules)
     if any(pile.unnamed for pile in typed.piles):
         raise NotationError(
             "A view knows every captured card, so name them all in piles=. "
             "casino advise takes piles that are partly known."
         )
-    rounds = possible_rounds(typed, rules)
+    rounds, refused = possible_rounds(typed, rules), []
     for now in rounds:
-        if len(typed.unnamed) - in_other_hands(typed, now) in stock_sizes(typed, now, rules):
-            return make_view(typed, now, rules, history, seed)
+        stock = len(typed.unnamed) - in_other_hands(typed, now)
+        if stock in stock_sizes(typed, now, rules):
+            past = Past(typed, now, stock, rules)
+            captures, reason = past.explain([pile.size for pile in typed.piles])
+            if reason is None:
+                return make_view(typed, now, captures, rules, history, seed)
+            refused.append((now, captures, reason))
+    if refused:
+        now, captures, reason = refused[0]
+        views, logs = make_view(typed, now, captures, rules, history, seed)
+        if write_position(views[0], rules, typed.seat) != text.strip():
+            raise cannot_arise(reason)
+        return views, logs
     held, stocks = in_other_hands(typed, rounds[0]), stock_sizes(typed, rounds[0], rules)
-    stock = f"a multiple of {stocks.step}, up to {stocks[-1]}" if len(stocks) > 1 else stocks[0]
+    wanted = f"a multiple of {stocks.step}, up to {stocks[-1]}" if len(stocks) > 1 else stocks[0]
     raise NotationError(
         f"The position leaves {len(typed.unnamed)} cards unnamed, but the other hands hold {held} "
-        f"and the stock {stock}. Check the table, and name every captured card in piles=."
+        f"and the stock {wanted}. Check the table, and name every captured card in piles=."
     )
+
+
+def cannot_arise(reason: str) -> NotationError:
+    return NotationError(f"The position cannot arise. {reason}.")
 
 
 def possible_rounds(typed: Typed, rules: Rules) -> list[Round]:
@@ -83,14 +95,13 @@ def stock_sizes(typed: Typed, now: Round, rules: Rules) -> range:
     return range(stock, stock + 1)
 
 
-def latest_capture(pile_sizes: list[int], turn: int) -> int:
-    """The default for `last`: of the seats with a pile, the one that moved most recently."""
-    seats = ((turn - 1 - i) % len(pile_sizes) for i in range(len(pile_sizes)))
-    return next((seat for seat in seats if pile_sizes[seat]), NOBODY)
-
-
 def make_view(
-    typed: Typed, now: Round, rules: Rules, history: History | None, seed: int | None
+    typed: Typed,
+    now: Round,
+    captures: Captures,
+    rules: Rules,
+    history: History | None,
+    seed: int | None,
 ) -> tuple[Records, Records]:
     """As `read_view`, with every unnamed card that no hand has room for in the stock."""
     unseen, piles = iter(typed.unnamed), [pile.named for pile in typed.piles]
@@ -106,8 +117,8 @@ def make_view(
         stock=list(unseen),
         turn=now.turn,
         dealer=now.dealer,
-        last=latest_capture(list(map(len, piles)), now.turn) if typed.last is None else typed.last,
-        sweeps=typed.sweeps or [0] * rules.players,
+        last=captures.last,
+        sweeps=captures.sweeps,
         score=typed.score or [0] * rules.sides,
     )
     games = lay_out(position, rules)

@@ -2,19 +2,25 @@
 
 import re
 from collections.abc import Iterator
-from itertools import islice
+from itertools import combinations, islice
 from typing import NamedTuple
 
 from ..core.cards import NAMES
+from ..core.rules.layout import NOBODY
 from ..errors import NotationError
 from ..game import Game
 from ..move import Move
+from ..notation.arising import Captures, Past, Round
 from ..notation.typed import Cards, Typed, read_typed
-from ..notation.view_text import Round, in_other_hands, make_view, possible_rounds, stock_sizes
+from ..notation.view_text import (
+    cannot_arise,
+    in_other_hands,
+    make_view,
+    possible_rounds,
+    stock_sizes,
+)
 from ..rules import Rules
 from ..view import View
-
-_SMALLEST_PILE = 2  # a capture takes the played card and another; only a steal leaves fewer
 
 
 class Fit(NamedTuple):
@@ -22,7 +28,7 @@ class Fit(NamedTuple):
 
     now: Round
     stock_size: int
-    guessed: list[int]  # how many cards of each pile
+    captures: Captures
 
 
 class Guesses:
@@ -35,7 +41,9 @@ class Guesses:
     def __init__(self, text: str, rules: Rules) -> None:
         self.rules, self._typed = rules, read_typed(text, rules)
         self._fits = _fits(self._typed, rules)
-        self._fit = min(self._fits, key=lambda fit: sum(fit.guessed))
+        self._fit = min(self._fits, key=lambda fit: sum(fit.captures.pile_sizes))
+        piles = zip(self._fit.captures.pile_sizes, self._typed.piles, strict=True)
+        self._guessed = [size - len(pile.named) for size, pile in piles]
         self._unsorted = self._view(self._typed, 0)  # its stock holds the cards to guess too
 
     def view(self, seed: int) -> View:
@@ -44,7 +52,7 @@ class Guesses:
         stock = iter(world["stock"].tolist())
         piles = [
             Cards([*pile.named, *islice(stock, count)])
-            for pile, count in zip(self._typed.piles, self._fit.guessed, strict=True)
+            for pile, count in zip(self._typed.piles, self._guessed, strict=True)
         ]
         unnamed = sorted(set(self._typed.unnamed).difference(*(pile.named for pile in piles)))
         return self._view(self._typed._replace(piles=piles, unnamed=unnamed), seed)
@@ -55,13 +63,19 @@ class Guesses:
 
     def to_text(self) -> str:
         """The position with all that was assumed, and a count for each pile's unnamed cards."""
-        piles = "/".join(map(_pile_text, self._typed.piles, self._fit.guessed))
+        piles = "/".join(map(_pile_text, self._typed.piles, self._guessed))
         known = f"piles={piles} stock={self._fit.stock_size}"
         return re.sub(r"piles=\S+ stock=\S+", known, self.view(0).to_text())
 
     def assumptions(self) -> dict[str, str]:
         """For each field that the text left open, a sentence with what is assumed."""
-        typed, fit, view, assumed = self._typed, self._fit, self.view(0), {}
+        typed, fit, rules, assumed = self._typed, self._fit, self.rules, {}
+        _, last, sweeps = fit.captures
+        if "table" not in typed.given:
+            assumed["table"] = "No loose card is on the table."
+        could_own = any(0 < size < rules.hand_size for size in fit.now.hand_sizes)
+        if "builds" not in typed.given and rules.building and could_own:
+            assumed["builds"] = "No build is on the table."
         if len({other.now.dealer for other in self._fits}) > 1:
             assumed["dealer"] = f"Seat {fit.now.dealer} dealt."
         if len({other.stock_size for other in self._fits}) > 1:
@@ -71,18 +85,19 @@ class Guesses:
                 f"This is hand {hands - fit.stock_size // dealt_at_once} of {hands}, the earliest "
                 f"that fits, with {fit.stock_size} cards in the stock."
             )
-        if any(fit.guessed):
+        if any(self._guessed):
             assumed["piles"] = " ".join(self._pile_assumptions())
-        if any(view.piles) and typed.last is None:
-            assumed["last"] = f"Seat {view.last_capture} captured last."
-        if any(view.piles) and typed.sweeps is None and self.rules.sweep_points:
-            assumed["sweeps"] = "Nobody has made a sweep."
+        if last != NOBODY and typed.last is None:
+            assumed["last"] = f"Seat {last} captured last."
+        if last != NOBODY and typed.sweeps is None and rules.sweep_points:
+            only = f"Seat {last} has just made the only sweep, as the table is empty."
+            assumed["sweeps"] = only if any(sweeps) else "Nobody has made a sweep."
         if typed.score is None and self.rules.target:
             assumed["score"] = "Nobody has scored in the match."
         return assumed
 
     def _pile_assumptions(self) -> Iterator[str]:
-        guessed = self._fit.guessed
+        guessed = self._guessed
         counts = ", ".join(f"{n} in seat {seat}'s" for seat, n in enumerate(guessed) if n)
         yield f"The piles' other cards are drawn at random from those not named: {counts}."
         for seat, (pile, count) in enumerate(zip(self._typed.piles, guessed, strict=True)):
@@ -91,7 +106,8 @@ class Guesses:
                 yield f"Seat {seat}'s top card is not named, so no move here steals it."
 
     def _view(self, typed: Typed, seed: int) -> View:
-        return View(self.rules, *make_view(typed, self._fit.now, self.rules, None, seed))
+        now, _, captures = self._fit
+        return View(self.rules, *make_view(typed, now, captures, self.rules, None, seed))
 
 
 def _pile_text(pile: Cards, guessed: int) -> str:
@@ -109,48 +125,48 @@ def _fits(typed: Typed, rules: Rules) -> list[Fit]:
             f"This is seat {typed.seat}'s hand, and seat {rounds[0].turn} is to move. "
             "Give the position at your own turn."
         )
-    fits, piles = [], list(typed.piles)
-    for seat, pile in enumerate(piles):
-        has_captured = seat == typed.last or (typed.sweeps and typed.sweeps[seat])
-        if has_captured and not (pile.size or pile.counted):
-            piles[seat] = pile._replace(unnamed=1)
-    have_moved = {seat for seat, pile in enumerate(piles) if pile.size}
-    have_moved |= {owner for _, owner, _ in typed.builds}
-    for now in (now for now in rounds if now.turn == typed.seat):
-        for stock in stock_sizes(typed, now, rules):
-            played = rules.deck - rules.table_size - stock - sum(now.hand_sizes)
-            movers = [(now.turn - 1 - i) % rules.players for i in range(min(played, rules.players))]
-            missing = len(typed.unnamed) - in_other_hands(typed, now) - stock
-            guessed = _share_out(missing, piles, movers, rules)
-            if guessed is not None and have_moved <= set(movers):
-                fits.append(Fit(now, stock, guessed))
-    if not fits:
-        raise NotationError(
-            "No point of a deal fits: the other hands, the stock and the piles must hold the "
-            f"{len(typed.unnamed)} cards that are not named. Check the table and the counts, or "
-            "write ? for a count that you are not sure of."
-        )
-    return fits
+    rounds, reason = [now for now in rounds if now.turn == typed.seat], None
+    # An empty table that is only assumed is no reason to refuse the rest.
+    for table_known in dict.fromkeys((True, "table" in typed.given)):
+        fits = []
+        for now in rounds:
+            for stock in stock_sizes(typed, now, rules):
+                past, first_reason = Past(typed, now, stock, rules, table_known), None
+                missing = len(typed.unnamed) - in_other_hands(typed, now) - stock
+                for sizes in _share_out(missing, past):
+                    captures, why_not = past.explain(sizes)
+                    if why_not is None:
+                        fits.append(Fit(now, stock, captures))
+                        break
+                    first_reason = first_reason or why_not
+                reason = reason or first_reason
+        if fits:
+            return fits
+    if reason:
+        raise cannot_arise(reason)
+    raise NotationError(
+        "No point of a deal fits: the other hands, the stock and the piles must hold the "
+        f"{len(typed.unnamed)} cards that are not named. Check the table and the counts, or "
+        "write ? for a count that you are not sure of."
+    )
 
 
-def _share_out(
-    missing: int, piles: list[Cards], movers: list[int], rules: Rules
-) -> list[int] | None:
-    """How many of the missing cards each pile gets, or None if they cannot take them.
+def _share_out(missing: int, past: Past) -> Iterator[list[int]]:
+    """Sizes with which the piles hold the missing cards too, the most even first.
 
-    They go to the smallest piles that were not counted, among those of `movers`.
+    They go to the smallest of some piles that were not counted, once each has its least.
     """
-    uncounted = [seat for seat in movers if not piles[seat].counted]
-    sizes, least = [pile.size for pile in piles], 1 if rules.stealing else _SMALLEST_PILE
-    for seat in uncounted:
-        sizes[seat] = sizes[seat] and max(sizes[seat], least)
+    piles, sweeps = past.typed.piles, past.typed.sweeps
     total = missing + sum(len(pile.named) for pile in piles)
-    while (spare := total - sum(sizes)) > 0:
-        takers = [seat for seat in uncounted if sizes[seat] or spare >= least]
-        if not takers:
-            break
-        seat = min(takers, key=sizes.__getitem__)
-        sizes[seat] = max(sizes[seat] + 1, least)
-    if spare:
-        return None
-    return [size - len(pile.named) for size, pile in zip(sizes, piles, strict=True)]
+    least = {}
+    for seat in (seat for seat in past.movers if not piles[seat].counted):
+        named = len(piles[seat].named) + (not past.is_whole_pile(piles[seat].named))
+        least[seat] = max(named, past.smallest_pile(seat, max(sweeps[seat] if sweeps else 0, 1)))
+    choices = (chosen for n in range(len(least), -1, -1) for chosen in combinations(least, n))
+    shares = [{seat: least[seat] for seat in chosen} for chosen in choices]
+    for takers in (*shares, dict.fromkeys(least, 0)):  # the last is there to be told why not
+        sizes = [max(pile.size, takers.get(seat, 0)) for seat, pile in enumerate(piles)]
+        for _ in range(total - sum(sizes) if takers else 0):
+            sizes[min(takers, key=sizes.__getitem__)] += 1
+        if sum(sizes) == total:
+            yield sizes

@@ -127,6 +127,22 @@ def test_the_history_gives_the_sweeps_the_last_capture_and_the_order_of_the_pile
     assert (view.sweeps, view.last_capture, view.piles[1][:3]) == ((0, 2), 1, ("7S", "7H", "AS"))
 
 
+@pytest.mark.parametrize("score", ["12-9", "12 - 9", "12\N{EN DASH}9", "12:9", "12 9", "12 / 9"])
+def test_a_score_as_people_write_it(score):
+    assert View.from_text(FIRST.replace("score=0/0", f"score={score}")).score == (12, 9)
+    if " " not in score:
+        text = Game(seed=0).to_text().replace("score=0/0", f"score={score}")
+        assert Game.from_text(text).score == (12, 9)
+
+
+def test_a_typed_view_must_arise_and_a_written_one_need_not():
+    text = game_at("2S,8S/3C,7C", "4H").view().to_text()
+    assert View.from_text(text).to_text() == text
+    with pytest.raises(NotationError, match=r"cannot arise\. Nobody has captured"):
+        View.from_text(text.lower())
+    assert View.from_text("hand=3H 8S KC 7H piles=-/AS 2H 3D 4C TH").sweeps == (0, 1)
+
+
 def test_a_seed_fixes_the_views_own():
     assert len({View.from_text(FIRST, seed=seed).seed for seed in (1, 1, 2)}) == 2
 

@@ -7,9 +7,10 @@ from itertools import islice
 
 import pytest
 
-from casino_env import NotationError, Rules, View
+from casino_env import Game, NotationError, Rules, View
 from casino_env.play.guesses import Guesses
-from tests.helpers.games import playout, random_rules
+from tests.helpers.games import CASES, playout, random_rules
+from tests.helpers.tables import EVERY_TABLE
 
 
 def guess(text, rules="classic"):
@@ -42,7 +43,7 @@ def guess(text, rules="classic"):
     ],
 )
 def test_what_is_left_open_is_assumed_and_said(typed, understood, assumed):
-    guesses = guess(f"{typed} sweeps=0/0 score=0/0")
+    guesses = guess(f"{typed} builds=- sweeps=0/0 score=0/0")
     assert f" piles={understood} " in guesses.to_text()
     assert list(guesses.assumptions()) == assumed.split()
     again = guess(guesses.to_text())
@@ -51,6 +52,7 @@ def test_what_is_left_open_is_assumed_and_said(typed, understood, assumed):
 
 def test_the_assumptions_in_words():
     assert guess("hand=3H 8S table=5D piles=AS 2S 3S 4S 5S 6S 7S 9S TS/?").assumptions() == {
+        "builds": "No build is on the table.",
         "dealer": "Seat 1 dealt.",
         "stock": "This is hand 2 of 6, the earliest that fits, with 32 cards in the stock.",
         "piles": "The piles' other cards are drawn at random from those not named: 6 in seat 1's.",
@@ -104,3 +106,79 @@ def test_guesses_are_even_and_leave_an_owner_their_card():
 def test_what_cannot_be_advised_on(text, words):
     with pytest.raises(NotationError, match=words):
         guess(text)
+
+
+def test_a_missing_table_is_assumed_empty_and_that_takes_a_sweep():
+    guesses = guess("hand=3H,8S,TD,KC score=12-9")
+    assert guesses.to_text().endswith("-/5 stock=40 turn=0 dealer=0 last=1 sweeps=0/1 score=12/9")
+    assert " ".join(guesses.assumptions()) == "table builds dealer stock piles last sweeps"
+    assert "table" in guess("hand=3H,8S,TD,KC last=0 sweeps=0/0").assumptions()
+    assert "table" not in guess("hand=3H,8S,TD,KC table=-").assumptions()
+
+
+@pytest.mark.parametrize(
+    ("rules", "text", "words"),
+    [
+        ("classic", "hand=3H,8S table=5D sweeps=9/0 stock=40", "4 moves made cannot hold"),
+        ("classic", "hand=3H,8S,9S table=- sweeps=1/1 stock=40 dealer=1", "cannot hold sweeps"),
+        ("classic", "hand=3H,8S table=5D 6D 7D 9D sweeps=0/1 stock=40 dealer=1", "put down"),
+        ("classic", "hand=3H table=5D sweeps=3/0 piles=4/?", "at least 6 cards in seat 0's"),
+        ("classic:last_hand_sweeps=no", "hand=3H table=5D sweeps=21/0", "before the last hand"),
+        ("classic", "hand=3H,8S table=5D last=- stock=0", "Nobody has captured"),
+        ("classic", "hand=3H,8S table=5D piles=AS,TD/- last=1", "seat 1's pile, not 0"),
+        ("classic", "hand=3H,8S table=5D piles=1/?", "seat 0's pile, not 1"),
+        ("classic", "hand=3H,8S,9S,TS table=5D last=0 stock=40", "has not moved yet"),
+        ("classic", "hand=3H,8S,9S,TS table=5D piles=2/2 stock=40", "too few moves"),
+        ("classic", "hand=3H,8S,9S table=5D 6D piles=2/2 last=0 dealer=1", "last=0 is wrong"),
+        ("classic", "hand=3H,8S table=- last=0", "put down more cards"),
+        ("classic", "hand=3H,8S table=- sweeps=1/0", "has just made a sweep"),
+        ("classic", "hand=3H,8S,9S,TS table=5D builds=8@0:2C,6H", "a card of this hand"),
+        ("classic", "hands=3H,8S,9S/3 table=5D builds=8@1:2C,6H;9@1:4C,5H", "card of this hand"),
+        ("classic", "hands=3H,8S,9S/3 table=5D builds=8@1:2C,6H piles=-/3", "too few moves"),
+        ("classic", "hands=3H,8S,9S/3 table=5D 6D 7D 8D piles=AS,TD+0/-", "none of AS TD takes"),
+        ("classic", "hands=3H,8S,9S/3 table=5D 6D 7D piles=KS,2S,2H+0/-", "kings are taken only"),
+        ("classic", "hand=3H table=5D score=21-9", "has won the match"),
+        ("mzansi", "hand=3H table=5D score=2/0", "one deal"),
+        ("mini8", "hands=AS/1 table=- piles=2/- stock=4", "put down more"),
+        ("mini8", "hand=AS,5S", "5S. It holds ace to four of spades and diamonds"),
+    ],
+)
+def test_a_position_that_cannot_arise_gets_its_reason(rules, text, words):
+    with pytest.raises(NotationError, match=words):
+        guess(text, rules)
+
+
+def forgetful(view, rng):
+    """The view's text with some fields left out, and the piles partly remembered."""
+    fields = dict(field.split("=") for field in view.to_text().split())
+    piles = []
+    for pile in view.piles:
+        cards = pile[: rng.choice([0, len(pile), rng.randint(0, len(pile))])]
+        count = f"+{len(pile) - len(cards)}" * (rng.random() < 0.4)
+        piles.append(",".join(cards) + count or "?")
+    fields |= {"piles": "/".join(piles), "stock": view.stock_size}
+    if rng.random() < 0.5:
+        fields["hands"] = f"{','.join(view.hand)} seat={view.seat}"
+    for name in ("piles", "stock", "turn", "dealer", "last", "sweeps", "score"):
+        if rng.random() < 0.4:
+            del fields[name]
+    return " ".join(f"{name}={value}" for name, value in fields.items())
+
+
+def assert_taken(view, rng):
+    text = view.to_text()
+    assert View.from_text(text.lower(), view.rules).to_text() == text
+    if view.hand and view.seat == view.turn:
+        assert Guesses(forgetful(view, rng), view.rules).view(0).hand == view.hand
+
+
+@pytest.mark.slow
+def test_every_position_of_real_play_is_taken_however_little_is_told_of_it():
+    rng = random.Random(0)
+    others = (random_rules(seed, small=seed > 5) for seed in range(30))
+    for seed, rules in enumerate([*EVERY_TABLE, *others]):
+        for game, _ in islice(playout(rules, seed), seed % 3, None, 3):
+            assert_taken(game.view(), rng)
+    for case in CASES[::10]:
+        rules = Rules.preset(case["preset"], **case["options"])
+        assert_taken(Game.from_text(case["position"], rules).view(), rng)
