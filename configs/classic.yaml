@@ -14,5 +14,5 @@ opponents:                # shares of the games; add others, such as greedy: 0.1
   self: 1
 
 evaluation:
-  baselines: [random, greedy]
+  baselines: [random, greedy, pretrained]
   times: 20

@@ -20,7 +20,7 @@ ppo:
   final_entropy: 0.03
 
 evaluation:
-  baselines: [greedy]
+  baselines: [greedy, pretrained]
   decks: 1000
 
 checkpoint_seconds: 120

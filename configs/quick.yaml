@@ -2,6 +2,7 @@
 # Change any key without editing this file, as in --set ppo.games=256 --set rules=danish
 version: 3
 
+algorithm: ppo            # or dmc, or your own: my.py:Mine
 rules: classic            # a preset, a rule file, or options: {preset: classic, players: 3}
 seed: 0
 device: auto              # CUDA if there is one; or cpu, cuda, cuda:1
@@ -11,7 +12,7 @@ budget:
 opponents:                # shares of the games; any agent spec works, such as runs/quick: 0.2
   self: 1
 
-# The network and the algorithm have their defaults, which docs/configs.md lists. The usual keys:
+# The network and the algorithm have their defaults, which docs/algorithms.md lists. The usual keys:
 # network:
 #   widths: [128, 64, 64]   # the layers that score each legal action's afterstate
 # ppo:
@@ -23,7 +24,7 @@ opponents:                # shares of the games; any agent spec works, such as r
 #   gae_lambda: 0.4
 
 evaluation:
-  baselines: [random, greedy]
+  baselines: [random, greedy, pretrained]
   times: 10               # points on the margin curves
   decks: 100              # for each of them
   final_decks: 1000       # for the result that is printed

@@ -1,0 +1,12 @@
+# Casino with 12 cards, which is small enough to solve: docs/exact.md.
+# Keys that are left out have their defaults, which docs/configs.md lists.
+version: 3
+
+rules: mini12
+seed: 0
+budget:
+  seconds: 40
+
+evaluation:
+  baselines: [random, greedy]
+  times: 10               # for its exact exploitability afterwards: casino exploit FOLDER
