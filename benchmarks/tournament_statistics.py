@@ -12,9 +12,10 @@ from scipy import stats
 
 from casino_agents.arena.chunks import LUCK, Outcome
 from casino_agents.arena.dispatch import play_chunks
-from casino_agents.arena.match import DRAW, MARGIN, WIN
+from casino_agents.arena.match import DRAW, MARGIN, WIN, forfeit_margin
 from casino_agents.arena.plan import Chunk, Plan, SequentialSettings
 from casino_agents.arena.request import Request
+from casino_agents.arena.statistics.estimates import unseen_variance
 from casino_agents.arena.statistics.ratings import fit, rate
 from casino_agents.arena.statistics.sequential import UNDECIDED, SequentialTest
 from casino_agents.arena.tally import Tally
@@ -22,6 +23,7 @@ from casino_agents.storage.trust import Trust
 
 SEED = 2026
 AGENTS = ["mcts:simulations=20", "greedy", "random"]
+DIFFERING = (0.5, 2, 4, 8, 15, 40)
 
 
 def population(agents: list[str], deals: int) -> tuple[Plan, np.ndarray]:
@@ -82,6 +84,52 @@ def coverage(plan: Plan, rows: np.ndarray, decks: int, trials: int) -> None:
         print(f"{decks} decks, {name:<14}{shares}", flush=True)
 
 
+def rare_differences(plan: Plan, rows: np.ndarray, decks: int, trials: int) -> None:
+    """A bot and its copy, which differ on a few decks: as two real bots do, or by forfeiting.
+
+    Their luck is a real pairing's, and so is the margin of the seating that is not forfeited.
+    """
+    rng, most = np.random.default_rng(SEED), forfeit_margin(plan.rules)
+    rows = rows.copy()
+    rows[:, LUCK:] -= rows[:, LUCK:].mean(0)
+    played, one_seat = rows[:, MARGIN], (rows[:, MARGIN] - most) / 2
+    kinds = {
+        "other moves": played,
+        "one seat forfeits": one_seat,
+        "both seats forfeit": np.full(len(rows), -most),
+        "mixed": np.where(np.arange(len(rows)) % 5, played, one_seat),
+    }
+    for kind, margins in kinds.items():
+        shares = []
+        for share in (n / decks for n in DIFFERING if n <= decks / 2):
+            covered, truth = np.zeros(3), share * margins.mean()
+            for _ in range(trials):
+                drawn = rows[picks := rng.integers(len(rows), size=decks)]
+                drawn[:, MARGIN] = margins[picks] * (rng.random(decks) < share)
+                tally = tally_of(plan, drawn)
+                corrected = tally.estimate_margin(
+                    tally.moments.controlled(MARGIN, slice(LUCK, None))
+                )
+                mean, half, *_ = tally.margin
+                plain = stats.t.ppf(0.975, decks - 1) * drawn[:, MARGIN].std(ddof=1) / decks**0.5
+                error = abs(mean - truth)
+                covered += corrected.low <= truth <= corrected.high, error <= half, error <= plain
+            shares.append(covered / trials)
+        margin, paired, student = (f"{min(s):.1%} to {max(s):.1%}" for s in np.transpose(shares))
+        print(
+            f"{decks} decks, {kind:<19}margin {margin}, paired {paired}, Student's alone {student}",
+            flush=True,
+        )
+
+
+def widening(plan: Plan, rows: np.ndarray, decks: int, trials: int) -> None:
+    """What the allowance for unseen decks costs ordinary pairings."""
+    rng, most = np.random.default_rng(SEED), forfeit_margin(plan.rules)
+    drawn = rng.choice(rows[..., MARGIN], (trials, decks), axis=1).reshape(-1, decks)
+    wider = np.array([unseen_variance(margins, most) > 0 for margins in drawn])
+    print(f"{decks} decks, ordinary pairings: {wider.mean():.2%} of intervals are widened")
+
+
 def sequential(scores: np.ndarray, trials: int) -> None:
     """Real scores, each mirrored with the chance that gives a wanted difference in Elo."""
     rng, settings, ahead = np.random.default_rng(SEED), SequentialSettings(), abs(scores - 0.5)
@@ -103,9 +151,11 @@ def sequential(scores: np.ndarray, trials: int) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parts = ["bias", "coverage", "sequential"]
+    parts = ["bias", "coverage", "rare", "sequential"]
     parser.add_argument("--parts", nargs="+", choices=parts, default=parts)
-    parser.add_argument("--decks", type=int, nargs="+", default=[100, 500], help="for coverage")
+    parser.add_argument(
+        "--decks", type=int, nargs="+", default=[100, 500], help="of each tournament"
+    )
     parser.add_argument("--trials", type=int, default=2000)
     args = parser.parse_args()
     if "bias" in args.parts:
@@ -116,6 +166,12 @@ def main() -> None:
         print(f"Coverage, for the three pairings of {', '.join(AGENTS)}; Elo for the three bots")
         for decks in args.decks:
             coverage(plan, rows, decks, args.trials)
+    if "rare" in args.parts:
+        plan, rows = population(AGENTS, 1000)
+        print(f"Coverage, where {', '.join(map(str, DIFFERING))} decks differ on average")
+        for decks in args.decks:
+            rare_differences(plan, rows[0], decks, args.trials)
+            widening(plan, rows, decks, args.trials)
     if "sequential" in args.parts:
         sequential(scores_of(population(AGENTS[:2], 2000)[1][0]), args.trials)
 

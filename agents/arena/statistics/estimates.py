@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import stdtrit
+from scipy.special import ndtri, stdtrit
 
 Floats = NDArray[np.float64]
 
@@ -48,7 +48,8 @@ def _unseen(margins: Counter[float], variance: float, most: float) -> float:
     alike = commonest if commonest > _NEARLY_ALL * decks else margins[0]
     weight = max((alike - 1) / (decks - 1) - _ORDINARY_SHARE, 0) / (1 - _ORDINARY_SHARE)
     square = (variance * (decks - 1) + most**2) / (decks - alike + 1)
-    return _UNSEEN_DECKS * weight * square / decks**2
+    imagined = float(ndtri(0.975) / stdtrit(decks - 1, 0.975)) ** 2  # so not widened as Student's
+    return _UNSEEN_DECKS * weight * square * imagined / decks**2
 
 
 class Moments:

@@ -14,8 +14,8 @@ from casino_agents.storage.shipped import LATEST, resolved
 from casino_env import CasinoError
 from tests.helpers.command_line import casino
 from tests.helpers.games import import_benchmark
-from tests.helpers.paths import RELEASE
-from tests.helpers.tournaments import bot, evaluate, untimed
+from tests.helpers.paths import DATA, RELEASE
+from tests.helpers.tournaments import bot, entered, evaluate, untimed
 
 pytestmark = pytest.mark.slow
 
@@ -158,6 +158,42 @@ def test_what_cannot_be_kept_is_played_again(played, old, name, text, changed, w
     assert files(old)["games.jsonl"] == files(played / "whole")["games.jsonl"]
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+@pytest.mark.parametrize("joined_first", [False, True])
+def test_games_that_were_joined_are_kept(played, old, encoding, joined_first):
+    own = (old / "games.jsonl").read_text().splitlines(keepends=True)
+    joined = [line.replace('"deck":', '"note":"é","deck":9') for line in own[:3]] + own[20:22]
+    text = "".join(joined + own if joined_first else own + joined)
+    (old / "games.jsonl").write_text(text, encoding)
+    evaluate(old, "--anchor", "greedy")
+    assert (old / "games.jsonl").read_text(encoding) == text
+    assert not evaluate(old, "--add", NEW)["warnings"]
+    whole = (played / "whole/games.jsonl").read_text("utf-8")
+    assert (old / "games.jsonl").read_text("utf-8") == whole + "".join(joined)
+
+
+def test_records_that_cannot_be_read_are_kept_beside_the_new_ones(played, old):
+    with (old / "games.jsonl").open("a") as file:
+        file.write("my notes\n")
+    before = files(old)["games.jsonl"]
+    assert "kept as games.earlier.jsonl" in evaluate(old, "--add", NEW)["warnings"][0]
+    assert files(old)["games.earlier.jsonl"] == before
+    assert files(old)["games.jsonl"] == files(played / "whole")["games.jsonl"]
+
+
+def test_results_without_totals_are_anchored_without_a_game(tmp_path):
+    folder = shutil.copytree(DATA / "release-1-bots/two", tmp_path / "t")
+    before, after = read_results(folder), evaluate(folder, "--anchor", "bots.py:Seeded")
+    ahead, anchor = (bot["elo"] for bot in after["bots"])
+    assert anchor == {"value": 0, "low": 0, "high": 0} and "only shifted" in after["warnings"][0]
+    assert ahead == pytest.approx({key: 2 * n for key, n in before["bots"][0]["elo"].items()})
+    assert (after["pairings"], after["versions"]) == (before["pairings"], before["versions"])
+
+
+def test_the_ladder_takes_other_rules_for_which_other_weights_ship():
+    assert len(entered("ladder", rules="royal").entrants) == 5
+
+
 def test_other_settings_keep_nothing(old, tmp_path):
     added = evaluate(tmp_path / "new", old, "--add", NEW, "--deals", 4)
     assert {pairing["games"] for pairing in added["pairings"]} == {4}
@@ -168,7 +204,8 @@ def test_an_agent_is_added_to_the_releases_results(tmp_path):
     folder = shutil.copytree(RELEASE / "tournament", tmp_path / "t")
     before, after = read_results(folder), evaluate(folder, "--add", "random")
     margins = [
-        {(p["bot"], p["opponent"]): p["margin"] for p in r["pairings"]} for r in (before, after)
+        {(p["bot"], p["opponent"]): p["margin"]["value"] for p in r["pairings"]}
+        for r in (before, after)
     ]
     assert margins[0].items() < margins[1].items() and len(margins[1]) == 10
     assert "played again" in after["warnings"][0]

@@ -105,6 +105,50 @@ def test_results_are_never_overwritten(tmp_path, monkeypatch):
     assert read_results(first) == before
 
 
+@pytest.mark.parametrize(
+    ("marks", "words"),
+    [
+        ("config.yaml model.safetensors", "a run"),
+        ("checkpoint.safetensors", "a run"),
+        ("config.yaml ../sweep.json", "a run"),
+        ("sweep.json .origin", "a sweep"),
+        ("exploit.json checkpoint.safetensors", "an exploit"),
+        ("comparison.sqlite", "a comparison"),
+    ],
+)
+def test_another_commands_folder_is_refused(tmp_path, marks, words):
+    (folder := tmp_path / "out").mkdir()
+    for mark in marks.split():
+        (folder / mark).touch()
+    before = set(folder.iterdir())
+    for more in ((), ("--resume",)):
+        assert f"holds {words}." in refusal("greedy", "random", "--out", folder, *more)
+    assert "is a file" in refusal("greedy", "random", "--out", folder / mark / "below")
+    assert set(folder.iterdir()) == before
+
+
+@posix
+@pytest.mark.parametrize("room", [0, 20_000, 40_000, 70_000])
+def test_after_a_full_disk_the_same_command_or_the_printed_one_works(tmp_path, room):
+    import resource
+
+    arguments = ("greedy", "random", "--deals", 60, "--seed", 4, "--records")
+    expected, limits = (
+        evaluate(tmp_path / "whole", *arguments),
+        resource.getrlimit(resource.RLIMIT_FSIZE),
+    )
+    resource.setrlimit(resource.RLIMIT_FSIZE, (room, limits[1]))
+    try:
+        said = refusal(*arguments, "--out", tmp_path / "full", "--workers", 1)
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    printed = "To go on: " in said
+    assert printed == (room > 20_000) and ("games.jsonl" in said) == (room == 70_000)
+    assert untimed(
+        evaluate(tmp_path / "full", *(["--resume"] if printed else arguments))
+    ) == untimed(expected)
+
+
 @pytest.fixture(scope="module")
 def gate(tmp_path_factory):
     return gated_tournament(tmp_path_factory.mktemp("gate"))

@@ -2,6 +2,7 @@
 
 import csv
 import json
+import os
 import shutil
 import subprocess
 import sys
@@ -19,8 +20,8 @@ from casino_agents.arena.request import Request, ready_tournaments
 from casino_agents.arena.results import read_results
 from casino_env import CasinoError
 from tests.helpers.command_line import casino
-from tests.helpers.paths import DATA
-from tests.helpers.tournaments import BOTS, bot, entered, evaluate, untimed
+from tests.helpers.paths import DATA, RELEASE_2
+from tests.helpers.tournaments import BOTS, SCRIPT, bot, entered, evaluate, untimed
 
 FIXTURE = DATA / "tournament-v1"
 TABLES = [
@@ -29,6 +30,7 @@ TABLES = [
     ("danish:players=3", "--deals", 6),
     ("classic:players=4", "--matches", 8),
     ("mzansi:players=4", "--deals", 2),
+    ("mini10", "--deals", 2),
 ]
 
 
@@ -89,12 +91,12 @@ def test_results_depend_on_the_seed_and_not_on_the_workers(tmp_path):
 
 @pytest.mark.slow
 def test_results_reproduce_themselves_in_other_processes_and_without_torch(tmp_path):
-    arguments = ("random", "greedy", "--deals", 600, "--rules", "royal:sweep_points=2")
+    arguments = ("random", "pretrained", "--deals", 200, "--rules", "royal:sweep_points=2")
     first = evaluate(tmp_path / "first", *arguments)
-    code = "import sys, casino_agents.cli as c\ntry: c.main()\n"
-    code += "finally: assert 'torch' not in sys.modules"
-    again = ["evaluate", tmp_path / "first/results.json", "--out", tmp_path / "again"]
-    subprocess.run([sys.executable, "-c", code, *again, "--workers", "2"], check=True)
+    (tmp_path / "torch.py").write_text("raise SystemExit('torch was imported')")
+    again = [SCRIPT, tmp_path / "first/results.json", "--out", tmp_path / "again", "--workers", "2"]
+    path = os.pathsep.join([str(tmp_path), *filter(None, [os.environ.get("PYTHONPATH")])])
+    subprocess.run([sys.executable, *again], check=True, env=os.environ | {"PYTHONPATH": path})
     assert untimed(read_results(tmp_path / "again")) == untimed(first)
     other = evaluate(tmp_path / "other", tmp_path / "first", "--seed", 0)
     assert other["tournament"]["seed"] == 0 and other["pairings"] != first["pairings"]
@@ -126,6 +128,21 @@ def test_a_sequential_gauntlet_stops_each_pairing_when_it_knows(tmp_path):
     assert "greedy is stronger than random" in (tmp_path / "1/report.html").read_text("utf-8")
     short = evaluate(tmp_path / "3", *arguments, "--deals", 4)
     assert {pairing["sequential"]["verdict"] for pairing in short["pairings"]} == {"undecided"}
+
+
+def test_results_say_how_many_deals_the_solver_saw(tmp_path):
+    results = evaluate(tmp_path, "greedy", "random", "--deals", 500, "--rules", "mini8")
+    assert {(b["endgame"]["deals"], b["endgame"]["of_deals"]) for b in results["bots"]} == {
+        (400, 500)
+    }
+    earlier = read_results(RELEASE_2 / "tournament")["bots"]
+    assert {b["endgame"]["of_deals"] for b in earlier} == {12}
+
+
+def test_large_chunks_is_still_a_key(tmp_path):
+    for word, decks in (("false", 32), ("true", None)):
+        (tmp_path / "t.yaml").write_text(f"agents: [greedy, random]\nlarge_chunks: {word}")
+        assert Request.of([str(tmp_path / "t.yaml")]).plan().bot_decks == decks
 
 
 def test_deals_are_rounded_up_to_whole_decks_with_a_warning(tmp_path):
