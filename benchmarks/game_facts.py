@@ -9,12 +9,12 @@ import argparse
 import numpy as np
 
 from casino_agents import load
-from casino_agents.arena.paired import margin_against
+from casino_agents.arena.match import play_match
 from casino_env import Rules, Views
 from casino_env.agent import BatchAgent
 from casino_env.core.rules.layout import NOBODY
 from casino_env.envs.runner.batch import Batch
-from casino_env.rules import PRESETS
+from casino_env.rules import PRESETS, SMALL_PRESETS
 
 SEED = 77
 HABIT_DECKS = 1000
@@ -63,14 +63,14 @@ def main() -> None:
     parser.add_argument("--deals", type=int, default=1000)
     args = parser.parse_args()
     print("| rules | dealer's margin | building is worth | stealing is worth |\n|---|---|---|---|")
-    for name in PRESETS:
+    for name in (name for name in PRESETS if name not in SMALL_PRESETS):
         rules = Rules.preset(name)
         agent, network = load(args.agent, rules), load("pretrained:version=1", rules)
         cells = [f"`{name}`", dealers_edge(agent, rules, args.deals // 2)]
         for habit in ("building", "stealing"):
             other, decks = Abstainer(network, habit), HABIT_DECKS
             allowed = getattr(rules, habit)
-            margin = margin_against(network, other, rules, decks, SEED) if allowed else ""
+            margin = play_match(network, other, rules, decks, SEED).margin if allowed else ""
             cells.append(str(margin))
         print(f"| {' | '.join(cells)} |", flush=True)
 

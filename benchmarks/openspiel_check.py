@@ -8,7 +8,7 @@ import argparse
 import time
 
 from casino_agents import load
-from casino_agents.arena.paired import margin_against
+from casino_agents.arena.match import play_match
 from casino_env import Game, Rules
 from casino_env.agent import BatchAgent
 
@@ -49,7 +49,7 @@ def main() -> None:
     print(f"{rules}, {args.simulations:,} simulations", flush=True)
 
     def report(name: str, other: str, opponent: BatchAgent) -> None:
-        margin = margin_against(agents[name], opponent, rules, args.decks, SEED)
+        margin = play_match(agents[name], opponent, rules, args.decks, SEED).margin
         deals = args.decks * rules.sides
         print(f"{name} against {other}: {margin} a deal, over {deals:,} deals", flush=True)
 

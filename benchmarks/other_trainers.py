@@ -15,7 +15,6 @@ from pathlib import Path
 from typing import Any
 
 import gymnasium
-import numpy as np
 import torch
 from torch import nn
 
@@ -82,8 +81,8 @@ def make_for_rllib(config: dict[str, Any]) -> gymnasium.Env[Any, Any]:
     return gymnasium.wrappers.TransformObservation(
         gymnasium.make(ID, include="action_mask", strict=True),
         lambda seen: {
-            "observations": seen["observation"].astype(np.float32),
-            "action_mask": seen["action_mask"].astype(np.float32),
+            "observations": seen["observation"],
+            "action_mask": seen["action_mask"],
         },
         gymnasium.spaces.Dict(
             observations=gymnasium.spaces.Box(0, 127, (433,)),

@@ -77,23 +77,27 @@ def advise(
 def _best_moves(advisor: "Advisor", guesses: "Guesses", seeds: range) -> list[dict[str, Any]]:
     """The advisor's choices in one guess, each valued in all the same guesses; best first."""
     import numpy as np
+    from scipy.special import stdtrit
 
-    from ..arena.statistics.estimates import Moments
+    from ..arena.statistics.estimates import FEWEST_DECKS
 
     first = guesses.view(seeds.stop)
     moves = list(filter(guesses.is_certain, advisor.move_values(first)))[:MOVES]
     moves = moves or list(islice(filter(guesses.is_certain, first.legal_moves()), MOVES))
     valued = (advisor.move_values(guesses.view(seed), moves) for seed in seeds)
     margins = np.array([[values[move] for move in moves] for values in valued])
-    means, moments, alone = margins.mean(0), Moments(len(moves)), np.eye(len(moves))
-    moments.add(margins)
-    order, rows = np.argsort(-means, kind="stable"), []
-    for i in order:
-        behind = moments.mean(alone[order[0]] - alone[i])
-        numbers = {"margin": means[i], "behind": behind.value, "error": behind.high - behind.value}
-        shown = {key: None if np.isnan(n) else round(float(n), 3) for key, n in numbers.items()}
-        rows.append({"move": str(moves[i])} | shown)
-    return rows
+    order = np.argsort(-margins.mean(0), kind="stable")
+    behind, count = margins[:, order[:1]] - margins, len(seeds)
+    errors = stdtrit(count - 1, 0.975) * behind.std(0, ddof=1) / count**0.5
+    return [
+        {
+            "move": str(moves[i]),
+            "margin": round(float(margins[:, i].mean()), 3),
+            "behind": round(float(behind[:, i].mean()), 3),
+            "error": round(float(errors[i]), 3) if count >= FEWEST_DECKS else None,
+        }
+        for i in order
+    ]
 
 
 def _in_words(report: dict[str, Any]) -> str:

@@ -50,8 +50,10 @@ def play(
     chosen = None if rules is None else Rules.load(rules)
     number = None if seed is None else to_int(seed, "--seed", 0, 2**63 - 1)
     if terminal:
-        if host is not None or port is not None:
-            raise CasinoError("--terminal starts no server. Leave out --host and --port.")
+        if host is not None or port is not None or no_browser:
+            raise CasinoError(
+                "--terminal starts no server. Leave out --host, --port and --no-browser."
+            )
         from .terminal_game import play_in_terminal
 
         return play_in_terminal(open_lobby(opponent or ["champion"], chosen, number))
@@ -59,10 +61,11 @@ def play(
     from casino_env.web.app import play_app
     from casino_env.web.server import listen, serve
 
-    with listen(host or LOOPBACK, port_number(port)) as listener:
+    host = LOOPBACK if host is None else host
+    with listen(host, port_number(port)) as listener:
         lobby = open_lobby(opponent or ["champion"], chosen, number)
         warm_up()
-        serve(play_app(lobby, host or LOOPBACK), listener, not no_browser)
+        serve(play_app(lobby, host), listener, not no_browser)
 
 
 def require_web() -> None:

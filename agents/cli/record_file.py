@@ -16,6 +16,8 @@ from casino_env.play.game_list import Outcome, Summary
 from casino_env.support.text import quoted_path, to_path
 
 from ..arena.records import MAX_LINE, GameRecord, parse_record, split_records
+from ..storage.results import read_results
+from ..storage.trust import trust_flag
 from ..support.shell import for_shell
 
 _BULK = b',"moves":'  # a record's summary comes before this, in a quarter of its line
@@ -98,7 +100,8 @@ def _records_of(path: Path) -> Path:
         return records
     if results.exists():
         out = f"{folder if folder.name else folder.absolute()}-records"
-        again = for_shell("casino", "evaluate", results, "--records", "--out", out)
+        trust = trust_flag(bot["agent"] for bot in read_results(results)["tournament"]["agents"])
+        again = for_shell("casino", "evaluate", results, *trust, "--records", "--out", out)
         raise CasinoError(
             f"The tournament in {quoted_path(folder)} kept no records. To play the same games "
             f"again and keep them, run: {again}"

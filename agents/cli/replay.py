@@ -33,6 +33,7 @@ def replay(
     from .record_file import open_records
     from .table_setup import champion, models_to_ask
 
+    host, number = LOOPBACK if host is None else host, port_number(port)
     with open_records(file) as records:
         if not records:
             raise CasinoError(
@@ -44,5 +45,5 @@ def replay(
             replay_deal(first, deal + 1)
         models = models_to_ask(model or [], first.rules)
         replays = Replays(records, records.summaries, champion, models)
-        with listen(host or LOOPBACK, port_number(port)) as listener:
-            serve(replay_app(replays, host or LOOPBACK), listener, not no_browser)
+        with listen(host, number) as listener:
+            serve(replay_app(replays, host), listener, not no_browser)

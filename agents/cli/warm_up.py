@@ -6,6 +6,7 @@ product. `casino compile` runs each job as `python -m` this module, in an empty 
 
 import sys
 from contextlib import suppress
+from importlib.util import find_spec
 
 from casino_env import Game, SelfPlayEnv, View
 from casino_env.core.rules.episodes import forfeit_rows
@@ -55,6 +56,8 @@ def search() -> None:
 
 
 def training() -> None:
+    if not find_spec("torch"):  # which nothing but training needs
+        return
     _casino("train", "quick", "--out", "run", "--set", "budget.decisions=100", *_SHORT_RUN)
     _casino("train", "run", "--resume", "--set", "budget.decisions=200")
 

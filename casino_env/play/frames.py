@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from ..core.cards import NUMBERS, deck_of
 from ..game import Game
 from ..notation.table import Table
 from .match import Deal, Match, Turn
@@ -54,6 +55,8 @@ def score_sheet(game: Game) -> list[dict[str, Any]]:
     worth = {
         "cards": rules.cards_points or rules.cards_tie_points,
         "spades": rules.spades_points,
+        "little_casino": NUMBERS["2S"] in deck_of(rules),
+        "big_casino": NUMBERS["TD"] in deck_of(rules),
         "sweeps": rules.sweep_points,
         "last_capture": rules.last_capture_points,
     }

@@ -9,6 +9,8 @@ import re
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
 from ...actions import action_name
 from ...core.cards import NAMES, deck_of
 from ...core.rules.layout import ACTIONS
@@ -20,6 +22,7 @@ from ...move import Move
 from ...rules import Rules
 from ...support.importing import require
 from ...support.text import to_int
+from ...view import Views, open_views_of
 from .deal import CHANCE, TERMINAL, Deal
 from .observer import Observer
 from .resampling import replay_resampled
@@ -177,6 +180,15 @@ class CasinoState(pyspiel.State):
             raise CasinoError("Cards are being dealt. Apply chance outcomes until a player moves.")
         return self._deal.game()
 
+    def views(self) -> Views:
+        """The mover's view, as a batch of one, at the open decision: what a model is asked about.
+
+        Raises:
+            CasinoError: No player is to move.
+        """
+        deal = self._moving_deal()
+        return open_views_of(deal.rules, deal.games, deal.logs, np.array([deal.player], np.int64))
+
     def move_to_actions(self, move: Move | str) -> list[int]:
         """The actions that play a move from here, one for each `apply_action`.
 
@@ -188,9 +200,12 @@ class CasinoState(pyspiel.State):
             NotationError: It is not a well-formed move.
             IllegalMove: It breaks a rule, or does not go on from the actions already taken.
         """
+        return self._moving_deal().spell(move)
+
+    def _moving_deal(self) -> Deal:
         if self._deal.player < 0:
             raise CasinoError("No player is to move: this is a chance node, or the deal is over.")
-        return self._deal.spell(move)
+        return self._deal
 
     def _legal_actions(self, player: int) -> list[int]:
         return self._deal.legal()

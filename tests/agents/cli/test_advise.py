@@ -34,7 +34,7 @@ def test_it_takes_the_obvious_capture_and_says_what_it_assumed():
     report = advise(*words)
     assert report == advise(*words) != advise(*words, "--seed", 1)
     assert report["moves"][0]["move"] == "TD takes AS 9H"
-    assert list(report["assumed"]) == ["dealer", "piles", "last", "sweeps", "score"]
+    assert list(report["assumed"]) == ["builds", "dealer", "piles", "last", "sweeps", "score"]
 
     out = casino("advise", *words, "--samples", 3).out
     assert all(part in out for part in (report["position"], *report["assumed"].values()))
@@ -78,6 +78,7 @@ def test_it_steals_only_a_card_that_was_named():
         (["hand=3H", "--agent", "greedy"], "does not value moves"),
         (["hand=3H", "--samples", "1"], "--samples must be at least 2"),
         (["hand=KH", "--rules", "mzansi"], "outside a deck of 40"),
+        (["hand=3H,8S table=5D sweeps=9/0 stock=40"], "cannot arise"),
     ],
 )
 def test_bad_input_gets_one_line(arguments, words):

@@ -5,7 +5,9 @@ import json
 import re
 import shlex
 import socket
+import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -15,7 +17,7 @@ from casino_agents.cli.table_setup import open_lobby
 from casino_env import CasinoError, Game, Rules
 from casino_env.play.game_list import Summary
 from tests.helpers.command_line import casino, train_tiny
-from tests.helpers.paths import RELEASE
+from tests.helpers.paths import RELEASE, RELEASE_2, ROOT
 
 TERMINAL = ("play", "--terminal", "--opponent", "greedy", "--seed", 0)
 
@@ -50,6 +52,38 @@ def test_typed_moves_commands_and_mistakes(monkeypatch):
     assert out.count("You trailed") == 1 and "Thanks for playing" in out
 
 
+@pytest.mark.slow
+def test_a_small_deck_is_played_reviewed_and_advised_on_without_torch():
+    script = """if True:
+        import sys
+        sys.modules["torch"] = None
+        from tests.helpers.command_line import casino
+        for words in (
+            ["play", "--terminal", "--rules", "mini8", "--seed", "0"],
+            ["advise", "hand=AS,4D", "--rules", "mini8", "--samples", "2"],
+        ):
+            print(*casino(*words), sep="\\n")
+    """
+    lines = ["rules", "hint", "7H trails", *"1111", "review", "quit"]
+    done = subprocess.run(
+        [sys.executable, "-c", script],
+        input="\n".join(lines),
+        capture_output=True,
+        text=True,
+        cwd=ROOT,
+    )
+    for words in (
+        "8 cards, ace to four of spades and diamonds",
+        "Your expected lead",
+        "There is no 7H in the deck",
+        "This deal",
+        "Judging",
+        "No loose card is on the table",
+    ):
+        assert words in done.stdout, done.stdout + done.stderr
+    assert not re.search("10♦|error|warning", done.stdout + done.stderr)
+
+
 def test_a_crowded_table_gets_a_short_menu(monkeypatch):
     rules = "royal:table_size=36"
     seed = next(seed for seed in range(50) if Game(rules, seed).turn == 0)
@@ -63,6 +97,7 @@ def test_a_crowded_table_gets_a_short_menu(monkeypatch):
     [
         ((*TERMINAL, "--opponent", "random"), "seat 2 players"),
         ((*TERMINAL, "--port", 1), "starts no server"),
+        ((*TERMINAL, "--no-browser"), "starts no server"),
         (("play", "--terminal", "--opponent", "gredy"), "Did you mean 'greedy'"),
     ],
 )
@@ -125,6 +160,27 @@ def test_a_folder_without_records_gets_the_command_that_makes_them(opened, tmp_p
     _, *command = shlex.split(refused.err.partition("run: ")[2])
     assert refused.status == 2 and casino(*command).status == 0
     assert casino("replay", command[-1], "--no-browser", "--port", 0).status == 0
+
+
+def test_the_command_that_makes_records_asks_for_trust_where_it_needs_it(tmp_path):
+    for name, needed in (("program", True), ("three", False)):
+        (tmp_path / "results.json").write_bytes((RELEASE_2 / name / "results.json").read_bytes())
+        assert (" --trust " in casino("replay", tmp_path).err) == needed
+
+
+def test_nothing_that_a_record_names_is_loaded(opened, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("bot.py").write_text("open('ran', 'w')")
+    Path("rules.yaml").write_text("preset: classic")
+    game = json.loads((RELEASE_2 / "saved-game.jsonl").read_text())
+    for changes, status in (
+        ({"players": ["bot.py:Bot", "exec:touch ran"]}, 0),
+        ({"rules": "rules.yaml"}, 2),
+        ({"rules": {"preset": "rules.yaml"}}, 2),
+    ):
+        Path("game.jsonl").write_text(json.dumps(game | changes))
+        assert casino("replay", "game.jsonl", "--no-browser", "--port", 0).status == status
+    assert not Path("ran").exists()
 
 
 def test_the_releases_records_are_listed_alike_however_a_tool_has_rewritten_them(tmp_path):

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from casino_agents import load
-from casino_env import CasinoError, SelfPlayEnv
+from casino_env import CasinoError, SelfPlayEnv, View
 from casino_env.envs.single import CasinoEnv
 from casino_env.envs.vector import CasinoVectorEnv
 from tests.helpers.games import masked_actions, play_episode
@@ -78,3 +78,21 @@ def test_a_model_decides_on_the_views_across_the_ends_of_games(mode, spec, optio
             _, _, terminated, truncated, _ = envs.step(model.decide(views))
             ends += np.sum(terminated | truncated)
     assert ends >= 10
+
+
+@pytest.mark.parametrize("rules", ["mini8", "mini12:players=4,partnerships=true,stealing=true"])
+@np.errstate(all="raise")
+def test_a_small_deck_is_played_drawn_and_read_back_whatever_numpy_raises(rules):
+    env = CasinoEnv(rules=rules, opponent="mcts:simulations=4", render_mode="rgb_array")
+    env.reset(seed=0)
+    view = env.view()
+    assert View.from_text(view.to_text(), rules, view.history).unseen == view.unseen
+    assert len(env.previews().actions) == len(env.afterstates().actions) == env.action_masks().sum()
+    assert env.render().shape == (640, 960, 3) and view._repr_png_()
+    assert sum(step[1] for step in play_episode(env, 0)) == np.subtract(*env.game().deal_points)
+    table, ends = SelfPlayEnv(8, rules=rules, strict=True, episode="match"), 0
+    _, info = table.reset(seed=0)
+    for _ in range(30):
+        _, _, terminated, _, info = table.step(info["action_mask"].argmax(1))
+        ends += terminated.sum()
+    assert ends >= 8

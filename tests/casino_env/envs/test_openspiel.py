@@ -7,6 +7,7 @@ import pytest
 
 from casino_agents import load
 from casino_env import CasinoError, Game, IllegalMove, Rules
+from casino_env.core.cards import deck_of
 from tests.helpers.games import finish_deal, game_at, lively_move, margins, random_rules, views_of
 from tests.helpers.tables import EVERY_TABLE
 
@@ -59,6 +60,21 @@ def play(state, move):
 @pytest.mark.parametrize("rules", EVERY_TABLE)
 def test_openspiels_own_test_passes(rules):
     pyspiel.random_sim_test(load_game(rules), num_sims=1, serialize=True, verbose=False)
+
+
+@pytest.mark.parametrize(
+    "rules", ["mini10", *(random_rules(seed, small=True) for seed in range(3))], ids=str
+)
+def test_chance_deals_a_small_deck_and_a_state_gives_the_open_view(rules):
+    for state in walk(rules, 0):
+        if state.is_chance_node():
+            assert max(state.legal_actions()) < state.get_game().max_chance_outcomes()
+        elif not state.is_terminal():
+            observations, masks = state.views().observe()
+            assert state.observation_tensor() == observations[0].tolist()
+            assert state.legal_actions_mask() == masks[0].tolist()
+    drawn = [step.action for step in state.full_history() if step.player < 0][1:]
+    assert sorted(drawn) == deck_of(Rules.load(rules))
 
 
 @pytest.mark.parametrize("seed", range(5))

@@ -60,6 +60,7 @@ def true_reasons(game, move):
     face_capture = numbers[0] is None and not building and rules.face_capture
     rest = [card for card in hand if card != move.card]
     return {
+        "in the deck of": {move.card, *move.cards} - {*reference.deck(options)},
         "is not in the hand": move.card not in hand,
         "not loose on the table": bool(foreign),
         "there is no build of": not set(move.builds) <= set(builds),
