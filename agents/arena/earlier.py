@@ -55,7 +55,7 @@ def anchored(results: Results, plan: Plan) -> Results:
         played = _played(results, plan)
         return rated(results, plan, [played[number] for number in range(len(plan.pairings))])
     except CannotKeep as why:
-        if plan.anchor == results["tournament"]["anchor"]:
+        if plan.anchor == results["tournament"].get("anchor"):
             return results
         message = (
             f"The ratings are only shifted, and their intervals are wider for it, since {why}."

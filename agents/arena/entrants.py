@@ -17,6 +17,7 @@ from ..workers.identity import Identity, identify
 
 USER = "user"
 INSTANT = ("random", "greedy")
+SHIPPED = ("pretrained", "champion", "search")
 NETWORKS = ("model", "pretrained", "sb3")
 
 
@@ -54,7 +55,7 @@ def enter(name: str, spec: str, rules: Rules, *recorded: str | None) -> Entrant:
     """Find a bot's kind and hash, which must be any that was `recorded`. No user's code runs."""
     parsed, identity = parse_spec(spec), identify(spec)
     kind = EXEC if parsed.is_program else USER if users_part(spec) else parsed.name
-    if not identity.files and kind != USER and not runs_code(spec):
+    if kind in SHIPPED and not (identity.files or runs_code(spec)):
         weights = getattr(load(spec, rules), "path", None)  # which depend on the rules
         identity = Identity.of(weights) if weights else identity
     if not all(map(identity.matches, filter(None, recorded))):

@@ -82,8 +82,7 @@ class Plan:
     def chunk_size(self, pairing: int) -> int:
         """Large enough to batch networks, small enough to share out and to replay after a kill.
 
-        A bot's own randomness and the solver's memory start afresh in each chunk, so where either
-        counts, the size does not depend on the other pairings.
+        A user's bot starts afresh in each chunk, so its games depend on the size.
         """
         pair = [self.entrants[number] for number in self.pairings[pairing]]
         has_program = any(entrant.kind == EXEC for entrant in pair)

@@ -24,7 +24,7 @@ from ..storage.results import RESULTS, SETTINGS_VERSION, migrate_settings, read_
 from ..storage.shipped import LATEST, resolved
 from ..storage.trust import Trust, runs_code
 from ..support.settings import ONE_OR_MORE, Flag, RulesField, Settings, real, whole
-from .entrants import Entrant, enter, try_out
+from .entrants import SHIPPED, Entrant, enter, try_out
 from .match import seatings
 from .plan import Plan, SequentialSettings, round_robin
 
@@ -114,8 +114,11 @@ class Request:
         if len(arguments) == 1:
             path = _tournament_file(str(arguments[0]))
             stored = path if path.suffix.lower() == ".json" else None
-            document = _stored(path, read_results(path)["tournament"]) if stored else None
-            document = document or read_settings(path)
+            document = (
+                Document(printable(path), read_results(path)["tournament"])
+                if stored
+                else read_settings(path)
+            )
             with document.blame():
                 version = document.data.get("version", SETTINGS_VERSION)
                 check_version(version, SETTINGS_VERSION, "tournament")
@@ -134,7 +137,7 @@ class Request:
 
     @classmethod
     def stored_in(cls, path: Path, settings: dict[str, Any]) -> "Request":
-        document = _stored(path, settings)
+        document = Document(printable(path), settings)
         with document.blame():
             return cls(TournamentSettings.parse(settings), document, path)
 
@@ -152,7 +155,7 @@ class Request:
         games = max(-(-asked // plays), 2) * plays
         names = _names(settings.agents)
         anchor = self._anchor(names)
-        hashes = {agent["agent"]: agent["sha256"] for agent in earlier.get("agents", ())}
+        hashes = {agent["agent"]: agent.get("sha256") for agent in earlier.get("agents", ())}
         entrants = []
         for name, agent in zip(names, settings.agents, strict=True):
             spec = _with_trust(agent.agent) if trust else agent.agent
@@ -248,13 +251,9 @@ def _tournament_file(argument: str) -> Path:
     )
 
 
-def _stored(path: Path, settings: dict[str, Any]) -> Document:
-    return Document(printable(path), settings)
-
-
 def _for_other_rules(agent: AgentSettings) -> AgentSettings:
     """A shipped player has other weights for other rules. Its version pins those too."""
-    shipped = re.match(r"(pretrained|champion|search):.*\bversion=", agent.agent, re.IGNORECASE)
+    shipped = agent.agent.partition(":")[0].lower() in SHIPPED and "version=" in agent.agent
     return agent.model_copy(update={"sha256": None}) if shipped else agent
 
 

@@ -4,7 +4,7 @@ import filecmp
 import itertools
 import shutil
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -61,7 +61,7 @@ class Tournament:
             raise CasinoError("--resume needs the tournament's folder. Add --out DIR.")
         self.request, self.folder, self.resume, self.trust = request, folder, resume, trust
         self.playing: list[str] | None = None  # the specs that play, once there is a journal
-        self._source = request.stored if request and request.builds_on else None
+        self._build_on(request.stored if request and request.builds_on else None)
         self._warnings: list[str] = []
 
     def run(
@@ -74,15 +74,15 @@ class Tournament:
 
         Nothing is written until every bot has loaded.
         """
-        self._found = self._look()
-        if (begun := self._begun()) is None and self._is_finished():
+        begun, self._found = self._begun(), self._look()
+        if begun is None and self._is_finished():
             return self._earlier_results()
         request, plan = self._plan(begun)
         if self._source and not begun:
             before = read_whole(self._source)
             if differences(settings_of(plan), before["tournament"]) in ([], ["anchor"]):
                 watch(plan, {})
-                return self._anchor(before, plan)
+                return self._anchor(self._source, before, plan)
         kept = keep(self._source, plan)
         unplayed = [n for n in range(len(plan.pairings)) if n not in kept.played]
         players = plan.players(unplayed)
@@ -118,11 +118,11 @@ class Tournament:
             (folder / JOURNAL).unlink()  # last: until then a resume writes every file again
         return results
 
-    @property
-    def _in_place(self) -> bool:
-        """Whether the results that are built on are those in the folder."""
-        source, folder = self._source, self.folder
-        return bool(source and folder and source.resolve() == (folder / RESULTS).resolve())
+    def _build_on(self, source: Path | None) -> None:
+        """`source` holds earlier results. It is only ever read as such."""
+        own = self.folder and self.folder / RESULTS
+        self._in_place = bool(source and own and source.resolve() == own.resolve())
+        self._source = own if self._in_place else source
 
     def _look(self) -> list[object]:
         """What another command would change by writing here."""
@@ -145,7 +145,7 @@ class Tournament:
                 f"{quoted_path(self.folder)} holds an unfinished tournament. Add --resume, or "
                 "choose another --out."
             )
-        self._source = self.folder / str(source) if source else None  # only ever read as results
+        self._build_on(self.folder / str(source) if source else None)
         return settings_of(plan)
 
     def _is_finished(self) -> bool:
@@ -221,14 +221,17 @@ class Tournament:
         with suppress(OSError):
             (folder / LOCK).unlink()
 
-    def _anchor(self, before: Results, plan: Plan) -> Results:
+    def _anchor(self, source: Path, before: Results, plan: Plan) -> Results:
         """Plays nothing, and so keeps no journal: after a failure the same command starts over."""
         results = anchored(before, plan)
-        with self._writing() as folder:
-            assert self._source
-            if not self._in_place and exists(records := self._source.with_name(RECORDS)):
-                _copy(records, folder / RECORDS)
+        with self._writing() as folder, ExitStack() as on_failure:
+            if not self._in_place:
+                for name in (RECORDS, CSV, REPORT):
+                    on_failure.callback((folder / name).unlink, missing_ok=True)
+                if plan.records and exists(source.with_name(RECORDS)):
+                    _copy(source.with_name(RECORDS), folder / RECORDS)
             _write_results(results, folder)
+            on_failure.pop_all()
         return results
 
     def _playing_again(self, why: str) -> str:

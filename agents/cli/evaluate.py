@@ -124,8 +124,8 @@ def stopping() -> Iterator[None]:
     except KeyboardInterrupt as stop:
         print("Stopped.", *getattr(stop, "__notes__", ()), file=sys.stderr)
         raise typer.Exit(130) from None
-    except SystemExit as exit:
-        for note in getattr(exit.__context__, "__notes__", ()):
+    except SystemExit as ending:
+        for note in getattr(ending.__context__, "__notes__", ()):
             print(note, file=sys.stderr)
         raise
     finally:

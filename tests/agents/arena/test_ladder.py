@@ -1,12 +1,13 @@
 """Anchored ratings, adding an agent to results, and the reference ladder."""
 
+import errno
 import json
 import shutil
 from pathlib import Path
 
 import pytest
 
-from casino_agents.arena import api
+from casino_agents.arena import api, tournament
 from casino_agents.arena.records import read_records
 from casino_agents.arena.request import Request, ladder_file
 from casino_agents.arena.results import read_results
@@ -72,6 +73,20 @@ def test_an_anchor_shifts_the_ratings_and_needs_no_game(played, old):
     assert "anchored at greedy = 0" in (old / "report.html").read_text("utf-8")
     evaluate(old.with_name("direct"), *OLD, *SMALL, "--anchor", "greedy")
     assert_same(old, old.with_name("direct"))
+
+
+def test_anchoring_into_another_folder_starts_over_after_a_failure(played, old, monkeypatch):
+    def fill_the_disk(path, _):
+        raise OSError(errno.ENOSPC, "No space left on device", str(path))
+
+    words = (old, "--anchor", "greedy")
+    with monkeypatch.context() as patch:
+        patch.setattr(tournament, "write_json", fill_the_disk)
+        assert "No space left" in refusal(*words, "--out", old.with_name("new"))
+    evaluate(old.with_name("new"), *words)
+    assert files(old) == files(played / "old")
+    evaluate(old, "--anchor", "greedy")
+    assert_same(old, old.with_name("new"))
 
 
 def test_an_anchor_is_a_name_or_a_spec():
