@@ -51,14 +51,16 @@ class Checkpoint(NamedTuple):
 
     def tensors(self, load: Callable[[bytes], dict[str, Any]]) -> tuple[dict[str, Any], ...]:
         """The algorithm's state and the games, by the `load` of safetensors.torch."""
-        games = self.model.tensors(EXTRA + GAMES, load)
-        if "checkpoint_version" in self.model.training:
-            return self.model.tensors(EXTRA + STATE, load), games
-        # Before version 3 the state was PPO's, had no prefix, and left out the network.
-        named = {
-            n.removeprefix(EXTRA): tensor for n, tensor in self.model.tensors("", load).items()
-        }
-        return {n.replace("magnet.network.", "magnet."): t for n, t in named.items()}, games
+        stored = {name.removeprefix(EXTRA): t for name, t in load(self.model.data).items()}
+        if "checkpoint_version" not in self.model.training:
+            # Before version 3 the state was PPO's, had no prefix, and left out the network.
+            stored |= {
+                STATE + n.replace("magnet.network.", "magnet."): t for n, t in stored.items()
+            }
+        return tuple(
+            {n.removeprefix(prefix): t for n, t in stored.items() if n.startswith(prefix)}
+            for prefix in (STATE, GAMES)
+        )
 
 
 def checkpoint_facts(config: dict[str, Any], seating: dict[str, Any] | None) -> dict[str, Any]:

@@ -56,7 +56,8 @@ def curves(folder):
 
 def checkpoint(folder):
     stored = read_model(Path(folder) / "checkpoint.safetensors")
-    extra = stored.tensors(EXTRA, safetensors.torch.load)
+    tensors = safetensors.torch.load(stored.data).items()
+    extra = {name.removeprefix(EXTRA): t for name, t in tensors if name.startswith(EXTRA)}
     return SimpleNamespace(training=stored.training, extra=extra)
 
 
