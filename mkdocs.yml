@@ -1,7 +1,6 @@
 # `make docs` builds this into site/. A warning, such as a broken link, fails the build.
 site_name: casino-env
 strict: true
-use_directory_urls: false # so that the site opens from disk
 validation: {omitted_files: warn, unrecognized_links: warn, anchors: warn}
 
 nav:
@@ -42,31 +41,42 @@ nav:
   - Development:
       - architecture.md
       - CONTRIBUTING.md
+      - CHANGELOG.md
 not_in_nav: /repository/
 exclude_docs: "*.py"
 
+# Nothing is fetched from elsewhere: no web fonts, and the offline plugin's shim is our own copy.
 theme:
-  name: readthedocs
-  highlightjs: false # which the pages would load from elsewhere
-  navigation_depth: 2
-extra_css: [site.css]
+  name: material
+  font: false
+  icon: {logo: material/cards-spade}
+  palette: {primary: custom, accent: custom}
+  features: [content.code.copy, navigation.footer, navigation.sections]
+extra:
+  polyfills: [theme/iframe-worker.js]
+extra_css: [theme/site.css]
+extra_javascript: [theme/search.js]
 
 markdown_extensions:
-  - pymdownx.highlight: {noclasses: true, pygments_style: friendly}
+  - pymdownx.highlight
   - pymdownx.superfences
   - toc: {permalink: true}
 
-hooks: [docs/repository_links.py]
+hooks: [docs/theme/reference.py, docs/theme/repository_links.py]
 
 plugins:
-  - search
+  - offline # so that the site opens from disk
+  - search:
+      separator: '[\s\-.,:;=/()\[\]{}"]+'
+      pipeline: [trimmer] # no stop words: `self` and `any` are values
   - mkdocstrings:
       handlers:
         python:
-          paths: [., build/docs] # where `make docs` links agents/ as casino_agents
+          paths: [., build/docs] # where theme/reference.py links agents/ as casino_agents
           options:
             docstring_style: google
             docstring_section_style: list
+            extensions: [docs/theme/reference.py:PlainDefaults]
             filters: ["!^_"]
             inherited_members: true
             preload_modules: [casino_env] # whose names casino_agents exports

@@ -2,6 +2,7 @@
 
 The wheel, and then the git URL, go into a new virtual environment that borrows only the
 dependencies of the current one. The package's files are made read-only, and must not change.
+Last, torch is hidden, and the shipped and trained models must still play.
 """
 
 import os
@@ -24,6 +25,7 @@ env = gymnasium.make("casino_env:Casino-v0", opponent="runs/quick")
 _, info = env.reset(seed=0)
 env.step(info["action_mask"].argmax())
 """
+WITHOUT_TORCH = "import sys; sys.modules['torch'] = None\n"  # a line of a .pth file
 
 
 def run(*command: object, cwd: Path) -> str:
@@ -69,6 +71,14 @@ def use_installed(requirement: object, folder: Path) -> None:
     run(scripts / "casino", "train", "quick", "--set", *small, cwd=folder)
     run(scripts / "casino", "evaluate", "pretrained", "runs/quick", "--deals", "40", cwd=folder)
     run(python, "-c", USE, cwd=folder)
+    (installed / "without_torch.pth").write_text(WITHOUT_TORCH)
+    players = ("champion:simulations=20", "runs/quick", "--deals", "4", "--out", "torchless")
+    run(scripts / "casino", "evaluate", *players, cwd=folder)
+    assert "champion" in (folder / "torchless" / "report.html").read_text("utf-8")  # by a template
+    refused = subprocess.run(
+        [scripts / "casino", "train", "quick"], cwd=folder, capture_output=True
+    )
+    assert refused.returncode == 2 and b'pip install ".[train]"' in refused.stderr, refused.stderr
     assert files() == before, f"written into the package: {files() - before}"
 
 

@@ -23,6 +23,8 @@ def absorb(digest, value):
     elif isinstance(value, list | tuple) or getattr(value, "dtype", None) == np.dtype(object):
         for item in value:
             absorb(digest, item)
+    elif isinstance(value, np.ndarray) and not value.shape:
+        absorb(digest, value.item())
     elif isinstance(value, np.ndarray):
         digest.update(f"{value.dtype}{value.shape}".encode() + value.tobytes())
     else:
@@ -61,6 +63,7 @@ def test_the_vector_environment(opponent, expected):
             6,
             rules=rules,
             opponent=opponent,
+            dtype="int8",
             seat=("random", 1)[i % 4 // 2],
             autoreset_mode=("NextStep", "SameStep")[i % 2],
             **EPISODES[i % 3],
@@ -74,7 +77,9 @@ def test_the_single_environment():
     digest, rng = hashlib.sha256(), np.random.default_rng(0)
     for i, rules in enumerate(RULES):
         opponent = ("random", "greedy")[i % 2]
-        env = CasinoEnv(rules=rules, opponent=opponent, seat="random", **EPISODES[i % 3])
+        env = CasinoEnv(
+            rules=rules, opponent=opponent, seat="random", dtype="int8", **EPISODES[i % 3]
+        )
         step = env.reset(seed=i)
         for _ in range(80):
             absorb(digest, step)
