@@ -1,22 +1,24 @@
 """`casino compare`: did a change to training help?"""
 
-import sys
 from typing import Annotated
 
 import typer
 
 from .closed_output import watching_output
+from .evaluate import stopping
 
 
 @watching_output()  # it plays on if nobody reads the output
 def compare(
     folders: Annotated[
-        list[str],
+        list[str] | None,
         typer.Argument(
             metavar="FOLDER...",
-            help="Runs, or folders of runs. The first run's setting is the reference.",
+            help="Runs, or folders of runs. The first run's setting is the reference. Or a "
+            "comparison.json, to reproduce it.",
+            show_default=False,
         ),
-    ],
+    ] = None,
     out: Annotated[
         str | None,
         typer.Option(metavar="DIR", help="Where to write; by default a new folder in results/."),
@@ -33,8 +35,7 @@ def compare(
         typer.Option(
             "--baseline",
             metavar="AGENT",
-            help="An agent that every run plays; can be repeated. By default random and greedy. "
-            "Your own bot runs in this process, with no time limit.",
+            help="An agent that every run plays; can be repeated. By default random and greedy.",
         ),
     ] = None,
     rules: Annotated[
@@ -43,47 +44,50 @@ def compare(
     gauntlet: Annotated[
         bool, typer.Option("--gauntlet", help="Play the other settings only against the reference.")
     ] = False,
+    time_limit: Annotated[
+        str | None,
+        typer.Option(metavar="SECONDS", help="For a move of your own bot; 10 by default."),
+    ] = None,
+    workers: Annotated[
+        str | None, typer.Option(metavar="N", help="Processes to play in; one a core by default.")
+    ] = None,
+    resume: Annotated[
+        bool, typer.Option("--resume", help="Go on with the comparison in --out.")
+    ] = False,
     trust: Annotated[
-        bool, typer.Option("--trust", help="Import the code of the runs' custom networks.")
+        bool,
+        typer.Option("--trust", help="Run the code that the runs' models or a comparison name."),
     ] = False,
 ) -> None:
     """Find which training settings are stronger, over seeds as well as decks."""
     from casino_env import CasinoError
-    from casino_env.support.text import printable, to_path
+    from casino_env.support.text import printable, to_int, to_path
 
     from ..comparison.request import Request
 
     if out is not None and not out.strip():
         raise CasinoError("--out is empty. Name a folder, or leave it out.")
     request = Request.of(
-        folders,
+        folders or (),
         baselines=baselines,
         rules=rules,
         deals=deals,
         seed=seed,
         gauntlet=gauntlet,
+        time_limit=time_limit,
         trust=trust,
     )
 
     from ..arena.reports.terminal import ProgressDisplay, Terminal
-    from ..comparison import results
-    from ..comparison.folder import REPORT, check_unused, write_comparison
+    from ..comparison.folder import REPORT, compare
     from ..comparison.reports import print_comparison
-    from ..support.shell import command
+    from ..comparison.wording import reproduce
+    from ..workers.pool import MAX_WORKERS
 
-    folder = None if out is None else to_path(out)
-    if folder:
-        check_unused(folder)
-    try:
-        with ProgressDisplay() as progress:
-            comparison = results.compare(
-                request,
-                lambda done, total: progress.show(f"{done:,} of {total:,} deals", done, total),
-            )
-    except KeyboardInterrupt:
-        print("Stopped.", file=sys.stderr)
-        raise typer.Exit(130) from None
-    folder = write_comparison(comparison, folder)
+    asked = None if out is None else to_path(out)
+    processes = None if workers is None else to_int(workers, "workers", 1, MAX_WORKERS)
+    with stopping(), ProgressDisplay("Reading the runs") as progress:
+        comparison, folder = compare(request, asked, resume, processes, progress.show)
     print_comparison(comparison, Terminal())
     print(f"\nReport:    {printable(folder / REPORT)}")
-    print(f"Reproduce: {command('casino', 'compare', *comparison['arguments'])}")
+    print(f"Reproduce: {reproduce(comparison, folder)}")

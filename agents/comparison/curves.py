@@ -1,4 +1,4 @@
-"""A group's learning curves: its runs' logged margins, brought onto the same points."""
+"""A group's learning curves: the margins and exploitability that it logged, on the same points."""
 
 from typing import Any
 
@@ -9,16 +9,17 @@ from .groups import Group
 from .runs import warn
 
 AXES = ("decisions", "seconds")
-_MARGIN = "margin/"
+MARGIN, EXPLOITABILITY = "margin/", "exploitability/"
 _MAX_POINTS = 200
 
 
 def learning_curves(group: Group) -> dict[str, Any]:
-    """By baseline and axis: the points `at`, and the seeds' `mean`, `lowest` and `highest`."""
+    """By tag and axis: the points `at`, and the seeds' `mean`, `lowest` and `highest`."""
     logged: dict[str, list[list[dict[str, float]]]] = {}  # by tag and run, the rows that have it
     for run in group.runs:
         rows = [r for r in read_metrics(run.folder) if r["decisions"] <= run.player.decisions]
-        for tag in sorted({tag for row in rows for tag in row if tag.startswith(_MARGIN)}):
+        tags = {tag for row in rows for tag in row if tag.startswith((MARGIN, EXPLOITABILITY))}
+        for tag in sorted(tags):
             points = [
                 row for row in rows if np.isfinite([row.get(tag, np.nan), row["seconds"]]).all()
             ]
@@ -30,7 +31,7 @@ def learning_curves(group: Group) -> dict[str, Any]:
             "needs evaluation.times above 0, and its metrics.csv or logs/."
         )
     return {
-        tag.removeprefix(_MARGIN): {"runs": len(runs)}
+        tag: {"runs": len(runs)}
         | {
             axis: _band([np.array([(r[axis], r[tag]) for r in rows]).T for rows in runs])
             for axis in AXES

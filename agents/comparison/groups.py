@@ -4,13 +4,13 @@ import json
 import string
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from pathlib import PurePath
 from typing import Any, NamedTuple
 
 from casino_env import CasinoError
 
-from ..storage.shipped import resolved
-from ..support.settings import flattened
-from ..training.run.config import LEAGUE
+from ..support.settings import flattened, typed
+from ..training.run.config import LEAGUE, Config
 from .runs import Run, warn
 
 MAX_GROUPS = 100
@@ -44,9 +44,9 @@ def group_runs(runs: Sequence[Run]) -> list[Group]:
         )
     own = _differences([_settings(part.runs[0]) | part.settings for part in parts])
     contrasts = [(own[0], own[1:]), *((settings, own[:1]) for settings in own[1:])]
-    names = [_name(*contrast, _NAMED_SETTINGS) for contrast in contrasts]
+    names = [_name(*contrast, briefly=True) for contrast in contrasts]
     if len(set(names)) < len(names):
-        names = [_name(*contrast, len(own[0])) for contrast in contrasts]
+        names = [_name(*contrast, briefly=False) for contrast in contrasts]
     groups = []
     for label, name, settings, part in zip(_LABELS, names, own, parts, strict=False):
         by_seed = sorted(part.runs, key=lambda run: run.config.seed)
@@ -66,17 +66,13 @@ def _settings(run: Run) -> Settings:
         idle |= {"threads", "stepping_threads", "device"}
     if not any(spec.strip().lower() == LEAGUE for spec in config.opponents):
         idle |= {"league", "snapshot_every"}
-    if all(resolved(spec, 1) == spec for spec in (*config.opponents, config.start_from or "")):
-        idle.add("shipped_version")
     return {k: v for k, v in _all_settings(run).items() if k.partition(".")[0] not in idle}
 
 
 def _all_settings(run: Run) -> Settings:
     config = run.config
-    if not config.network.widths:  # the first release stored none of the later keys
-        config = config.model_copy(update={"ppo": config.ppo.for_previews()})
     stored = config.model_dump(mode="json", exclude={"seed", "version"})
-    return flattened(stored | {"rules": str(config.rules)})
+    return flattened(stored | typed(config.sections) | {"rules": str(config.rules)})
 
 
 def _without_repeats(runs: list[Run]) -> list[_Part]:
@@ -105,17 +101,29 @@ def _split(runs: Sequence[Run], tell: Callable[[Run], Settings]) -> list[_Part]:
 
 
 def _differences(settings: Sequence[Settings]) -> list[Settings]:
-    """Each with only the keys in which any two differ. A key that one lacks is None there."""
+    """Each with only the keys in which any two differ. A key that one lacks is None there.
+
+    An algorithm's own keys count only among the runs that have its section.
+    """
+    common = {*Config.model_fields, _FOLDER}
+    sections = [common | {key.partition(".")[0] for key in own} for own in settings]
+    found: list[Settings] = [{} for _ in settings]
     keys = dict.fromkeys(key for own in settings for key in own)
-    varied = [key for key in keys if len({spelled(own.get(key)) for own in settings}) > 1]
-    return [{key: own.get(key) for key in varied} for own in settings]
+    for key in sorted(keys, key=lambda key: key != "algorithm"):
+        peers = [place for place, own in enumerate(sections) if key.partition(".")[0] in own]
+        if len({spelled(settings[place].get(key)) for place in peers}) > 1:
+            for place in peers:
+                found[place][key] = settings[place].get(key)
+    return found
 
 
-def _name(settings: Settings, others: Sequence[Settings], most: int) -> str:
+def _name(settings: Settings, others: Sequence[Settings], briefly: bool) -> str:
     """Of many settings it gives only those that none of `others` has, which may be none."""
-    keys = list(settings)
+    keys, most = list(settings), _NAMED_SETTINGS if briefly else len(settings)
     if len(keys) > _NAMED_SETTINGS:
-        keys = [key for key in keys if all(settings[key] != other[key] for other in others)]
+        keys = [key for key in keys if all(settings[key] != other.get(key) for other in others)]
     keys = [key for key in keys if settings[key] is not None] or keys
+    if briefly and "algorithm" in settings:
+        settings = settings | {"algorithm": PurePath(settings["algorithm"]).name}
     named = ", ".join(f"{key}={spelled(settings[key])}" for key in keys[:most])
     return f"{named} and {len(keys) - most} more" if len(keys) > most else named

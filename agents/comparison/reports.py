@@ -14,6 +14,7 @@ from ..storage.comparisons import VERSION, Comparison
 from . import wording
 from .curves import AXES
 from .results import LAST_MODEL
+from .runs import WAYS
 
 _ACROSS = {"decisions": "decisions", "seconds": "seconds of training"}
 _BAND = ("at", "mean", "lowest", "highest")
@@ -77,7 +78,7 @@ def csv_table(comparison: Comparison) -> str:
             cells |= columns(name, found.get(name))
         cells |= {"verdict": found.get("verdict"), "format_version": VERSION}
         exact = groups[label]["exploitability"]
-        for way in wording.WAYS:
+        for way in WAYS:
             cells |= columns(f"exploitability_{way}", exact and exact[way]["mean"])
         return cells | {"exploitability_rank": ranks.get(label)}
 
@@ -90,7 +91,7 @@ def csv_table(comparison: Comparison) -> str:
     return csv_text(rows)
 
 
-def html_report(comparison: Comparison) -> str:
+def html_report(comparison: Comparison, folder: Path) -> str:
     titles, answers = wording.titles(comparison), wording.against_reference(comparison)
     ranking = [
         (titles[group["label"]], found["mean"], found["by_seed"], wording.exploitability(group))
@@ -128,7 +129,7 @@ def html_report(comparison: Comparison) -> str:
             for group in comparison["groups"]
         ],
         curves=list(_curves(comparison["groups"])),
-        reproduce=wording.reproduce(comparison),
+        reproduce=wording.reproduce(comparison, folder.absolute()),
     )
 
 
@@ -156,9 +157,7 @@ def _curves(groups: Sequence[dict[str, Any]]) -> Iterator[list[Chart]]:
     for number, group in enumerate(groups):
         for way, found in (group["exploitability"] or {}).items():
             if found["curve"]:
-                plots.setdefault(f"Exploitability, {wording.WAYS[way]}", {})[number] = found[
-                    "curve"
-                ]
+                plots.setdefault(f"Exploitability, {WAYS[way]}", {})[number] = found["curve"]
         for spec, curve in group["curves"].items():
             plots.setdefault(f"Margin against {spec}", {})[number] = curve
     for title, curves in plots.items():

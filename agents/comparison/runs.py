@@ -1,4 +1,4 @@
-"""Finds the runs in the folders that a user names, and loads those that can be compared."""
+"""Finds the runs in the folders that a user names, and reads those that can be compared."""
 
 import math
 import re
@@ -10,27 +10,35 @@ from pathlib import Path
 from casino_env import CasinoError, CasinoWarning
 from casino_env.support.text import exists, quoted_path, to_float, to_int, to_path
 
-from ..network.model_file import load_model
-from ..network.players import PolicyAgent
 from ..storage.files import sha256_of
+from ..storage.models import read_model
+from ..storage.trust import trust_flag
 from ..support.shell import command
 from ..training.request import MAX_RUNS
 from ..training.run.config import Config
 from ..training.run.folder import RunFolder
 from ..training.run.overrides import load_config
+from ..training.run.result import read_result
 from ..training.sweeps.plan import read_plan
 
 MAX_DEPTH, MAX_SNAPSHOTS = 3, 20
+WAYS = {"as_it_plays": "as it plays", "sampled": "sampled"}  # in which a model can be exploited
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Player:
     """A run's model, or one of its snapshots."""
 
-    agent: PolicyAgent
+    path: Path
+    code: tuple[str, ...]  # that its network needs
     decisions: int
     seconds: float
     sha256: str
+
+    @property
+    def spec(self) -> str:
+        """Check that its code is trusted first."""
+        return f"{self.path.absolute()}{':trust=true' if self.code else ''}"
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,14 +46,15 @@ class Run:
     folder: RunFolder
     config: Config
     player: Player
+    exploitability: dict[str, float] | None  # by each of WAYS, under its own rules
 
 
-def read_runs(folders: Sequence[str], trust: bool) -> list[Run]:
+def read_runs(folders: Sequence[str]) -> list[Run]:
     """The finished runs, with a warning for each of the others. A lone run may be unfinished."""
     found, runs, problems = _find(folders), [], []
     for folder in found:
         try:
-            runs.append(_read(folder, trust, alone=len(found) == 1))
+            runs.append(_read(folder, partly=len(found) == 1))
         except CasinoError as error:
             problems.append(f"{quoted_path(folder.path)} is left out. {error}")
     if not runs:
@@ -55,14 +64,30 @@ def read_runs(folders: Sequence[str], trust: bool) -> list[Run]:
     return runs
 
 
-def read_snapshots(run: Run, trust: bool) -> list[Player]:
+def reread_runs(folders: Sequence[str]) -> list[Run]:
+    """Those of an earlier comparison, of which none may be left out."""
+    runs = []
+    for path in map(to_path, folders):
+        if not exists(RunFolder(path).config):
+            raise CasinoError(
+                f"There is no run {quoted_path(path)}. Go to the folder in which the comparison "
+                "was made, or put the run back."
+            )
+        try:
+            runs.append(_read(RunFolder(path), partly=True))
+        except CasinoError as error:
+            raise CasinoError(f"{quoted_path(path)} cannot be compared. {error}") from None
+    return runs
+
+
+def read_snapshots(run: Run) -> list[Player]:
     """Those from before its model: at most `MAX_SNAPSHOTS`, evenly spread, ending with the last."""
     paths = sorted(run.folder.snapshots.glob("[0-9]*.safetensors"))
     paths = [p for p in paths if p.stem.isdecimal() and int(p.stem) < run.player.decisions]
     players, stride = [], math.ceil(len(paths) / MAX_SNAPSHOTS) or 1
     for path in paths[::-stride][::-1]:
         try:
-            players.append(_player(path, trust))
+            players.append(_player(path))
         except CasinoError as error:
             warn(f"A snapshot is left out. {error}")
     return players
@@ -120,30 +145,37 @@ def _natural(path: Path) -> list[str | float]:
     return [float(part) if place % 2 else part for place, part in enumerate(parts)]
 
 
-def _read(folder: RunFolder, trust: bool, alone: bool) -> Run:
+def _read(folder: RunFolder, partly: bool) -> Run:
+    """With `partly`, it may be unfinished."""
     config = load_config(folder.config)[0]
-    if (code := config.network.custom) and not trust:
-        raise CasinoError(
-            f"It needs the code in {quoted_path(code)}. If you trust it, add --trust."
-        )
-    resume = f"To finish it: {command('casino', 'train', folder.path, '--resume')}"
+    trust = trust_flag(config.specs(), config.code().values())
+    resume = f"To finish it: {command('casino', 'train', folder.path, '--resume', *trust)}"
     if not exists(folder.model):
         raise CasinoError(f"It has no model, so it failed or has not started. {resume}")
-    player, budget = _player(folder.model, trust), config.budget
-    spent = max(
-        player.decisions / budget.decisions if budget.decisions else 0,
-        player.seconds / budget.seconds if budget.seconds else 0,
-    )
-    if spent < 1:
+    player = _player(folder.model)
+    if (spent := config.budget.spent(player.decisions, player.seconds)) < 1:
         state = f"is running, was stopped or failed, at {int(100 * spent)}% of its budget. {resume}"
-        if not alone:
+        if not partly:
             raise CasinoError(f"It {state}")
         warn(f"{quoted_path(folder.path)} {state}")
-    return Run(folder, config, player)
+    return Run(folder, config, player, _exploitability(folder, player))
 
 
-def _player(path: Path, trust: bool) -> Player:
-    model = load_model(path, trust)
+def _exploitability(folder: RunFolder, player: Player) -> dict[str, float] | None:
+    try:
+        result = read_result(folder)
+        if not result or result["decisions"] != player.decisions:
+            return None
+        if not isinstance(found := result.get("exploitability"), dict):
+            return None
+        return {way: to_float(found.get(way), "Its exploitability", -1) for way in WAYS}
+    except CasinoError as error:  # the model can still play
+        warn(f"The result of {quoted_path(folder.path)} is not used. {error}")
+        return None
+
+
+def _player(path: Path) -> Player:
+    model = read_model(path)
     decisions = to_int(model.training.get("decisions"), "The model's decisions")
     seconds = to_float(model.training.get("seconds"), "The model's seconds")
-    return Player(PolicyAgent(model.policy), decisions, seconds, sha256_of(path))
+    return Player(path, model.code, decisions, seconds, sha256_of(path))

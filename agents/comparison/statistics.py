@@ -7,35 +7,47 @@ import numpy as np
 from scipy.optimize import brentq
 from scipy.special import ndtri, stdtrit
 
-from ..arena.statistics.estimates import FEWEST_DECKS, Estimate, Floats
+from ..arena.statistics.estimates import FEWEST_DECKS, Estimate, Floats, unseen_variance
 
 # How fast the critical value moves from the decks' to the seeds', as their share of the variance
 # grows. With three seeds, 1 (Cochran's rule) covers over 97%, and Satterthwaite's rule under 93%.
 _BLEND = 1.5
 
 
-def mean_margin(margins: Floats) -> Estimate:
-    """The mean of `margins`, (seeds, decks), for new seeds on new decks.
+def mean_margin(margins: Floats, most: float) -> Estimate:
+    """The mean of `margins`, (seeds, decks), for new seeds on new decks. None can exceed `most`.
 
     The spread of the seeds' means holds all the noise but that which a deck gives to every seed
-    alike, and a two-way analysis of variance finds that. With one seed, only the decks are covered.
-    With too few decks, or no spread at all, the interval's ends are NaN.
+    alike, and a two-way analysis of variance finds that. Seeds may agree by chance, so the interval
+    is never narrower than that over the decks alone, which is all that one seed gets. With too few
+    decks, its ends are NaN.
     """
     (seeds, decks), mean = margins.shape, float(margins.mean())
+    if decks < FEWEST_DECKS:
+        return Estimate(mean)
     by_seed, by_deck = margins.mean(1), margins.mean(0)
-    seed_variance, deck_variance = 0.0, by_deck.var(ddof=1) / decks
+    deck_variance = by_deck.var(ddof=1) / decks + unseen_variance(by_deck, most)
     critical = stdtrit(decks - 1, 0.975)
-    if seeds > 1:
+    half = critical * deck_variance**0.5
+    if seeds > 1 and (seed_variance := by_seed.var(ddof=1) / seeds):
         residuals = margins - by_seed[:, None] - by_deck + mean
         counted_twice = (residuals**2).sum() / ((seeds - 1) * (decks - 1) * seeds * decks)
-        seed_variance = by_seed.var(ddof=1) / seeds
-        deck_variance = max(deck_variance - counted_twice, 0.0)
-    if seed_variance:
-        share = seed_variance / (seed_variance + deck_variance)
-        critical += (stdtrit(seeds - 1, 0.975) - critical) * share**_BLEND
-    half = float(critical * (seed_variance + deck_variance) ** 0.5)
-    half = half if decks >= FEWEST_DECKS and half > 1e-9 else np.nan
-    return Estimate(mean, mean - half, mean + half)
+        variance = seed_variance + max(deck_variance - counted_twice, 0.0)
+        critical += (stdtrit(seeds - 1, 0.975) - critical) * (seed_variance / variance) ** _BLEND
+        half = max(half, critical * variance**0.5)
+    return Estimate(mean, mean - float(half), mean + float(half))
+
+
+def mean_over_seeds(figures: Floats) -> Estimate:
+    """Student's interval for a figure that is exact for each seed, and never below zero.
+
+    Seeds that all give the same, as a lone one does, say nothing of the spread: the ends are NaN.
+    """
+    mean = float(figures.mean())
+    if np.ptp(figures) < 1e-9:
+        return Estimate(mean)
+    half = float(stdtrit(len(figures) - 1, 0.975) * figures.std(ddof=1) / len(figures) ** 0.5)
+    return Estimate(mean, max(mean - half, 0.0), mean + half)
 
 
 def probability_of_improvement(scores: Floats, others: Floats) -> Estimate:

@@ -1,14 +1,16 @@
 """What the terminal and the report both say about a comparison, in plain text."""
 
+from pathlib import Path
 from typing import Any
 
 from casino_env import Rules
 
 from ..arena.reports.wording import Pairing, Row, margin_note, signed, span
-from ..storage.comparisons import Comparison
+from ..storage.comparisons import JSON, Comparison
 from ..support.shell import command
 from .groups import spelled
 from .results import BETTER, IDENTICAL, ONE_SEED, UNCLEAR, WORSE
+from .runs import WAYS
 
 VERDICTS = {
     BETTER: "Better",
@@ -21,7 +23,6 @@ PROBABILITY_NOTE = (
     "P(improvement) is the chance that a run of the first setting does better against a baseline "
     "than a run of the second."
 )
-WAYS = {"as_it_plays": "as it plays", "sampled": "sampled"}
 RANKING_NOTE = (
     "Exploitability is what a best response wins a deal from a run's last model, exactly. The rank "
     "is by the mean over seeds as it plays, which is by its likeliest action; sampled, it draws "
@@ -125,5 +126,7 @@ def runs(group: dict[str, Any]) -> list[Row]:
     return rows
 
 
-def reproduce(comparison: Comparison) -> str:
-    return command("casino", "compare", *comparison["arguments"])
+def reproduce(comparison: Comparison, folder: Path) -> str:
+    """From the folder that holds it now, which its `arguments` may not name."""
+    trust = ["--trust"] * ("--trust" in comparison["arguments"])
+    return command("casino", "compare", folder / JSON, *trust)

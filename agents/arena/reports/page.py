@@ -53,7 +53,7 @@ def html_report(results: Results, folder: Path = Path()) -> str:
     return render(
         _TEMPLATES / "tournament.html.jinja",
         title="Casino tournament",
-        warnings=[*wording.cautions(results), *results.get("warnings", ())],
+        warnings=[*wording.cautions(results), *results["warnings"]],
         rules=settings["rules"],
         versions=results["versions"],
         results=results,

@@ -45,5 +45,5 @@ def csv_table(results: Results) -> str:
         row |= columns("elo", bots[name]["elo"])
         row["verdict"] = pairing["sequential"] and pairing["sequential"]["verdict"]
         row["unfinished"] = pairing["unfinished"]
-        rows.append(row | {f"endgame_{k}": v for k, v in endgame(results, bots[name]).items()})
+        rows.append(row | {f"endgame_{k}": v for k, v in endgame(bots[name]).items()})
     return csv_text(rows)

@@ -130,7 +130,6 @@ def both_ways(results: Results) -> dict[tuple[str, str], Pairing]:
     """Each pairing from each bot's side, by rank of the bot and then of its opponent."""
     found = {}
     for pairing in results["pairings"]:
-        pairing = {"unfinished": 0} | pairing
         found[pairing["bot"], pairing["opponent"]] = pairing
         found[pairing["opponent"], pairing["bot"]] = _reversed(pairing)
     names = [bot["name"] for bot in results["bots"]]
@@ -166,7 +165,7 @@ def in_full(results: Results, pairing: Pairing) -> Row:
 
 def cautions(results: Results) -> Iterator[str]:
     """What a reader must know before the figures."""
-    pairings, settings = results["pairings"], results["tournament"]
+    pairings = results["pairings"]
     yield from forfeit_warnings(results["bots"], results["forfeits"])
     if count := _unfinished(results):
         yield (
@@ -174,29 +173,26 @@ def cautions(results: Results) -> Iterator[str]:
             f"unfinished after {MAX_DEALS} deals. Scores and ratings leave them out, and margins "
             "count their points so far. Lower the target, or play single deals."
         )
-    to_a_target = "matches" in settings and settings["rules"]["target"]
-    if to_a_target and any(pairing["draw"]["value"] for pairing in pairings):
-        yield "An earlier version counted unfinished matches as draws here. Play it again."
     if any(pairing["margin"]["low"] is None for pairing in pairings):
         yield (
-            f"Too few decks for some intervals: one needs at least {FEWEST_DECKS}, and more if all "
-            f"give the same. Play more {unit(results)[1]}."
+            f"Too few decks for some intervals: one needs at least {FEWEST_DECKS}. "
+            f"Play more {unit(results)[1]}."
         )
 
 
 def _unfinished(results: Results) -> int:
-    return sum(pairing.get("unfinished", 0) for pairing in results["pairings"])
+    return sum(pairing["unfinished"] for pairing in results["pairings"])
 
 
 def elo_scale(results: Results) -> str:
-    if (anchor := results["tournament"].get("anchor")) is None:
+    if (anchor := results["tournament"]["anchor"]) is None:
         return "Elo has a mean of zero."
     return f"Elo is anchored at {anchor} = 0, and each interval is that of the lead over it."
 
 
 def rating(results: Results, bot: Bot) -> Row:
-    elo, is_anchor = bot["elo"], bot["name"] == results["tournament"].get("anchor")
-    loss, share, judged, played = endgame(results, bot).values()
+    elo, is_anchor = bot["elo"], bot["name"] == results["tournament"]["anchor"]
+    loss, share, judged, played = endgame(bot).values()
     lost = "-" if loss is None else f"{loss:.2f}"
     if share and share < 1:
         lost = f"≥ {lost} ({math.floor(round(100 * share, 4))}%)"
@@ -216,16 +212,15 @@ def _duration(seconds: float | None) -> str:
     return f"{seconds * scale:.{int(seconds * scale < 10)}f} {name}"
 
 
-def endgame(results: Results, bot: Bot) -> dict[str, Any]:
+def endgame(bot: Bot) -> dict[str, Any]:
     """The loss, if any move was judged; the share that was; and in how many deals, of how many."""
     if not (found := bot["endgame"]):
         return dict.fromkeys(("loss", "share_judged", "deals_judged", "deals"))
-    share = round(found["moves_per_deal"] / results["tournament"]["rules"]["hand_size"], 6)
     return {
-        "loss": found["thrown_away_per_deal"] if share else None,
-        "share_judged": share,
+        "loss": found["thrown_away_per_deal"] if found["share_judged"] else None,
+        "share_judged": found["share_judged"],
         "deals_judged": found["deals"],
-        "deals": found.get("of_deals"),
+        "deals": found["of_deals"],
     }
 
 

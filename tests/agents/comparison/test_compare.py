@@ -1,9 +1,11 @@
 import csv
+import errno
 import json
 import os
 import re
 import shlex
 import shutil
+import signal
 from contextlib import redirect_stderr, redirect_stdout
 from html import unescape
 from pathlib import Path
@@ -13,18 +15,20 @@ import numpy as np
 import pytest
 import yaml
 
+from casino_agents.arena.reports.terminal import ProgressDisplay
 from casino_agents.cli import app
-from casino_agents.comparison.play import meetings
+from casino_agents.comparison.contest import meetings
 from casino_agents.training.run.folder import RunFolder
 from casino_agents.training.run.overrides import load_config
 from casino_agents.training.sweeps.plan import Plan
 from tests.helpers.command_line import casino, train_tiny
-from tests.helpers.paths import DATA
+from tests.helpers.paths import DATA, RELEASE_2
 from tests.helpers.runs import DROPOUT_NETWORK, files, scalars
 
 pytestmark = pytest.mark.slow
 SMALL = ("network.widths=[16]", "evaluation.times=2")
 FROZEN, LEARNING = "ppo.learning_rate=0.0", "ppo.learning_rate=0.02"
+OTHER_MODEL = "runs/learning/0/model.safetensors"
 
 
 @pytest.fixture(scope="module")
@@ -46,9 +50,21 @@ def here(trained, tmp_path, monkeypatch):
 
 def compare(*arguments, deals=16):
     shutil.rmtree("out", ignore_errors=True)
-    finished = casino("compare", *arguments, "--deals", deals, "--seed", 7, "--out", "out")
+    finished = casino("compare", "--workers", 1, *arguments, *flags(deals))
     assert finished.status == 0, finished.err
-    return json.loads(Path("out/comparison.json").read_text("utf-8")), finished
+    return stored("out"), finished
+
+
+def flags(deals=16):
+    return ["--deals", deals, "--seed", 7, "--out", "out"]
+
+
+def stored(folder):
+    return json.loads(Path(folder, "comparison.json").read_text("utf-8"))
+
+
+def figures(comparison):
+    return {key: value for key, value in comparison.items() if key != "arguments"}
 
 
 def report():
@@ -109,25 +125,114 @@ def test_in_a_sweep_that_is_the_first_value_varied():
 def test_one_seed_has_a_tournaments_margin_and_no_verdict(rules):
     runs = ["runs/frozen/0", "runs/learning/0"]
     comparison, finished = compare(*runs, "--rules", rules, deals=48)
-    flags = ["--rules", rules, "--deals", 48, "--seed", 7, "--workers", 1, "--out", "tournament"]
-    assert casino("evaluate", *runs[::-1], *flags).status == 0
+    words = ["--rules", rules, "--deals", 48, "--seed", 7, "--workers", 1, "--out", "tournament"]
+    assert casino("evaluate", *runs[::-1], *words).status == 0
     played = json.loads(Path("tournament/results.json").read_text("utf-8"))["pairings"][0]
     (pairing,) = comparison["pairings"]
     assert pairing["margin"] == pytest.approx(played["paired_margin"], abs=1e-4)
     assert (pairing["verdict"], pairing["probability_of_improvement"]) == ("one_seed", None)
     assert "A, B each have one seed" in finished.err and "A, B each have one seed" in report()
-    assert "over decks alone" in finished.out
+    assert "over decks alone" in " ".join(finished.out.split())
 
 
-def test_the_reports_command_gives_the_same_results():
+def test_the_reports_command_gives_the_same_results_once_the_sweep_has_grown():
     Path("runs/learning").rename("runs/it's $new")
     first, _ = compare("runs/frozen", "runs/it's $new", "--baseline", "runs/frozen/1", "--gauntlet")
     lines = unescape(re.search(r"<pre[^>]*>([^<]*)</pre>", report())[1]).splitlines()
     move, (program, *arguments) = map(shlex.split, lines)
     assert move == ["cd", str(Path.cwd())] and shutil.which(program)
-    assert casino(*arguments).status == 0
-    again = json.loads(Path("results/comparison/comparison.json").read_text("utf-8"))
-    assert again["pairings"] == first["pairings"]
+    shutil.copytree("runs/it's $new/0", "runs/frozen/3")
+    edit("runs/frozen/3", seed=3)
+    assert casino(*arguments, "--workers", 2).status == 0
+    assert figures(stored("results/comparison")) == figures(first)
+    assert first["arguments"] == [str(Path("out/comparison.json"))]
+
+
+def test_a_flag_beside_a_stored_comparison_changes_only_its_setting():
+    first, _ = compare("runs/frozen", "--baseline", "greedy")
+    assert casino("compare", "out/comparison.json", "--deals", 8, "--out", "fewer").status == 0
+    assert stored("fewer")["lineup"] == first["lineup"] | {"deals": 8}
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        (lambda: shutil.copy(OTHER_MODEL, "runs/frozen/0"), "model.safetensors' has changed"),
+        (lambda: shutil.copy(OTHER_MODEL, "runs/frozen/1"), "model.safetensors' has changed"),
+        (
+            lambda: next(Path("runs/frozen/0/snapshots").glob("*3072*")).unlink(),
+            "snapshots have changed",
+        ),
+        (lambda: shutil.rmtree("runs/frozen/0"), "There is no run"),
+        (lambda: Path("out/comparison.json").write_text("{"), "is damaged"),
+    ],
+)
+def test_it_is_not_reproduced_with_other_players(change, message):
+    compare("runs/frozen/0", "--baseline", "runs/frozen/1", deals=4)
+    change()
+    refused = casino("compare", "out/comparison.json")
+    assert refused.status == 2 and message in refused.err and not Path("results").exists()
+
+
+def test_the_releases_comparison_opens_and_plays_again_to_the_same_margins():
+    for name in ("sweep", "comparison"):
+        shutil.copytree(RELEASE_2 / name, name)
+    assert "4 runs of 2 settings" in casino("compare", "--resume", "--out", "comparison").out
+    assert "has changed" in casino("compare", "comparison/comparison.json").err
+    last = Path("sweep/ppo.entropy-0.4_seed-1/model.safetensors")
+    shutil.copy(RELEASE_2 / "sweep-resumed.safetensors", last)
+    assert casino("compare", "comparison/comparison.json", "--out", "out").status == 0
+    old, new = stored("comparison"), stored("out")
+    assert (
+        names(new) == names(old) and new["pairings"][0]["by_seed"] == old["pairings"][0]["by_seed"]
+    )
+    for group, before in zip(new["groups"], old["groups"], strict=True):
+        assert group["baselines"]["greedy"]["by_seed"] == before["baselines"]["greedy"]["by_seed"]
+
+
+def stop_midway(monkeypatch, *arguments):
+    """As SIGTERM does. Returns the arguments of the command that it prints."""
+
+    def show(_, words, done, total):
+        if 2 * done >= total:
+            signal.raise_signal(signal.SIGTERM)
+
+    with monkeypatch.context() as patched:
+        patched.setattr(ProgressDisplay, "show", show)
+        stopped = casino("compare", *arguments, "--workers", 1, *flags())
+    assert stopped.status == 130 and not Path("out/comparison.json").exists()
+    return shlex.split(stopped.err.partition("To go on: ")[2])[1:]
+
+
+def test_a_stopped_comparison_goes_on_to_the_same_results(monkeypatch):
+    Path("runs/frozen/2/model.safetensors").unlink()
+    whole, _ = compare("runs")
+    shutil.rmtree("out")
+    go_on = stop_midway(monkeypatch, "runs")
+    assert go_on == ["compare", "--resume", "--out", "out"]
+    for words, what in ((["--deals", 32], "deals"), (["runs/frozen", "--deals", 16], "runs")):
+        assert f"differs in its {what}" in casino(*go_on, *words).err
+    resumed = casino(*go_on)
+    assert stored("out") == whole and "is left out" in whole["warnings"][0]
+    assert int(resumed.err.partition(" of 208 deals")[0]) >= 104
+    assert set(files("out")) == {"comparison.json", "comparison.csv", "report.html"}
+    assert casino(*go_on).out == resumed.out
+    assert "differs in its seed" in casino(*go_on, "--seed", 8).err
+
+
+@pytest.mark.parametrize("name", ["comparison.csv", "report.html", "comparison.json"])
+def test_the_same_command_works_after_a_full_disk(name, monkeypatch):
+    def replace(partial, path, replace=Path.replace):
+        if path.name == name:
+            raise OSError(errno.ENOSPC, "No space left on device")
+        return replace(partial, path)
+
+    words = ["compare", "runs/frozen/0", "--deals", 4, "--workers", 1, "--out", "out"]
+    with monkeypatch.context() as patched:
+        patched.setattr(Path, "replace", replace)
+        assert "No space left" in casino(*words).err
+    assert casino(*words).status == 0 and stored("out")["deals"] == 4
+    assert "already holds" in casino(*words).err
 
 
 def test_curves_are_the_mean_and_the_range_of_the_seeds():
@@ -173,7 +278,7 @@ def test_runs_that_are_unfinished_or_damaged_are_left_out_with_a_warning():
     Path("runs/learning/0/metrics.csv").unlink()
     comparison, finished = compare("runs")
     assert [len(group["runs"]) for group in comparison["groups"]] == [1, 2]
-    causes = ("50% of its budget", "has no model", "damaged", "for 1 of its 2", "A has one seed")
+    causes = ("50% of its budget", "has no model", "damaged", "A has one seed", "for 1 of its 2")
     for cause, warning in zip(causes, comparison["warnings"], strict=True):
         assert cause in warning and warning in finished.err and warning in unescape(report())
 
@@ -188,7 +293,7 @@ def test_mixed_rules_are_refused_unless_rules_are_chosen():
 
 
 def test_settings_that_change_nothing_do_not_split_a_group():
-    edit("runs/frozen/0", checkpoint_seconds=1, snapshot_every=None, shipped_version=1)
+    edit("runs/frozen/0", checkpoint_seconds=1, snapshot_every=None)
     edit("runs/frozen/1", evaluation={"decks": 9}, threads=2)
     assert names(compare("runs/frozen")[0]) == [f"as in {Path('runs/frozen/0')}"]
 
@@ -234,21 +339,59 @@ def test_long_names_stay_whole_and_users_text_stays_text():
     assert "'=1+1" in [row["opponent"] for row in table()]
 
 
-def test_a_users_baseline_plays_where_ctrl_c_reaches_it_and_each_copy_is_closed():
-    Path("tidy.py").write_text(
-        "import pathlib, threading\n"
-        "class Bot:\n"
-        "    def __init__(self):\n"
-        "        self.mark = pathlib.Path(f'open-{id(self)}')\n"
-        "        self.mark.touch()\n"
-        "    def choose(self, view):\n"
-        "        assert threading.current_thread() is threading.main_thread()\n"
-        "        return next(view.legal_moves())\n"
-        "    def close(self):\n"
-        "        self.mark.unlink()\n"
-    )
-    compare("runs/frozen", "--baseline", "tidy.py:Bot", deals=4)
-    assert not list(Path().glob("open-*"))
+BOT = """
+import os, pathlib, random, time
+pathlib.Path(f"ran-{os.getpid()}").touch()
+
+class Dice:
+    def choose(self, view):
+        if random.random() < 0.02:
+            raise ValueError("<b>oops")
+        return random.choice(list(view.legal_moves()))
+
+class Sleeper:
+    def choose(self, view):
+        time.sleep(60)
+"""
+
+
+def test_a_users_baseline_is_isolated_and_seeded_and_its_forfeits_come_first():
+    Path("bot.py").write_text(BOT)
+    shutil.rmtree("runs/frozen/0/snapshots")
+    comparison, finished = compare("runs/frozen/0", "--baseline", "bot.py:Dice")
+    (bot,) = comparison["forfeited"]
+    assert bot == {"name": "bot.py:Dice", "forfeits": {"error": len(comparison["forfeits"])}}
+    assert finished.out.startswith("Forfeits change these margins heavily")
+    assert report().index("bot.py:Dice forfeited") < report().index("1 run of 1 setting")
+    assert "<b>oops" not in report() and not Path(f"ran-{os.getpid()}").exists()
+    assert casino("compare", *comparison["arguments"], "--out", "again").status == 0
+    assert figures(stored("again")) == figures(comparison)
+
+
+def test_a_baseline_that_hangs_forfeits():
+    Path("bot.py").write_text(BOT)
+    shutil.rmtree("runs/frozen/0/snapshots")
+    words = ["runs/frozen/0", "--baseline", "bot.py:Sleeper", "--time-limit", 0.05]
+    assert compare(*words, deals=4)[0]["forfeited"][0]["forfeits"] == {"timeout": 4}
+
+
+def test_a_stored_baselines_code_needs_trust_and_its_own_hash(monkeypatch):
+    def refusal(*words):
+        for mark in Path().glob("ran-*"):
+            mark.unlink()
+        finished = casino(*words)
+        assert finished.status == 2 and not list(Path().glob("ran-*"))
+        return finished.err
+
+    Path("bot.py").write_text(BOT)
+    shutil.rmtree("runs/frozen/0/snapshots")
+    go_on = stop_midway(monkeypatch, "runs/frozen/0", "--baseline", "bot.py:Dice")
+    assert go_on[-1] == "--trust" and "bot.py:Dice" in refusal(*go_on[:-1])
+    Path("bot.py").write_text(BOT + "# edited")
+    assert "bot.py' has changed" in refusal(*go_on)
+    Path("bot.py").write_text(BOT)
+    assert casino(*go_on[:-1], "--baseline", "bot.py:Dice").status == 0
+    assert "add --trust" in refusal("compare", "out/comparison.json")
 
 
 @pytest.mark.filterwarnings("ignore::casino_env.CasinoWarning")
@@ -269,8 +412,55 @@ def test_too_few_decks_give_no_interval():
 def test_a_custom_networks_code_runs_only_when_trusted():
     Path("net.py").write_text(DROPOUT_NETWORK)
     train_tiny("custom", "network.custom=net.py:Net")
-    assert "add --trust" in casino("compare", "custom").err
-    assert len(compare("custom", "runs/frozen", "--trust")[0]["groups"]) == 2
+    refused = casino("compare", "custom", "runs/frozen")
+    assert refused.status == 2 and "net.py:Net" in refused.err and "add --trust" in refused.err
+    comparison, _ = compare("custom", "runs/frozen/0", "--baseline", "greedy", "--trust", deals=4)
+    assert len(comparison["groups"]) == 2 and comparison["arguments"][1:] == ["--trust"]
+
+
+def test_algorithms_are_named_by_themselves_and_never_imported():
+    Path("mine.py").write_text("raise SystemExit('imported')")
+    for path in Path("runs/learning").rglob("config.yaml"):
+        config = yaml.safe_load(path.read_text("utf-8"))
+        del config["ppo"]
+        config |= {"algorithm": f"{Path('mine.py').absolute()}:Mine", "mine": {"epsilon": 0.1}}
+        path.write_text(yaml.safe_dump(config), "utf-8")
+    assert names(compare("runs", deals=4)[0]) == ["algorithm=ppo", "algorithm=mine.py:Mine"]
+    edit("runs/learning/2", mine={"epsilon": 0.2})
+    mine = [f"algorithm=mine.py:Mine, mine.epsilon={epsilon}" for epsilon in (0.1, 0.2)]
+    assert names(compare("runs", deals=4)[0]) == ["algorithm=ppo", *mine]
+
+
+def log_exploitability(run, as_it_plays, sampled):
+    result, metrics = Path(run, "result.json"), Path(run, "metrics.csv")
+    found = {"exploitability": {"as_it_plays": as_it_plays, "sampled": sampled}}
+    result.write_text(json.dumps(json.loads(result.read_text()) | found))
+    header, *rows = metrics.read_text().splitlines()
+    lines = [f"{header},exploitability/as_it_plays,exploitability/sampled"]
+    lines += [f"{row},{as_it_plays},{sampled}" for row in rows]
+    metrics.write_text("\n".join(lines) + "\n")
+
+
+def test_settings_are_ranked_by_exploitability_as_they_play():
+    for seed in range(3):
+        log_exploitability(f"runs/frozen/{seed}", 3 + seed / 10, 1 + seed / 10)
+        log_exploitability(f"runs/learning/{seed}", 2 + seed / 10, 1.5 + seed / 10)
+    comparison, finished = compare("runs", deals=4)
+    assert comparison["ranking"] == ["B", "A"]
+    found = comparison["groups"][1]["exploitability"]["as_it_plays"]
+    assert list(found["mean"].values()) == pytest.approx([2.1, 1.8516, 2.3484], abs=1e-4)
+    assert found["by_seed"] == [2, 2.1, 2.2] and found["curve"]["decisions"]["highest"][-1] == 2.2
+    for text in (finished.out, report()):
+        assert 0 < text.index("Ranked by") < text.index("1.852 to 2.348") < text.index("3.100")
+    assert "Exploitability, as it plays" in report() and "Exploitability, sampled" in report()
+    cells = {(r["group"], r["exploitability_rank"], r["exploitability_sampled"]) for r in table()}
+    assert cells == {("B", "1", "1.6"), ("A", "2", "1.1")}
+
+    Path("runs/learning/0/result.json").unlink()
+    comparison, finished = compare("runs", deals=4)
+    assert comparison["ranking"] == ["A"] and "leaves out B" in finished.err
+    comparison, finished = compare("runs/frozen", "--rules", "danish", deals=4)
+    assert comparison["ranking"] == [] and "xploitab" not in finished.out + report()
 
 
 @pytest.mark.parametrize(
@@ -282,15 +472,20 @@ def test_a_custom_networks_code_runs_only_when_trusted():
         (["runs", "--deals", "many"], "deals must be a whole number"),
         (["runs", "--baseline", "gredy"], "Did you mean 'greedy'?"),
         (["runs", "--out", "runs/frozen/0/config.yaml/x"], "is a file"),
-        (["runs", "--baseline", "bot.py:Bot"], "failed to play. ZeroDivisionError"),
-        (["runs", "--baseline", "leaver.py:Bot"], "failed to play. SystemExit"),
+        (["runs", "--baseline", "bot.py:Bot"], "ZeroDivisionError"),
+        (["runs", "--out", "runs/frozen/0"], "holds a run"),
+        (["runs", "--workers", "0"], "workers must be at least 1"),
+        (["runs", "--time-limit", "soon"], "time limit must be a number"),
+        (["runs", "--resume"], "Add --out"),
+        (["--resume", "--out", "nowhere"], "holds no comparison"),
+        ([], "Name the runs"),
+        (["runs", "runs/frozen/0/result.json"], "alone"),
         (["runs", "--out", "."], "already holds a report.html"),
     ],
 )
 def test_bad_input_gets_a_message_and_writes_nothing(arguments, message):
     Path("report.html").write_text("mine")
-    Path("bot.py").write_text("class Bot:\n    def choose(self, view):\n        return 1 / 0\n")
-    Path("leaver.py").write_text("class Bot:\n    def choose(self, view):\n        exit(0)\n")
+    Path("bot.py").write_text("1 / 0\n")
     finished = casino("compare", *arguments)
     assert finished.status == 2 and message in finished.err
     assert Path("report.html").read_text() == "mine" and not list(Path().rglob("comparison*"))
