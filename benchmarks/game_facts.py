@@ -1,7 +1,7 @@
 """What strong play shows: the dealer's edge, and what building and stealing are worth.
 
-These figures need many deals, so the dealer's edge is the champion's with a short search. Habits
-are valued by its network alone: a search whose view bars a habit would bar the opponent's too.
+These figures need many deals, so they are the shipped network's, without search. Habits could not
+be valued otherwise: a search whose view bars a habit would bar the opponent's too.
 """
 
 import argparse
@@ -57,15 +57,13 @@ def dealers_edge(agent: BatchAgent, rules: Rules, decks: int) -> str:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument(
-        "--agent", default="champion:simulations=160,version=1", help="for the edge"
-    )
-    parser.add_argument("--deals", type=int, default=1000)
+    parser.add_argument("--agent", default="pretrained", help="for the edge")
+    parser.add_argument("--deals", type=int, default=10_000, help="for the edge")
     args = parser.parse_args()
     print("| rules | dealer's margin | building is worth | stealing is worth |\n|---|---|---|---|")
     for name in (name for name in PRESETS if name not in SMALL_PRESETS):
         rules = Rules.preset(name)
-        agent, network = load(args.agent, rules), load("pretrained:version=1", rules)
+        agent, network = load(args.agent, rules), load("pretrained", rules)
         cells = [f"`{name}`", dealers_edge(agent, rules, args.deals // 2)]
         for habit in ("building", "stealing"):
             other, decks = Abstainer(network, habit), HABIT_DECKS

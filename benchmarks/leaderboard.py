@@ -10,22 +10,21 @@ import sys
 from pathlib import Path
 
 SEED = 20261225  # for reporting only: nothing was trained or tuned on it
-MCTS_10K, FIRST = "mcts:simulations=10000", "pretrained:version=1"
+# Other rules, by the names of their rows.
+RULES = {
+    **{name: name for name in ("common", "danish", "royal", "mzansi")},
+    "mzansi-pairs": "mzansi:players=4",
+    "three": "classic:players=3",
+    "pairs": "classic:players=4,partnerships=true",
+}
 # name: bot, opponent, rules, unit, how many
 ROWS = {
     "champion-mcts": ("champion", "mcts", "classic", "deals", 1200),
-    "champion-mcts10k": ("champion", MCTS_10K, "classic", "deals", 500),
-    "champion-first": ("champion", "champion:version=1", "classic", "deals", 2400),
-    "pretrained-first": ("pretrained", FIRST, "classic", "deals", 20000),
+    "champion-mcts10k": ("champion", "mcts:simulations=10000", "classic", "deals", 500),
     "pretrained-greedy": ("pretrained", "greedy", "classic", "deals", 20000),
     "pretrained-mcts": ("pretrained", "mcts", "classic", "deals", 3000),
-    "common": ("pretrained", FIRST, "common", "deals", 4000),
-    "danish": ("pretrained", FIRST, "danish", "deals", 4000),
-    "royal": ("pretrained", FIRST, "royal", "deals", 4000),
-    "mzansi": ("pretrained", FIRST, "mzansi", "deals", 2000),
-    "mzansi-pairs": ("pretrained", FIRST, "mzansi:players=4", "deals", 4000),
-    "three": ("pretrained", FIRST, "classic:players=3", "deals", 6000),
-    "pairs": ("pretrained", FIRST, "classic:players=4,partnerships=true", "deals", 4000),
+    **{f"{n}-greedy": ("pretrained", "greedy", rules, "deals", 6000) for n, rules in RULES.items()},
+    **{f"{n}-mcts": ("pretrained", "mcts", rules, "deals", 240) for n, rules in RULES.items()},
 }
 
 
