@@ -69,6 +69,7 @@ class Pretrained(NetworkAgent):
         super().__init__(temperature)
         self.version = to_int(version, "version", 1, LATEST)
         self.path = model_for(rules or Rules(), self.version)
+        _read(self.path)  # now, and not in a move that has a time limit
 
     def _network_for(self, rules: Rules) -> Appraiser:
         return _appraiser(rules, self.version)

@@ -57,7 +57,7 @@ class Appraiser:
 
 
 class CompiledAppraiser(Appraiser):
-    """The afterstate network, with a copy of its float32 `weights`, named as in its `state_dict`."""
+    """The afterstate network, from a copy of its `state_dict` as float32 arrays."""
 
     compiled = reads_afterstates = True
 

@@ -206,12 +206,6 @@ class AppraiserAgent(NetworkAgent):
         return self.appraiser
 
 
-class PolicyAgent(AppraiserAgent):  # TEMPORARY
-    @property
-    def policy(self) -> Any:
-        return self.appraiser
-
-
 def load_appraiser(model: ModelFile, trust: bool = False, code: str | None = None) -> Appraiser:
     """A custom network's code runs only with `trust`, or if `code` names it."""
     if (settings := model.allowed(trust, code)).kind != "afterstates":

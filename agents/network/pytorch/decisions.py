@@ -12,14 +12,24 @@ from casino_env.view import Int8s, Previews
 
 
 class Decisions(NamedTuple):
-    """N decisions, with L legal actions in all."""
+    """N decisions, with L legal actions in all.
 
-    observations: Tensor  # (N, O), int8: as `encode` gives them, and O may be 0
-    other_hands: Tensor  # (N, H), int8: only for a critic, and H is 0 without one
-    sizes: Tensor  # (N,): how many legal actions each has
-    actions: Tensor  # (L,)
-    features: Tensor  # (L, F), int8: the previews or the afterstates
-    width: int  # no size is larger; known here, so that nobody waits to ask the device
+    Attributes:
+        observations: int8 (N, O): each observation, and then the history if the network reads it.
+            For the default network O may be 0.
+        other_hands: int8 (N, H), for a critic alone. Without one H is 0.
+        sizes: (N,): how many legal actions each has.
+        actions: (L,), in the order of their decisions.
+        features: int8 (L, F): each action's preview, its afterstate, or both in that order.
+        width: No size is larger. It is known here, so that nobody waits to ask the device.
+    """
+
+    observations: Tensor
+    other_hands: Tensor
+    sizes: Tensor
+    actions: Tensor
+    features: Tensor
+    width: int
 
     @classmethod
     def of(
@@ -35,6 +45,7 @@ class Decisions(NamedTuple):
         return cls._make([*(upload(array, device) for array in arrays), int(sizes.max())])
 
     def first_rows(self) -> Tensor:
+        """Where each decision's actions start among the L, (N,)."""
         return self.sizes.cumsum(0) - self.sizes
 
     def games_and_slots(self) -> tuple[Tensor, Tensor]:

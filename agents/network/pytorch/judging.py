@@ -33,12 +33,20 @@ _SEATED, _SAME_SIDE = OBSERVATION.slices["seated"], OBSERVATION.slices["same_sid
 
 
 class Judgement(NamedTuple):
-    """A network's answer in torch, for N decisions with L legal actions in all."""
+    """A network's answer in torch, for N decisions with L legal actions in all.
 
-    log_probs: Tensor  # (N, K): of each game's legal actions in order, then very negative padding
-    values: Tensor  # (N, 4): each seat's margin still to come, in points, counted from the mover
-    action_values: Tensor | None  # (L, 4): the same after each action, if the network says
-    logits: Tensor  # (L,)
+    Attributes:
+        log_probs: (N, K): of each decision's legal actions in order, then very negative padding.
+        values: (N, 4): each seat's margin still to come, in points, clockwise from the mover.
+        action_values: (L, 4): the same after each action, or `None` if the network does not say.
+            If it does, `values` are their mean under the policy, and have no gradient.
+        logits: (L,), as the network gave them.
+    """
+
+    log_probs: Tensor
+    values: Tensor
+    action_values: Tensor | None
+    logits: Tensor
 
 
 def encode(network: nn.Module, states: Records, logs: Records | None) -> tuple[Int8s, Previews]:
@@ -61,7 +69,15 @@ def encode(network: nn.Module, states: Records, logs: Records | None) -> tuple[I
 
 
 def judge(network: nn.Module, decisions: Decisions) -> Judgement:
-    """For decisions that are on its device already. It never waits for the device."""
+    """Ask a network of any kind in torch, with gradients. It never waits for the device.
+
+    Args:
+        network: The default network, or any other that names its `inputs`.
+        decisions: From a rollout of that kind of network, on its device.
+
+    Raises:
+        CasinoError: The network's `forward` fails, or returns other shapes than it should.
+    """
     count, (games, slots) = len(decisions.sizes), decisions.games_and_slots()
     if has_compiled_pass(network):
         (logits, values), by_action = network.by_seat(decisions.features), True

@@ -33,7 +33,7 @@ with pytest.raises(SystemExit, match="0"):
 assert not sys.modules.get("torch") and not hasattr(sys, "torch_was_asked_for")
 
 for needs_torch in (
-    lambda: load("pretrained:version=1").choose(Game(seed=0)),
+    lambda: load("pretrained:version=1"),
     lambda: casino_agents.save_model,
     lambda: casino_agents.AfterstateNetwork,
 ):
