@@ -6,17 +6,24 @@ validation: {omitted_files: warn, unrecognized_links: warn, anchors: warn}
 nav:
   - Home: index.md
   - tutorial.md
-  - How to:
-      - how-to/write-a-bot.md
-      - how-to/compare-bots.md
-      - how-to/use-house-rules.md
-      - how-to/analyse-a-position.md
-      - Train a player: training.md
+  - Train:
+      - training.md
       - how-to/compare-settings.md
+      - how-to/write-an-algorithm.md
+      - how-to/write-a-reward.md
       - how-to/train-your-own-way.md
       - how-to/learn-from-games.md
       - Use other libraries: integrations.md
+  - Rate:
+      - how-to/write-a-bot.md
+      - how-to/compare-bots.md
+      - exploiting.md
+  - Play:
       - playing.md
+      - how-to/use-house-rules.md
+      - how-to/analyse-a-position.md
+  - Run it elsewhere:
+      - hardware.md
       - how-to/use-a-cluster.md
       - machines.md
   - Reference:
@@ -26,9 +33,15 @@ nav:
       - histories.md
       - agents.md
       - models.md
-      - protocol.md
       - champion.md
+      - protocol.md
+      - configs.md
+      - algorithms.md
+      - runs.md
+      - sweeps.md
+      - comparisons.md
       - tournaments.md
+      - exact.md
       - trust.md
       - benchmarks.md
       - glossary.md
@@ -37,6 +50,7 @@ nav:
       - api/environments.md
       - api/agents.md
       - api/experiments.md
+      - api/algorithms.md
       - api/results.md
   - Development:
       - architecture.md

@@ -28,6 +28,7 @@ import typer
 from casino_agents.arena.request import Request
 from casino_agents.cli import app
 from casino_agents.training.run.overrides import load_config
+from casino_agents.training.run.sections import check_unread
 from casino_env import CasinoError, Rules
 from tests.helpers.command_line import TINY, casino, sets
 from tests.helpers.games import import_benchmark
@@ -116,7 +117,7 @@ def _shell_command(words, runs):
 def _run_casino(words):
     small = list(words)
     if words[0] in ("train", "exploit"):
-        small += sets(*TINY[: 1 if "--resume" in words else None])
+        small += sets(*_tiny_settings(words))
     for place, word in enumerate(words):
         if word in ("--deals", "--matches"):
             small[place + 1] = min(int(words[place + 1]), MOST_GAMES)
@@ -130,6 +131,19 @@ def _run_casino(words):
     ):
         finished = casino(*small)
     assert finished.status == 0, f"casino {shlex.join(words)}: {finished.err}"
+
+
+def _tiny_settings(words):
+    """Those that the command would not refuse."""
+    command = " ".join(words)
+    if words[0] == "exploit" and "--rules mini" in command:  # which trains nothing
+        return []
+    if "--resume" in words:
+        return TINY[:1]
+    left_out = ["ppo."] * ("algorithm=" in command)
+    left_out += ["evaluation.final_decks="] * ("--deals" in words)
+    left_out += re.findall(r"--vary (\S+?=)", command)
+    return [setting for setting in TINY if not setting.startswith(tuple(left_out))]
 
 
 def _check_command(words):
@@ -195,7 +209,11 @@ def _check_benchmark(script, arguments):
 def _check_settings(code):
     path, problems = Path("block.yaml"), []
     path.write_text(code, encoding="utf-8")
-    for read in (Rules.load, lambda path: Request.of([str(path)]), load_config):
+    for read in (
+        Rules.load,
+        lambda path: Request.of([str(path)]),
+        lambda path: check_unread([load_config(path)]),
+    ):
         try:
             read(path)
         except CasinoError as error:

@@ -11,9 +11,9 @@ import casino_env
 from tests.helpers.paths import ROOT
 
 PAGES = "\n".join(page.read_text("utf-8") for page in sorted(ROOT.glob("docs/api/*.md")))
-# Each name, with the members that its page lists; None stands for all of them.
+# Each name, with the options that its page gives it.
 ENTRIES = {
-    name: (yaml.safe_load(settings) or {}).get("options", {}).get("members")
+    name: (yaml.safe_load(settings) or {}).get("options", {})
     for name, settings in re.findall(r"^::: (\S+)\n((?: +.*\n)*)", PAGES, re.M)
 }
 
@@ -29,13 +29,13 @@ def sources(tmp_path_factory):
     return loader.modules_collection
 
 
-def gaps(shown):
+def gaps(shown, made_by_users):
     if not shown.docstring:
         return [f"{shown.path} has no docstring"]
     text, function = shown.docstring.value, shown
     if shown.is_class:
         function = shown.members.get("__init__")
-        if function is None or not function.lineno:  # a dataclass's has no source
+        if not (made_by_users and function and function.lineno):  # a dataclass's has no source
             return []
         text += function.docstring.value if function.docstring else ""
     names = [p.name for p in function.parameters] if function.is_function else []
@@ -59,6 +59,7 @@ def test_the_reference_has_every_exported_name():
 
 @pytest.mark.parametrize("name", ENTRIES)
 def test_a_name_in_the_reference_is_documented(name, sources):
-    shown = sources[name]
-    found = [gap for each in (shown, *members(shown, ENTRIES[name])) for gap in gaps(each)]
+    shown, options = sources[name], ENTRIES[name]
+    parts = (shown, *members(shown, options.get("members")))
+    found = [gap for p in parts for gap in gaps(p, options.get("merge_init_into_class", True))]
     assert not found, "; ".join(found)

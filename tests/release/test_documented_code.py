@@ -17,7 +17,14 @@ from tests.release.stored import FIRST, RELEASES, SECOND, lines, named
 
 TODAY = [blocks_of(page.read_text("utf-8")) for page in PAGES]
 # The upgrade steps of CHANGELOG.md, as they change a release's code.
-UPGRADES = {}
+UPGRADES = {
+    # A custom network names its inputs, and is made from its options alone.
+    "    def __init__(self, observation_size: int, preview_size: int, actions: int, ": (
+        '    inputs = ("observation", "previews")\n\n'
+        "    def __init__(self, observation_size=433, actions=305, "
+    ),
+    "self.trunk(observations)": "self.trunk(observations / 4)",
+}
 
 
 def pages():
