@@ -1,4 +1,4 @@
-"""Times our network on previews and a tuned MaskablePPO until each beats `greedy` by 3.0 a deal.
+"""Times `quick` and a tuned MaskablePPO until each beats `greedy` by 3.0 a deal.
 
 Both may use two cores, and are judged on the same decks. Evaluation is never timed. Each time is
 given for training alone, and with the start-up of a new process whose kernels are cached.
@@ -22,7 +22,7 @@ from casino_env import Rules
 
 HERE = Path(__file__).resolve().parent
 TARGET, DECKS, DECK_SEED = 3.0, 2000, 2027  # these decks, and seeds below 100, are not for tuning
-UPDATES = 6  # that are kept of ours
+UPDATES = 40  # that are kept of ours
 
 
 class Finish(NamedTuple):
@@ -37,7 +37,6 @@ def ours(seed: int) -> Finish:
     with tempfile.TemporaryDirectory() as scratch:
         command = [sys.executable, HERE.parent / "train.py", "quick", "--out", scratch, "--set"]
         command += [f"seed={seed}", "device=cpu", "snapshot_every=1", "evaluation.times=0"]
-        command += ["network.hidden=[128, 128]", "budget.seconds=40"]
         launched, snapshots = time.time(), []
         with subprocess.Popen(command, stdout=subprocess.DEVNULL) as process:
             while process.poll() is None and len(snapshots) < UPDATES:
