@@ -8,12 +8,14 @@ import sys
 from contextlib import suppress
 from importlib.util import find_spec
 
-from casino_env import Game, SelfPlayEnv, View
+from casino_env import Game, Rules, SelfPlayEnv, View
 from casino_env.core.rules.episodes import forfeit_rows
 from casino_env.play.running_points import running_points
 from casino_env.specs import load
 
+from ..exact.api import exploitability, solve
 from . import main
+from .exploit_exact import report_exact
 
 _SHORT_RUN = ("evaluation.times=1", "evaluation.decks=2", "evaluation.final_decks=2", "device=cpu")
 
@@ -66,6 +68,14 @@ def tournaments() -> None:
     _casino("evaluate", "greedy", "random", "--deals", "4", "--workers", "1", "--records")
 
 
+def exact() -> None:
+    rules = Rules.load("mini8")
+    agent = solve(rules).agent
+    report_exact(agent, "equilibrium", rules)
+    agent.choose(Game(rules, seed=0))
+    exploitability("random", rules)
+
+
 def _casino(*arguments: str) -> None:
     try:
         main(arguments)
@@ -75,7 +85,7 @@ def _casino(*arguments: str) -> None:
 
 
 # Those that share kernels lie apart, so that two cores seldom compile the same one.
-JOBS = {job.__name__: job for job in (environments, games, search, training, tournaments)}
+JOBS = {job.__name__: job for job in (environments, games, search, training, tournaments, exact)}
 
 if __name__ == "__main__":
     with suppress(KeyboardInterrupt):

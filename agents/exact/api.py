@@ -19,7 +19,7 @@ from casino_env.support.text import to_bool, to_float, to_int
 from casino_env.support.threads import check_threads
 
 from ..support.cores import usable_cores
-from .asking import SAMPLES, Asker, ReadsHistory
+from .asking import Asker, ReadsHistory
 from .equilibrium import Equilibrium
 from .keys import HISTORY, OUTCOME, POSITION
 from .limits import check_size, tree_size
@@ -71,20 +71,21 @@ def exploitability(
     agent: Any,
     rules: RulesLike,
     *,
-    samples: int = SAMPLES,
+    samples: int | None = None,
     seed: int = 0,
     threads: int | None = None,
     progress: bool = False,
 ) -> Exploitability:
     """How many points a deal the best response wins from an agent, as that plays.
 
-    It is exact for an agent that states its chances. One that only samples is asked several times
-    in each position, and the answer is an estimate that errs on the high side.
+    It is exact for an agent that states its chances. One that only samples is asked for moves in
+    each position, and the answer is an estimate that errs on the high side.
 
     Args:
         agent: A spec, an agent, or any object with `move_probabilities(view)`.
         rules: A small game for two players, such as `"mini10"`.
-        samples: How often to ask an agent that only samples. 1 suits one that never varies.
+        samples: How often to ask an agent that only samples. By default 16 times, or once if its
+            moves never varied in a few trial deals.
         seed: Fixes those samples.
         threads: By default one for each core.
         progress: Whether to show a bar, on a terminal or in a notebook.
@@ -95,8 +96,8 @@ def exploitability(
     Raises:
         CasinoError: The game is too large or not for two, or the agent's answers are not valid.
     """
-    rules, samples = Rules.load(rules), to_int(samples, "samples", 1, 10**6)
-    threads, seed = _threads(threads), check_seed(seed)
+    rules, threads, seed = Rules.load(rules), _threads(threads), check_seed(seed)
+    samples = None if samples is None else to_int(samples, "samples", 1, 10**6)
     check_size(rules, tree_size(rules, OUTCOME))  # before an agent is loaded
     with ExitStack() as stack:
         if isinstance(agent, str | Path):
@@ -124,7 +125,7 @@ def solve(
     Raises:
         CasinoError: The game is too large, or not for two players.
     """
-    rules, tolerance = Rules.load(rules), to_float(tolerance, "tolerance", 1e-7, 1000)
+    rules, tolerance = Rules.load(rules), to_float(tolerance, "tolerance", 1e-6, 1000)
     with _bar(progress) as report, np.errstate(under="ignore"):
         tree = SolvedTree(rules, tolerance, _threads(threads), report)
         reached = max((tree.best_margin(FIRST) + tree.best_margin(DEALER)) / 2, 0.0)

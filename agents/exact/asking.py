@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from typing import Any, NoReturn
 
 import numpy as np
@@ -10,7 +11,7 @@ from casino_env import CasinoError, IllegalMove, Rules, View, Views
 from casino_env.actions import action_array, illegal_action_message
 from casino_env.agent import BatchedBot, DecidingAgent, ModelBot, PlainBot, as_agent
 from casino_env.core.rules.hiding import decide_views
-from casino_env.core.rules.layout import COMPLETE, MOVE
+from casino_env.core.rules.layout import COMPLETE, MOVE, NOBODY
 from casino_env.core.states import Records, copy_rows
 from casino_env.move import as_move, from_record
 from casino_env.notation.legality import legal_record
@@ -30,10 +31,10 @@ from .steps import DEALER, FIRST, add_chances
 
 Answer = tuple[np.ndarray, Records, np.ndarray]  # for each move: its view, itself, and its chance
 
-SAMPLES = 16
+_SAMPLES = 16
 _MOST_SLOW_STEPS = 8_000_000  # for an agent that is asked one view, or one sample, at a time
 _SIGHTS = {RandomAgent: OUTCOME, GreedyAgent: OUTCOME, Equilibrium: OUTCOME, MCTSAgent: EVIDENCE}
-_PROBES = 4  # deals
+_PROBES = 24  # deals
 _SUM_ERROR = 1e-3
 
 
@@ -65,7 +66,7 @@ class Asker:
     unless it says that it reads none.
     """
 
-    def __init__(self, agent: Any, rules: Rules, samples: int = SAMPLES, seed: int = 0) -> None:
+    def __init__(self, agent: Any, rules: Rules, samples: int | None = None, seed: int = 0) -> None:
         check_size(rules, tree_size(rules, OUTCOME))
         if isinstance(agent, type) or not hasattr(agent, "move_probabilities"):
             agent = as_agent(agent)
@@ -73,7 +74,7 @@ class Asker:
         self.rules, self._seed, self._name = rules, seed, type(bot).__name__
         self.samples: int | None = None  # of each position, if the agent does not state its chances
         self._records: dict[tuple[Any, int], bytes] = {}  # by move, and the builds that stand
-        self._choose_answer(agent, as_model(agent) if isinstance(agent, ModelBot) else bot, samples)
+        self._choose_answer(agent, as_model(agent) if isinstance(agent, ModelBot) else bot)
 
         network = _network_of(agent, rules)
         on_afterstates = network is not None and network.compiled
@@ -84,8 +85,11 @@ class Asker:
         self._needs_logs = not on_afterstates and getattr(agent, "reads_history", True)
         self._watched = self.alone and getattr(bot, "reads_history", True)
         self._reading = int(self._watched)  # how many hands have the sight HISTORY
+        varies = self._probe()
+        if self.samples:
+            self.samples = samples or (_SAMPLES if varies else 1)
 
-    def _choose_answer(self, agent: Any, bot: Any, samples: int) -> None:
+    def _choose_answer(self, agent: Any, bot: Any) -> None:
         self._answer: Callable[[Views], Answer]
         self._pure, self._limit = False, MOST_STEPS  # pure: it has one move in each position
         if type(agent) is GreedyAgent:
@@ -99,26 +103,11 @@ class Asker:
             self._answer = lambda views: self._one_by_one(bot.move_probabilities, views)
             self._limit = _MOST_SLOW_STEPS
         else:
-            self._answer, self.samples = self._drawing(as_agent(agent)), samples
-            self._pure, self._limit = samples == 1, _MOST_SLOW_STEPS // samples
+            self._answer, self._limit = self._drawing(as_agent(agent)), _MOST_SLOW_STEPS
+            self.samples = 2  # for the probe
 
     def sight(self, ply: Ply) -> int:
         return HISTORY if ply.hand < self._reading else self._sight
-
-    def check_size(self) -> None:
-        """Raises `TooLarge`. It tries the agent on a few deals, to see when it reads history."""
-        self._check_size()
-        paths, rng = Paths(self.rules), np.random.default_rng(0)
-        nodes = np.zeros(_PROBES, np.int32)
-        for ply in paths.plies if self._watched else ():
-            states, logs = paths.states(nodes, ply)
-            counts, moves = paths.options(states, ply)
-            if ply.mover >= 0 and ply.hand >= self._reading:
-                try:
-                    self.chances(ply, states, logs, counts, moves)
-                except ReadsHistory:
-                    self._check_size()
-            nodes = paths.add(nodes, picked(moves, starts_of(counts)[:-1] + rng.integers(counts)))
 
     def chances(
         self, ply: Ply, states: Records, logs: Records, counts: np.ndarray, moves: Records
@@ -147,12 +136,29 @@ class Asker:
             )
         return totals / np.repeat(sums, counts)
 
-    def _check_size(self) -> None:
+    def _probe(self) -> bool:
+        """Try the agent on a few deals, to see when it reads history. True if its moves vary."""
+        paths, rng = Paths(self.rules), np.random.default_rng(0)
+        nodes, varies = np.zeros(_PROBES, np.int32), not self.samples
+        for ply in paths.plies:
+            states, logs = paths.states(nodes, ply)
+            counts, moves = paths.options(states, ply)
+            if ply.mover != NOBODY and (
+                not varies or (self._watched and ply.hand >= self._reading)
+            ):
+                with suppress(ReadsHistory):
+                    varies |= (self.chances(ply, states, logs, counts, moves) % 1).any()
+            nodes = paths.add(nodes, picked(moves, starts_of(counts)[:-1] + rng.integers(counts)))
+        return varies
+
+    def check_size(self) -> None:
+        """Raises `TooLarge` if this agent's trees would be."""
         size = tree_size(self.rules, self._sight, self._reading)
-        if size > self._limit and self._pure:
+        limit = self._limit // (self.samples or 1)
+        if size > limit and (self._pure or self.samples == 1):
             sizes = (tree_size(self.rules, self._sight, self._reading, s) for s in (FIRST, DEALER))
             size = max(sizes)
-        check_size(self.rules, size, self._limit, f"{self._why()} Or use a smaller deck.")
+        check_size(self.rules, size, limit, f"{self._why()} Or use a smaller deck.")
 
     def _why(self) -> str:
         if self._reading > 1:
@@ -160,9 +166,9 @@ class Asker:
                 f"{self._name} looks at the history, so it needs the whole tree. If its moves do "
                 "not depend on that, give it reads_history = False."
             )
-        if self.samples:
+        if (self.samples or 1) > 1:
             return (
-                f"{self._name} only samples, so it is asked {self.samples} times in each position. "
+                f"{self._name} only samples, and is asked {self.samples} times in each position. "
                 "Give it move_probabilities(view), or ask for fewer samples."
             )
         if self._limit < MOST_STEPS:

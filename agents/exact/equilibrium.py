@@ -107,7 +107,7 @@ class Equilibrium(BatchAgent):
     def _strategy_for(self, rules: Rules) -> Strategy:
         game = _one_deal(rules)
         if game not in self._strategies:
-            self._strategies[game] = _kept_strategy(game)
+            self._strategies[game] = _kept_strategy(rules)
         return self._strategies[game]
 
     def _chances(self, views: Views) -> tuple[np.ndarray, Records, np.ndarray]:
@@ -155,17 +155,26 @@ def _one_deal(rules: Rules) -> Rules:
 @functools.lru_cache(maxsize=4)
 def _kept_strategy(rules: Rules) -> Strategy:
     """Of many processes, one solves while the others wait. With no cache, each solves."""
-    check_size(rules, tree_size(rules, OUTCOME))
     # Named like a kernel, so that it goes with them once it is not used.
-    digests = sources_digest(__name__, Path(__file__)), hashlib.sha256(str(rules).encode()).digest()
-    path = cache_folder() / f"equilibrium-{digests[0].hex()[:16]}-{digests[1].hex()[:16]}.nbc"
+    code = sources_digest(__name__, Path(__file__)).hex()
+    game = hashlib.sha256(str(_one_deal(rules)).encode()).hexdigest()
+    path = cache_folder() / f"equilibrium-{code[:16]}-{game[:16]}.nbc"
+    if strategy := _read(path):
+        return strategy
+    check_size(rules, tree_size(rules, OUTCOME))  # without waiting
     with contextlib.ExitStack() as stack:
         with contextlib.suppress(OSError, NotImplementedError):
             stack.enter_context(filelock.FileLock(path.with_name("equilibrium.lock")))
-            os.utime(path)
-        with contextlib.suppress(OSError, safetensors.SafetensorError):
-            return Strategy(**safetensors.numpy.load_file(path))
-        strategy = Strategy.of(SolvedTree(rules, TOLERANCE, usable_cores(), no_report))
-        with contextlib.suppress(OSError, CasinoError):
-            write_atomically(path, safetensors.numpy.save(strategy._asdict()))
-        return strategy
+        if not (strategy := _read(path)):
+            strategy = Strategy.of(SolvedTree(rules, TOLERANCE, usable_cores(), no_report))
+            with contextlib.suppress(OSError, CasinoError):
+                write_atomically(path, safetensors.numpy.save(strategy._asdict()))
+    return strategy
+
+
+def _read(path: Path) -> Strategy | None:
+    with contextlib.suppress(OSError):
+        os.utime(path)
+    with contextlib.suppress(OSError, safetensors.SafetensorError):
+        return Strategy(**safetensors.numpy.load_file(path))
+    return None

@@ -26,6 +26,7 @@ class SolvedTree(Tree):
     `values` has those of each level's positions, and then the margins.
     """
 
+    @np.errstate(under="ignore")
     def __init__(self, rules: Rules, tolerance: float, threads: int, report: Report) -> None:
         check_size(rules, tree_size(rules, OUTCOME))
         super().__init__(Paths(rules, threads), report)
@@ -84,7 +85,7 @@ def _sequence_form(levels: list[Level], count: int, below: np.ndarray) -> cfr.Ga
     regrets, chances, reach, average, values = np.zeros((5, size))
     reach[:count] = 1
     return cfr.Games(
-        starts_of(np.bincount(owners)),
+        starts_of(np.bincount(owners, minlength=2 * count)),
         *(column[order] for column in columns),
         starts_of(np.bincount(roots)),
         sequences,

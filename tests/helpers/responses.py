@@ -15,7 +15,7 @@ def tiny_rules(seed):
     """Random house rules for two, with a deck that the plain best response can walk."""
     rng = random.Random(seed)
     deck, suits, hand_size, table_size = rng.choice(
-        [(5, 1, 1, 1), (5, 1, 2, 1), (6, 2, 1, 0), (6, 3, 1, 2), (6, 2, 3, 0), (6, 2, 2, 2)]
+        [(5, 1, 1, 1), (4, 2, 1, 0), (5, 1, 2, 1), (4, 4, 2, 0), (4, 2, 2, 0)]
     )
     sizes = {"deck": deck, "suits": suits, "hand_size": hand_size, "table_size": table_size}
     two = {"players": 2, "partnerships": False, "spades_needed": rng.randint(0, 2)}
