@@ -81,9 +81,10 @@ class GameRecord:
             fields = json.loads(line)
         except UnicodeDecodeError:
             raise CasinoError("This is not JSON in UTF-8 or UTF-16. Save it as UTF-8.") from None
-        except (ValueError, RecursionError):
-            limit = f" A game takes at most {MAX_LINE:,} characters." * (len(line) >= MAX_LINE)
-            raise CasinoError(f"This is not JSON, or it is cut short.{limit}") from None
+        except (ValueError, RecursionError) as error:
+            fix = f" A game takes at most {MAX_LINE:,} characters." * (len(line) >= MAX_LINE)
+            fix += " Start each game on a line of its own." * ("Extra data" in str(error))
+            raise CasinoError(f"This is not JSON, or it is cut short.{fix}") from None
         if not isinstance(fields, dict) or fields.get("format") != FORMAT:
             raise CasinoError("This is not a game record. Give a games.jsonl.")
         check_version(fields.get("version"), VERSION, "game record")
@@ -153,7 +154,8 @@ def split_records(file: IO[bytes]) -> Iterator[tuple[bytes, int, int | None]]:
     """
     start = 0
     for line, text in enumerate(iter(lambda: file.readline(MAX_LINE), b""), 1):
-        if text.startswith(b'{"') and text.endswith((b"}\n", b"}\r\n")) and text.count(_MARK) == 1:
+        whole = text[:2] == b'{"' and text.endswith((b"}\n", b"}\r\n"))
+        if whole and (start or text.count(_MARK) == 1):  # counting in every line would be slow
             yield text, line, start
         elif not text.isspace():
             for value, number in _split_json(text, file, line):
