@@ -70,10 +70,8 @@ def tournaments() -> None:
 
 def exact() -> None:
     rules = Rules.load("mini8")
-    agent = solve(rules).agent
-    report_exact(agent, "equilibrium", rules)
-    agent.choose(Game(rules, seed=0))
-    exploitability("random", rules)
+    exploitability(solve(rules).agent, rules)
+    report_exact(load("random"), "random", rules)
 
 
 def _casino(*arguments: str) -> None:
