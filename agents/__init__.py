@@ -10,6 +10,7 @@ if __name__ != "casino_agents":
 if TYPE_CHECKING:
     from .arena.api import evaluate
     from .data.decisions import read_decisions
+    from .exact.api import exploitability, solve
     from .network.loading import load
     from .network.pytorch.decisions import Decisions
     from .network.pytorch.judging import judge
@@ -25,10 +26,12 @@ __all__ = [
     "Decisions",
     "Run",
     "evaluate",
+    "exploitability",
     "judge",
     "load",
     "read_decisions",
     "save_model",
+    "solve",
     "train",
 ]
 
@@ -40,10 +43,12 @@ _HOMES = {
     "Decisions": ".network.pytorch.decisions",
     "Run": ".training.run.context",
     "evaluate": ".arena.api",
+    "exploitability": ".exact.api",
     "judge": ".network.pytorch.judging",
     "load": ".network.loading",
     "read_decisions": ".data.decisions",
     "save_model": ".network.pytorch.saving",
+    "solve": ".exact.api",
     "train": ".training.api",
 }
 

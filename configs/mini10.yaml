@@ -9,4 +9,4 @@ budget:
 
 evaluation:
   baselines: [random, greedy]
-  times: 10               # each point also has the exact exploitability
+  times: 4                # each point also has the exact exploitability, which takes seconds

@@ -134,11 +134,25 @@ def write_model(
         "checksum": _checksum(save({})),
     }
     metadata |= {key: str(n) for name, (key, n) in _INPUT_VERSIONS.items() if name in inputs}
-    source = (settings.custom or "").rpartition(":")[0]
-    if source.endswith(".py"):
-        with suppress(ValueError):  # on Windows, no way leads to another drive
-            metadata["code_from_here"] = Path(os.path.relpath(source, path.parent)).as_posix()
+    if way := way_to(settings.custom or "", path):
+        metadata["code_from_here"] = way
     write_atomically(path, save(metadata))
+
+
+def way_to(code: str, path: Path) -> str:
+    """From a stored file's folder to the file of `file.py:name`. Empty if there is none."""
+    if (source := code.rpartition(":")[0]).endswith(".py"):
+        with suppress(ValueError):  # on Windows, no way leads to another drive
+            return Path(os.path.relpath(source, path.parent)).as_posix()
+    return ""
+
+
+def code_nearby(code: str, path: Path, way: str) -> str:
+    """Code that was moved or copied along with a file counts before that at its old place."""
+    nearby = Path(os.path.normpath(path.absolute().parent / way))
+    source, _, name = code.rpartition(":")
+    came_along = source.endswith(".py") and nearby.name == PureWindowsPath(source).name
+    return f"{nearby}:{name}" if came_along and exists(nearby) else code
 
 
 def _read(path: Path) -> tuple[dict[str, str], bytes]:
@@ -174,18 +188,11 @@ def _parse(path: Path, metadata: Mapping[str, str], data: bytes) -> ModelFile:
     except (KeyError, TypeError, ValueError, RecursionError):
         raise CasinoError("Its metadata is damaged. Copy the file again.") from None
     stored = NetworkSettings.parse(migrate_network(network))
-    settings = _with_code_nearby(stored, path, metadata.get("code_from_here", ""))
+    settings = stored.with_code(
+        code_nearby(stored.custom or "", path, metadata.get("code_from_here", ""))
+    )
     rules, others = Rules.load(main), tuple(map(Rules.load, mix))
     return ModelFile(path, settings, stored.custom, rules, others, training, data)
-
-
-def _with_code_nearby(settings: NetworkSettings, path: Path, way: str) -> NetworkSettings:
-    """Code that was moved or copied along with the model counts before that at its old place."""
-    nearby = Path(os.path.normpath(path.absolute().parent / way))
-    source, _, name = (settings.custom or "").rpartition(":")
-    if source.endswith(".py") and nearby.name == PureWindowsPath(source).name and exists(nearby):
-        return settings.with_code(f"{nearby}:{name}")
-    return settings
 
 
 def _refusal(path: Path, reason: object) -> CasinoError:

@@ -4,7 +4,7 @@ import csv
 import io
 import json
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -19,7 +19,7 @@ from casino_env.support.yaml_files import read_settings
 
 from . import configs
 from .files import read_json, write_json
-from .models import EXTRA, ModelFile, read_model
+from .models import EXTRA, ModelFile, code_nearby, read_model, way_to
 
 CHECKPOINT_VERSION, GAMES_VERSION, METRICS_VERSION = 3, 1, 1
 RESULT_FORMAT, RESULT_VERSION = "casino-env-run", 2
@@ -48,6 +48,7 @@ class Checkpoint(NamedTuple):
     progress: Progress
     config: dict[str, Any]  # that its last update was made with
     seating: dict[str, Any] | None  # the settings that its games depend on
+    nearby: dict[str, str]  # by a config's name for some code, the copy that came along with this
 
     def tensors(self, load: Callable[[bytes], dict[str, Any]]) -> tuple[dict[str, Any], ...]:
         """The algorithm's state and the games, by the `load` of safetensors.torch."""
@@ -63,9 +64,15 @@ class Checkpoint(NamedTuple):
         )
 
 
-def checkpoint_facts(config: dict[str, Any], seating: dict[str, Any] | None) -> dict[str, Any]:
+def checkpoint_facts(
+    path: Path, config: dict[str, Any], seating: dict[str, Any] | None, code: Iterable[str]
+) -> dict[str, Any]:
     versions = {"checkpoint_version": CHECKPOINT_VERSION, "games_version": GAMES_VERSION}
-    return versions | {"config": config, "seating": seating}
+    return versions | {
+        "config": config,
+        "seating": seating,
+        "code": {n: way_to(n, path) for n in code},
+    }
 
 
 def read_checkpoint(path: Path) -> Checkpoint:
@@ -81,7 +88,9 @@ def read_checkpoint(path: Path) -> Checkpoint:
     try:
         if "checkpoint_version" not in facts:
             return _older_checkpoint(model, progress)
-        return Checkpoint(model, progress, configs.migrated(facts["config"]), facts["seating"])
+        nearby = {name: code_nearby(name, path, way) for name, way in facts["code"].items()}
+        config = configs.migrated(facts["config"])
+        return Checkpoint(model, progress, config, facts["seating"], nearby)
     except (LookupError, TypeError, AttributeError):
         raise CasinoError(f"{quoted_path(path)} is damaged.") from None
 
@@ -94,7 +103,8 @@ def _older_checkpoint(model: ModelFile, progress: Progress) -> Checkpoint:
     folder = model.path.parent
     result = read_result(folder / "result.json") or {}
     config = result.get("config") or configs.migrated(read_settings(folder / "config.yaml").data)
-    return Checkpoint(model, progress, config, seating)
+    nearby = {model.stored_code: model.code[0]} if model.stored_code else {}
+    return Checkpoint(model, progress, config, seating, nearby)
 
 
 def read_result(path: Path) -> dict[str, Any] | None:

@@ -134,7 +134,8 @@ class Learner:
         return {GAMES + key: torch.from_numpy(array) for key, array in saved.items()}
 
     def write_checkpoint(self, path: Path, games: dict[str, Tensor]) -> None:
-        facts = self.facts() | checkpoint_facts(self._trained_with, self._company.seating)
+        seating, code = self._company.seating, self.config.code().values()
+        facts = self.facts() | checkpoint_facts(path, self._trained_with, seating, code)
         state = {STATE + name: tensor for name, tensor in self.algorithm.state_dict().items()}
         write_network(path, self.player(), self.rules, facts, state | games)
 

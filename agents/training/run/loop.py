@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from time import perf_counter
 
@@ -22,7 +22,7 @@ from .folder import RunFolder, writing
 from .learner import Learner
 from .logs import Logs, write_settings
 from .metrics import Metrics
-from .overrides import Draft, load_config
+from .overrides import Draft
 from .process import Stopped, deferred_signals
 from .result import write_result
 from .resuming import Stored
@@ -33,6 +33,13 @@ from .sections import check_unread
 class OpenRun:
     folder: RunFolder
     learner: Learner
+    exact: dict[int, dict[str, float]] = field(default_factory=dict)  # by the number of updates
+
+    def exploitabilities(self) -> dict[str, float]:
+        """The result's is that of the curves' last point, and takes seconds."""
+        if (updates := self.learner.progress.updates) not in self.exact:
+            self.exact = {updates: measures.exploitabilities(self.learner)}
+        return self.exact[updates]
 
 
 @contextmanager
@@ -74,8 +81,7 @@ def resumed_run(
         learner.line_up()
         with team.together(), writing():
             if team.leads:
-                # A custom network's code may have moved with the run.
-                if overrides or learner.config.network != load_config(folder.config)[0].network:
+                if stored.draft.flags:  # overrides, or code that has moved with the run
                     folder.write_config(learner.config.to_yaml())
                 _catch_up_model(folder, learner)
         yield OpenRun(folder, learner)
@@ -150,7 +156,7 @@ def finish(run: OpenRun, margins: dict[str, Margin] | None = None) -> None:
     learner, decks = run.learner, run.learner.config.evaluation.final_decks
     with learner.between_rounds():
         margins = margins or measures.margins(learner, decks, measures.FINAL_SEED)
-        exploitability = measures.exploitabilities(learner)
+        exploitability = run.exploitabilities()
     with writing():
         _tabulate(run)
         write_result(run.folder, learner, margins, exploitability)
@@ -177,7 +183,7 @@ class _Writer:
     """The leader's work between updates: evaluations, snapshots and logs."""
 
     def __init__(self, run: OpenRun) -> None:
-        self.folder, self.learner = run.folder, run.learner
+        self.run, self.folder, self.learner = run, run.folder, run.learner
         self.margins: dict[str, Margin] = {}
         done = run.learner.progress.decisions
         with writing():  # What was logged after the checkpoint is dropped, to leave one curve.
@@ -193,7 +199,7 @@ class _Writer:
             decks = learner.config.evaluation.decks
             self.margins = measures.margins(learner, decks, measures.CURVE_SEED)
             scalars |= {f"margin/{name}": margin.mean for name, margin in self.margins.items()}
-            exact = measures.exploitabilities(learner)
+            exact = self.run.exploitabilities()
             scalars |= {f"exploitability/{name}": value for name, value in exact.items()}
         if snapshot and learner.league:
             ratings = learner.league.ratings()

@@ -6,14 +6,14 @@ from typing import Any, NamedTuple
 
 from casino_env import CasinoError
 from casino_env.errors import SettingError
-from casino_env.support.text import exists, quoted_path
+from casino_env.support.text import exists, printable, quoted_path
 
 from ...storage.runs import Checkpoint, read_checkpoint
 from ...storage.trust import Trust
 from ...support.settings import flattened
 from .config import Config
 from .folder import RunFolder
-from .overrides import Draft, load_config
+from .overrides import Draft, Override, load_config
 from .sections import own_section
 
 MACHINE_KEYS = ("device", "threads", "stepping_threads", "checkpoint_seconds")
@@ -31,10 +31,14 @@ class Stored(NamedTuple):
         """This runs no code."""
         config, draft = load_config(folder.config, overrides)
         checkpoint = _checkpoint(folder)
-        named = "network" in draft.flags
-        if checkpoint and not named and config.network.custom == checkpoint.model.stored_code:
-            moved = config.network.with_code(checkpoint.model.settings.custom)
-            config = config.model_copy(update={"network": moved})
+        nearby = checkpoint.nearby if checkpoint else {}
+        moved = [
+            Override.of(key, nearby[name], printable(folder.checkpoint))
+            for key, name in config.code().items()
+            if nearby.get(name, name) != name and key.partition(".")[0] not in draft.flags
+        ]
+        if moved:
+            config, draft = load_config(folder.config, [*overrides, *moved])
         return cls(config, draft, checkpoint)
 
     @property

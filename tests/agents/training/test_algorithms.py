@@ -105,7 +105,11 @@ def test_an_exception_in_mid_run_is_named_and_keeps_the_checkpoint():
     assert failed.status == 2 and "Mine.learn failed at my.py, line 30: KeyError" in failed.err
     assert "checkpoint is kept" in failed.err and checkpoint("run").training["updates"] == 2
     Path("fault").unlink()
-    assert train("run", resume=True, trust=True).decisions == 512
+    Path("moved").mkdir()
+    for name in ("run", "my.py"):
+        Path(name).rename(f"moved/{name}")
+    resumed = train("moved/run", resume=True, trust=True)
+    assert resumed.decisions == 512 and "moved" in Path(resumed.config["algorithm"]).parts
 
 
 @pytest.mark.slow

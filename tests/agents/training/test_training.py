@@ -75,7 +75,7 @@ def test_the_run_folder_and_its_logs():
 
 @pytest.mark.parametrize("name", sorted(ready_configs()))
 def test_every_ready_config_trains_under_its_own_rules(name):
-    train_tiny("run", "device=cpu", config=name)
+    train_tiny("run", "evaluation.times=0", "network.widths=[8]", config=name)
     assert load("./run").trained_on == Rules.preset("classic" if name in ("quick", "gpu") else name)
 
 

@@ -10,7 +10,7 @@ import pytest
 from tensorboard.backend.event_processing.plugin_event_accumulator import EventAccumulator
 from tensorboard.plugins.hparams import metadata
 
-from casino_agents import load
+from casino_agents import exploitability, load
 from casino_agents.arena.match import play_match
 from casino_agents.training.run.config import Config
 from casino_agents.training.run.learner import Learner
@@ -73,6 +73,7 @@ def test_a_run_records_its_result_curves_and_settings():
     check_records("run")
     stored = result("run")
     assert (stored["format"], stored["version"]) == ("casino-env-run", 2)
+    assert stored["exploitability"] is None
     assert stored["hardware"]["threads"] == 1 and "torch" in stored["versions"]
     played = play_match(load("./run"), load("greedy"), Rules(), 4, FINAL_SEED).margin
     greedy = stored["margins"]["greedy"]
@@ -148,3 +149,14 @@ def test_an_unreadable_result_is_reported(text, message):
     Path("run/result.json").write_text(text)
     refused = casino("train", "run", "--resume")
     assert refused.status == 2 and message in refused.err
+
+
+def test_a_run_in_a_small_game_records_its_exact_exploitability():
+    printed = train_tiny("run", config="mini8").out
+    check_records("run")
+    exact = result("run")["exploitability"]
+    for name, spec in (("as_it_plays", "./run"), ("sampled", "./run:temperature=1")):
+        assert exact[name] == pytest.approx(exploitability(spec, "mini8"), abs=1e-6)
+        assert [event.step for event in scalars("run")[f"exploitability/{name}"]] == [0, 512]
+        assert f"{exact[name]:.3f}" in printed
+    assert exact["as_it_plays"] != exact["sampled"]
