@@ -177,7 +177,7 @@ def _forward(
     hidden: Array,
     heads: Array,
 ) -> None:
-    """`hidden` keeps as many rows' outputs as it can. Its last row takes a chain to the next tile."""
+    """`hidden` keeps as many rows' outputs as it can. Its last row carries a chain's sum on."""
     if find:
         _find_chains(features, chains)
     spare, won = len(hidden) - 1, weights[-HEADS:]

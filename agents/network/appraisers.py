@@ -13,10 +13,8 @@ from casino_env.core.states import Records
 from casino_env.models import Model, ask
 from casino_env.view import Previews, afterstates_of, observations_of, open_views_of
 
-from .afterstate_inference import HEADS, VALUE, read_heads, run_layers
-from .layers import pack_layers
-
-VALUE_UNIT = 4.0  # points: networks give values in this unit, so that they are about 1
+from .afterstate_layers import HEADS, VALUE, Layers
+from .heads import read_heads
 
 
 class NotANumber(CasinoError):
@@ -61,26 +59,23 @@ class CompiledAppraiser(Appraiser):
 
     compiled = reads_afterstates = True
 
-    @np.errstate(all="ignore")
     def __init__(self, widths: Sequence[int], weights: Mapping[str, np.ndarray]) -> None:
         if {name: array.shape for name, array in weights.items()} != _shapes(widths):
             raise CasinoError("Its weights do not fit the network that it names.")
         if not all(np.isfinite(array).all() for array in weights.values()):
             raise NotANumber(NO_WEIGHTS)
-        first = np.hstack([weights["basic.weight"], weights["further.weight"]]) * weights["scale"]
-        *hidden, head = (
-            np.vstack([weights[f"{name}.weight"].T, weights[f"{name}.bias"]])
-            for name in _later_layers(widths)
-        )
-        layers = [np.vstack([first.T, weights["basic.bias"]]), *hidden, VALUE_UNIT * head]
-        self._layers, self._won = pack_layers(layers), weights["won"].copy()
+        first = np.hstack([weights["basic.weight"], weights["further.weight"]])
+        later = [
+            weights[f"{name}.{key}"] for name in _later_layers(widths) for key in ("weight", "bias")
+        ]
+        in_a_row = np.concatenate([first, weights["basic.bias"], *later, weights["won"]], None)
+        self._layers = Layers(widths, weights["scale"].copy(), in_a_row)
 
     def appraise(self, states: Records, logs: Records | None = None) -> Appraisal:
         rows = afterstates_of(states)
-        heads, chances = np.empty((len(rows.games), HEADS), np.float32), np.empty(len(rows.games))
+        heads, chances = self._layers.forward(rows.features, rows.games), np.empty(len(rows.games))
         values = np.zeros((len(states), SEATS), np.float32)
-        run_layers(*self._layers, rows.games, rows.features, heads)
-        if not read_heads(heads, self._won, rows.games, rows.features, chances, values):
+        if not read_heads(heads, rows.features, rows.games, chances, values):
             raise NotANumber(NO_ANSWER)
         return Appraisal(rows, chances, values, heads[:, VALUE])
 

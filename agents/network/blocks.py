@@ -45,7 +45,8 @@ def _operation(result: Any) -> Callable[[Callable[..., Any]], Any]:
 
     def decorate(build: Callable[..., Any]) -> Any:
         def generate(target: Any, builder: Any, signature: Any, packed: Any) -> Any:
-            given, values = zip(signature.args[0], cgutils.unpack_tuple(builder, packed[0])), []
+            arguments, values = cgutils.unpack_tuple(builder, packed[0]), []
+            given = zip(signature.args[0], arguments, strict=True)
             for kind, value in given:
                 if isinstance(kind, types.Array):
                     array = target.make_array(kind)(target, builder, value)
@@ -124,7 +125,7 @@ short_weighted_sum = _summing(4)  # only the first four numbers of that
 
 @_operation(types.void)
 def add_multiples(builder: Any, rows: Any, amounts: Any, size: Any, block: Any) -> None:
-    """With the arguments of `weighted_sum`, and a block: add it to each, times that one's amount."""
+    """With the arguments of `weighted_sum`, and a block: add it to each, times its amount."""
     with _each_term(builder, rows, amounts, size) as (amount, row):
         term = builder.fmul(block, _lanes(builder, amount, [0] * BLOCK))
         _store(builder, row, builder.fadd(_load(builder, row), term))

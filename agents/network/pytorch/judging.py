@@ -24,11 +24,13 @@ from casino_env.view import (
     previews_of,
 )
 
-from ..appraisers import NO_ANSWER, VALUE_UNIT, Appraisal, Appraiser, CompiledAppraiser, NotANumber
+from ..afterstate_layers import VALUE_UNIT
+from ..appraisers import NO_ANSWER, Appraisal, Appraiser, CompiledAppraiser, NotANumber
+from ..heads import PADDING
+from .compiled import Judged, can_read
 from .decisions import Decisions
 from .making import device_of, has_compiled_pass, inputs_of, torch_defaults
 
-PADDING = -1e9
 _SEATED, _SAME_SIDE = OBSERVATION.slices["seated"], OBSERVATION.slices["same_side"]
 
 
@@ -78,21 +80,34 @@ def judge(network: nn.Module, decisions: Decisions) -> Judgement:
     Raises:
         CasinoError: The network's `forward` fails, or returns other shapes than it should.
     """
-    count, (games, slots) = len(decisions.sizes), decisions.games_and_slots()
     if has_compiled_pass(network):
-        (logits, values), by_action = network.by_seat(decisions.features), True
-    else:
-        logits, values = outputs(network, decisions, games)
-        if by_action := values.ndim == 1:
-            values = _shared_out(values, decisions.observations, games)
-    padded = logits.new_full((count, decisions.width), PADDING).index_put((games, slots), logits)
-    log_probs = padded.log_softmax(1)
-    if not by_action:
-        return Judgement(log_probs, seat_values(values, decisions.observations), None, logits)
+
+        def in_torch(decisions: Decisions, heads: Tensor) -> Judgement:
+            return _by_action(decisions, *network._by_seat(decisions.features, heads))
+
+        heads = network._heads(decisions.features)
+        if can_read(torch.float32, heads) and can_read(torch.int8, decisions.features):
+            return Judgement(*Judged.apply(in_torch, decisions, heads))
+        return in_torch(decisions, heads)
+    games, _ = places = decisions.games_and_slots()
+    logits, values = outputs(network, decisions, games)
+    if values.ndim == 1:
+        return _by_action(decisions, logits, _shared_out(values, decisions.observations, games))
+    log_probs = _log_probs(decisions, logits, places)
+    return Judgement(log_probs, seat_values(values, decisions.observations), None, logits)
+
+
+def _by_action(decisions: Decisions, logits: Tensor, values: Tensor) -> Judgement:
+    log_probs = _log_probs(decisions, logits, places := decisions.games_and_slots())
     with torch.no_grad():  # a position is worth the mean of its actions
-        weighted = log_probs[games, slots].exp()[:, None] * values
-        means = weighted.new_zeros(count, SEATS).index_add_(0, games, weighted)
+        weighted = log_probs[places].exp()[:, None] * values
+        means = weighted.new_zeros(len(log_probs), SEATS).index_add_(0, places[0], weighted)
     return Judgement(log_probs, means, values, logits)
+
+
+def _log_probs(decisions: Decisions, logits: Tensor, places: tuple[Tensor, Tensor]) -> Tensor:
+    padded = logits.new_full((len(decisions.sizes), decisions.width), PADDING)
+    return padded.index_put(places, logits).log_softmax(1)
 
 
 def outputs(network: nn.Module, decisions: Decisions, games: Tensor) -> tuple[Tensor, Tensor]:

@@ -13,9 +13,11 @@ from casino_env.core.encoding.previews import PREVIEW
 from casino_env.core.rules.layout import ACTIONS, SEATS
 
 from ...storage.networks import DEFAULT_WIDTHS, NetworkSettings
-from ..afterstate_inference import HEADS, LOGIT, SHARES, VALUE
-from ..appraisers import VALUE_UNIT
+from ..afterstate_layers import HEADS, LOGIT, VALUE, VALUE_UNIT
+from ..heads import SHARES
+from .compiled import Heads, can_read, is_plain
 
+_ROW_SHAPES = (BASIC_SIZE,), (AFTERSTATE.size,)
 _ROW_STEP = 256  # oneDNN compiles its bf16 kernels anew for each shape, so the shapes are kept few
 
 
@@ -29,7 +31,8 @@ class AfterstateNetwork(nn.Module):
     """The default network: one small MLP, which scores the afterstate of each legal action.
 
     Saved by `save_model`, it plays and searches in compiled code, with no trust and no torch. A
-    subclass is a custom network.
+    subclass is a custom network. On the CPU, in float32, its outputs and their gradients come from
+    compiled code too, whatever the loss.
 
     Args:
         widths: Of its 1 to 8 hidden layers.
@@ -58,6 +61,7 @@ class AfterstateNetwork(nn.Module):
         self.register_buffer("shares", torch.tensor(SHARES), persistent=False)
         nn.init.zeros_(self.further.weight)
         self.head.weight.data *= 0.1
+        self._shapes = [weight.shape for weight in self._weights()]
 
     def forward(self, afterstates: Tensor, games: Tensor, actions: Tensor) -> tuple[Tensor, Tensor]:
         """A logit and the mover's value, in units of 4 points, for each of L legal actions.
@@ -76,7 +80,14 @@ class AfterstateNetwork(nn.Module):
         Seats go clockwise from the mover. With three or four sides, train on these values: they
         also say how the others share what the mover gains.
         """
-        heads, shares = self._heads(afterstates), self.shares[:1]
+        return self._by_seat(afterstates, self._heads(afterstates))
+
+    def matrices(self) -> list[Tensor]:
+        """The weights between wide layers."""
+        return [m.weight for m in (self.basic, *self.hidden) if isinstance(m, nn.Linear)]
+
+    def _by_seat(self, afterstates: Tensor, heads: Tensor) -> tuple[Tensor, Tensor]:
+        shares = self.shares[:1]
         if afterstates.shape[1] > BASIC_SIZE:
             seating = afterstates[:, AT.players] + afterstates[:, AT.partnerships]
             shares = self.shares[seating.long()]
@@ -85,12 +96,28 @@ class AfterstateNetwork(nn.Module):
         parts = torch.cat([own.detach(), heads[:, VALUE + 1 :]], 1)
         return heads[:, LOGIT], torch.cat([own, (parts[:, :, None] * shares[:, :, 1:]).sum(1)], 1)
 
-    def matrices(self) -> list[Tensor]:
-        """The weights between wide layers."""
-        return [m.weight for m in (self.basic, *self.hidden) if isinstance(m, nn.Linear)]
+    def _weights(self) -> list[Tensor]:
+        """In the order of `Layers`, and empty if a layer has been changed or is being watched."""
+        modules = [self.hidden, self.basic, *self.hidden, self.head]
+        kinds = [nn.Sequential, nn.Linear, *[nn.Linear, nn.ReLU] * len(self.widths[1:]), nn.Linear]
+        if len(modules) != len(kinds) or not all(map(is_plain, modules, kinds)):
+            return []
+        return [*(t for m in (self.basic, *modules[2::2]) for t in (m.weight, m.bias)), self.won]
 
     def _heads(self, features: Tensor) -> Tensor:
         """(L, HEADS) outputs for `features`, of which the basic ones may come alone."""
+        usual = type(self) is AfterstateNetwork and self.precision is torch.float32
+        if usual and can_read(torch.int8, features) and features.shape[1:] in _ROW_SHAPES:
+            weights, scale = self._weights(), self.scale
+            if can_read(torch.float32, scale, *weights) and self._shapes == [
+                weight.shape for weight in weights
+            ]:
+                if features.shape[1] > BASIC_SIZE:
+                    weights[0] = torch.cat([weights[0], self.further.weight], 1)
+                return Heads.apply(features, scale, *weights)
+        return self._heads_in_torch(features)
+
+    def _heads_in_torch(self, features: Tensor) -> Tensor:
         (count, size), weight = features.shape, self.basic.weight
         won = features[:, AT.won, None] * (self.won / WON_POINT)
         if size != BASIC_SIZE:

@@ -15,7 +15,7 @@ from casino_env.core.states import copy_rows
 from casino_env.envs.runner.batch import Batch
 
 from ...greedy import GreedyAgent
-from ...network.appraisers import VALUE_UNIT
+from ...network.afterstate_layers import VALUE_UNIT
 from ...network.players import NetworkAgent
 from ...network.pytorch.decisions import Decisions
 from ...network.pytorch.judging import encode

@@ -83,8 +83,11 @@ def test_an_epsilon_greedy_rollout_mostly_takes_the_likeliest_action(compiled):
     else:
         rollout = collect(policy, tables(60), 30, how)
     with torch.no_grad():
-        best = judge(policy, rollout.decisions).log_probs.argmax(1) == rollout.slots.ravel()
-    sizes = rollout.decisions.sizes
+        log_probs = judge(policy, rollout.decisions).log_probs
+    sizes, best = rollout.decisions.sizes, rollout.log_probs.ravel().exp() > 0.5
+    likeliest = log_probs > log_probs.amax(1, True) - 1e-5  # rounding decides between equal ones
+    among, tied = likeliest[range(len(sizes)), rollout.slots.ravel()], likeliest.sum(1) > 1
+    assert among[best].all() and torch.equal(among[~tied], best[~tied])
     assert best.float().mean().item() == pytest.approx((0.7 + 0.3 / sizes).mean().item(), abs=0.03)
     np.testing.assert_allclose(rollout.log_probs.ravel().exp(), 0.7 * best + 0.3 / sizes, atol=1e-5)
 
