@@ -10,8 +10,6 @@ import sys
 import tempfile
 from pathlib import Path
 
-from casino_agents.exact.api import exploitability
-
 CASINO = Path(sys.executable).with_name("casino")
 
 
@@ -19,7 +17,9 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rules", default="mini10")
     parser.add_argument(
-        "--players", nargs="+", default=["pretrained", "greedy", "random", "pretrained:temperature=1"]
+        "--players",
+        nargs="+",
+        default=["pretrained", "greedy", "random", "pretrained:temperature=1"],
     )
     parser.add_argument("--decisions", type=int, default=2_000_000)
     args = parser.parse_args()
@@ -29,8 +29,10 @@ def main() -> None:
             command = [CASINO, "exploit", spec, "--rules", args.rules, "--bound", "--out", folder]
             subprocess.run([*command, *budget], check=True, stdout=subprocess.DEVNULL)
             result = json.loads((Path(folder) / "exploit.json").read_text(encoding="utf-8"))
-        truth, bound = exploitability(spec, args.rules), result["lower_bound"]
-        margins = ", ".join(f"{kind} {m['margin']:+.2f}" for kind, m in result["responders"].items())
+        truth, bound = result["exploitability"], result["lower_bound"]
+        margins = ", ".join(
+            f"{kind} {m['margin']:+.2f}" for kind, m in result["responders"].items()
+        )
         print(f"{spec}: {bound:.2f} of {truth:.2f}, {bound / truth:.0%} ({margins})", flush=True)
 
 

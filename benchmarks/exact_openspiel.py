@@ -14,8 +14,7 @@ from open_spiel.python.algorithms import exploitability as their_algorithm
 from open_spiel.python.algorithms.gambit import export_gambit
 from open_spiel.python.policy import Policy
 
-from casino_agents import load
-from casino_agents.exact.api import exploitability, solve
+from casino_agents import exploitability, load, solve
 from casino_env import Rules
 from casino_env.envs.openspiel import CasinoGame
 

@@ -8,8 +8,7 @@ import multiprocessing
 import resource
 import time
 
-from casino_agents import load
-from casino_agents.exact.api import exploitability, solve
+from casino_agents import exploitability, load, solve
 from casino_env import CasinoError
 
 SOLVE = "solve"

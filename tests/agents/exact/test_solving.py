@@ -130,11 +130,13 @@ def test_a_bar_is_drawn_only_on_a_terminal(monkeypatch, capsys):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("spec", ["random", "pretrained:temperature=1"])
-def test_openspiel_finds_the_same_exploitability(spec):
+@pytest.mark.parametrize(
+    ("spec", "rules"), [("random", TINY), ("pretrained:temperature=9", Rules.load("mini8:deck=4"))]
+)
+def test_openspiel_finds_the_same_exploitability(spec, rules):
     pytest.importorskip("pyspiel")
-    theirs = import_benchmark("exact_openspiel").their_exploitability(load(spec), TINY)
-    assert theirs > 0.1 and exploitability(spec, TINY) == pytest.approx(theirs, abs=1e-6)
+    theirs = import_benchmark("exact_openspiel").their_exploitability(load(spec), rules)
+    assert theirs > 0.1 and exploitability(spec, rules) == pytest.approx(theirs, abs=1e-6)
 
 
 @pytest.mark.slow
