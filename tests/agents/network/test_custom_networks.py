@@ -145,12 +145,13 @@ def test_a_saved_network_gets_the_environments_arrays_and_answers_as_in_its_loop
     ],
 )
 def test_it_trains_resumes_plays_and_is_searched(name, settings):
-    steady = "ppo.final_learning_rate=0.004", "ppo.final_entropy=0.1", "evaluation.times=0"
-    settings = [f"network.custom=nets.py:{name}", *steady, *settings]
+    steady = ["ppo.final_learning_rate=0.002", "ppo.final_entropy=0.2", "ppo.warm_up=0"]
+    settings = [f"network.custom=nets.py:{name}", "evaluation.times=0", *steady, *settings]
     train_tiny("whole", *settings, "budget.decisions=768")
     train_tiny("broken", *settings)
     before = weights("broken")
-    assert casino("train", "broken", "--resume", "--set", "budget.decisions=768").status == 0
+    resumed = casino("train", "broken", "--resume", "--trust", "--set", "budget.decisions=768")
+    assert resumed.status == 0, resumed.err
     assert same_runs("whole", "broken")
     assert not any(torch.equal(before[key], t) for key, t in weights("whole").items())
     with safetensors.safe_open("whole/model.safetensors", "pt") as file:
@@ -184,7 +185,7 @@ def test_every_command_takes_a_saved_network():
     spec = "own.safetensors:trust=true"
     assert casino("evaluate", spec, "greedy", "--deals", 4, "--workers", 1).status == 0
     train_tiny("on", f"start_from={spec}", f"opponents.{spec}=1")
-    assert weights("on").keys() == load(spec).appraiser.network.state_dict().keys()
+    assert read_model("on").settings == read_model("own.safetensors").settings
     with pytest.raises(CasinoError, match="trust"):
         load("own.safetensors")
     with pytest.warns(CasinoWarning, match="trained on classic"):

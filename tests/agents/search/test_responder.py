@@ -12,7 +12,7 @@ from tests.helpers.games import finish_deal
 
 @pytest.mark.parametrize("rules", [Rules(), Rules(players=4, partnerships=True)], ids=str)
 def test_each_side_moves_by_its_own_network_and_values_are_ours(rules):
-    ours, theirs = (load(f"pretrained:version={v}").appraiser_for(rules) for v in (2, 1))
+    ours, theirs = (load("pretrained").appraiser_for(each) for each in (rules, Rules.load("royal")))
     batch = Batch(rules, 12)
     batch.reset(0)
     both = TwoSided(ours, Evaluator(theirs, 0.5), 1, rules.sides)
