@@ -3,7 +3,7 @@
 import argparse
 
 from casino_agents import load
-from casino_agents.arena.paired import margin_against
+from casino_agents.arena.match import play_match
 from casino_env import Rules
 
 SEED = 2026  # for reporting only: tune on others
@@ -17,7 +17,7 @@ def main() -> None:
     args = parser.parse_args()
     rules = Rules.load(args.rules)
     agent = load(f"mcts:simulations={args.simulations}", seed=0)
-    margin = margin_against(agent, load("greedy"), rules, args.decks, SEED)
+    margin = play_match(agent, load("greedy"), rules, args.decks, SEED).margin
     print(f"{margin} points a deal against greedy, on {2 * args.decks:,} deals")
 
 

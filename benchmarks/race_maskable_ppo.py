@@ -24,7 +24,7 @@ from stable_baselines3.common.torch_layers import BaseFeaturesExtractor, create_
 from stable_baselines3.common.vec_env import VecNormalize
 
 from casino_agents import load
-from casino_agents.arena.paired import margin_against
+from casino_agents.arena.match import play_match
 from casino_env import Rules, Views
 from casino_env.agent import DecidingAgent
 from casino_env.core.encoding.observations import OBSERVATION
@@ -99,9 +99,9 @@ class Timer(BaseCallback):
         self.seconds += self.clock() - self.resumed
         if self.seconds >= min(self.due, args.cap):
             self.due += args.every
-            margin = margin_against(
+            margin = play_match(
                 Player(self.model), load("greedy"), Rules(), args.decks, args.deck_seed
-            ).mean
+            ).margin.mean
             point = {"seconds": self.seconds, "decisions": self.num_timesteps, "margin": margin}
             print(json.dumps(point | {"began": self.began}), flush=True)
             self.over = margin >= args.target or self.seconds >= args.cap

@@ -22,7 +22,7 @@ from ..random_agent import RandomAgent
 from ..search.endgame import Solver
 from ..workers.hosting.hosted import Hosted
 from . import endgames
-from .entrants import INSTANT, NETWORKS
+from .entrants import BATCHED, INSTANT
 from .luck import add_luck
 from .match import (
     SCORES,
@@ -181,7 +181,7 @@ def _effort(kinds: list[str], games: int) -> tuple[int, int]:
     if all(kind in INSTANT for kind in kinds):
         # Between these a play-out's noise cancels from one move to the next, so one will do.
         return min(max(200_000 // games, 2), 32), 1
-    return (32, 16) if all(kind in INSTANT + NETWORKS for kind in kinds) else (96, 48)
+    return (32, 16) if all(kind in INSTANT + BATCHED for kind in kinds) else (96, 48)
 
 
 def _records(

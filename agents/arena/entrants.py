@@ -18,7 +18,7 @@ from ..workers.identity import Identity, identify
 USER = "user"
 INSTANT = ("random", "greedy")
 SHIPPED = ("pretrained", "champion", "search")
-NETWORKS = ("model", "pretrained", "sb3")
+BATCHED = ("model", "pretrained", "sb3", "equilibrium")
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from casino_env import CasinoError, CasinoWarning, Rules
+from casino_env import CasinoError, CasinoWarning, Rules, __version__
 from casino_env.core.rules.scoring import CATEGORIES
 from casino_env.support.text import quoted_path
 
@@ -21,7 +21,6 @@ from ..storage.results import DAMAGE
 from .chunks import COLUMNS, POINTS, Outcome
 from .entrants import Entrant
 from .plan import Chunk, Plan, SequentialSettings
-from .results import release
 
 
 class JournalError(CasinoError):
@@ -59,7 +58,7 @@ class Journal:
             "notes": notes,
         }
         self._database.executescript(TABLES)
-        row = (VERSION, release(), json.dumps(fields))  # VERSION says who can resume, not `release`
+        row = (VERSION, __version__, json.dumps(fields))  # VERSION alone says who can resume
         self._database.execute("INSERT INTO plan VALUES (?, ?, ?)", row)
 
     def plan(self) -> Plan | None:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from casino_env import Rules
 from casino_env.specs import EXEC
 
-from .entrants import INSTANT, NETWORKS, USER, Entrant
+from .entrants import BATCHED, INSTANT, USER, Entrant
 from .match import Seating, seatings
 
 _FEWEST_CHUNKS = 16
@@ -103,7 +103,7 @@ class Plan:
     def _decks_at_once(self, entrant: Entrant) -> int:
         if entrant.kind == USER:
             return self.bot_decks or _PYTHON_DECKS
-        return 1024 if entrant.kind in INSTANT else 256 if entrant.kind in NETWORKS else 8
+        return 1024 if entrant.kind in INSTANT else 256 if entrant.kind in BATCHED else 8
 
 
 def round_robin(entrants: int, gauntlet: bool = False) -> tuple[Pairing, ...]:

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from casino_env import __version__
 from casino_env.core.rules.layout import ENCODING_VERSION
 from casino_env.core.rules.scoring import CATEGORIES
 from casino_env.rules import RULES_VERSION, check_version
@@ -28,7 +29,7 @@ from .tally import Tally
 
 RECORDS = "games.jsonl"
 _TOTALS_VERSION = 1
-_LIBRARIES = ("casino-env", "numpy", "numba", "scipy", "torch")
+_LIBRARIES = ("numpy", "numba", "scipy", "torch")
 
 
 class Played(NamedTuple):
@@ -152,11 +153,6 @@ def settings_of(plan: Plan) -> dict[str, Any]:
     }
 
 
-def release() -> str:
-    """The installed version of casino-env."""
-    return metadata.version("casino-env")
-
-
 def _bot(plan: Plan, name: str, totals: Floats, faults: Counter[tuple[str, str]]) -> dict[str, Any]:
     points = totals[POINTS:] / max(totals[DEALS], 1)
     return {
@@ -201,6 +197,7 @@ def rounded(number: float) -> Any:
 def versions() -> dict[str, Any]:
     """Of the libraries that are installed, and of all else that results depend on."""
     return {
+        "casino-env": __version__,
         **{
             name: one.version
             for name in _LIBRARIES

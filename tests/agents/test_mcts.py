@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from casino_agents import load, mcts
-from casino_agents.arena.paired import margin_against
+from casino_agents.arena.match import play_match
 from casino_agents.mcts import ismcts
 from casino_env import CasinoError, Game, Rules
 from casino_env.core.cards import NAMES
@@ -37,7 +37,8 @@ def test_it_finds_the_best_move_where_counting_reveals_the_other_hand(hands, tab
 
 @pytest.mark.parametrize("rules", ["classic", "classic:players=3", "mzansi:players=4"])
 def test_it_beats_random_play(rules):
-    margin = margin_against(load("mcts:simulations=30"), load("random"), Rules.load(rules), 12, 0)
+    agents = load("mcts:simulations=30"), load("random")
+    margin = play_match(*agents, Rules.load(rules), 12, 0).margin
     assert margin.mean > margin.half_width
 
 
