@@ -50,7 +50,7 @@ class Algorithm(Protocol):
     Settings: ClassVar[type]
 
     def __init__(self, run: "Run", settings: Any) -> None:
-        """Make the networks, and whatever else `run` offers. On resuming, this is called too."""
+        """Take what `run` offers; `settings` is a `Settings`. On resuming, this is called too."""
 
     def learn(self, spent: float) -> tuple[int, Mapping[str, float]]:
         """One round. Between rounds the run logs, saves, and notices a signal.

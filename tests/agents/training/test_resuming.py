@@ -25,7 +25,8 @@ def in_empty_folder(tmp_path, monkeypatch):
 
 
 def edit(path, old, new):
-    assert old in (text := Path(path).read_text())
+    text = Path(path).read_text()
+    assert old in text
     Path(path).write_text(text.replace(old, new))
 
 
