@@ -20,7 +20,7 @@ from ..workers.pool import MAX_WORKERS
 from .journal import JournalError
 from .plan import Plan
 from .progress import TournamentProgress, progress_of
-from .reports.terminal import ProgressDisplay, plain_console, print_results
+from .reports.terminal import ProgressDisplay, Terminal, print_results
 from .reports.wording import reproduce
 from .request import AgentEntry, Request
 from .tournament import JOURNAL, REPORT, Tallies, Tournament
@@ -208,7 +208,7 @@ def _as_text(value: Any) -> Any:
 
 
 def _show(results: Results, folder: Path) -> None:
-    print_results(results, plain_console())
+    print_results(results, Terminal())
     print(f"\nReport:    {printable(folder / REPORT)}")
     if results["tournament"]["records"]:
         print(f"Replay:    {command('casino', 'replay', folder)}")

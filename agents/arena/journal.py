@@ -20,7 +20,8 @@ from ..storage.journals import TABLES, VERSION, read_plan
 from ..storage.results import DAMAGE
 from .chunks import COLUMNS, POINTS, Outcome
 from .entrants import Entrant
-from .plan import Chunk, Plan, SequentialSettings
+from .plan import Chunk, Plan
+from .statistics.sequential import SequentialSettings
 
 
 class JournalError(CasinoError):

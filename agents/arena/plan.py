@@ -12,6 +12,7 @@ from casino_env.specs import EXEC
 
 from .entrants import BATCHED, INSTANT, USER, Entrant
 from .match import Seating, seatings
+from .statistics.sequential import SequentialSettings
 
 _FEWEST_CHUNKS = 16
 _PYTHON_DECKS = 32  # fewer do not repay the start of a quick bot's processes
@@ -27,12 +28,6 @@ class Chunk(NamedTuple):
     pairing: int
     first: int
     decks: int
-
-
-@dataclass(frozen=True)
-class SequentialSettings:
-    error_rate: float = 0.05
-    elo: float = 20.0  # a difference under this counts as none
 
 
 @dataclass(frozen=True)

@@ -26,7 +26,8 @@ from ..storage.trust import Trust, runs_code
 from ..support.settings import ONE_OR_MORE, Flag, RulesField, Settings, real, whole
 from .entrants import SHIPPED, Entrant, enter, try_out
 from .match import seatings
-from .plan import Plan, SequentialSettings, round_robin
+from .plan import Plan, round_robin
+from .statistics.sequential import SequentialSettings
 
 MAX_AGENTS, MAX_NAME = 64, 200
 DEALS, SEQUENTIAL_DEALS = 1000, 100_000  # by default

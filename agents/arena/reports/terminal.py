@@ -42,10 +42,6 @@ class Terminal(Console):
         self.print(table)
 
 
-def plain_console() -> Terminal:
-    return Terminal()
-
-
 class ProgressDisplay:
     """A bar on stderr, or a line now and then if that is no terminal. Use it in a `with` block."""
 

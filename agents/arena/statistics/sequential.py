@@ -6,14 +6,21 @@ true their total wealth is a supermartingale, so by Ville's inequality it ever r
 probability at most a. Nothing is assumed but independent decks, and nothing is asymptotic.
 """
 
+from dataclasses import dataclass
+
 import numpy as np
 
-from ..plan import SequentialSettings
 from .estimates import Estimate, Floats
 
 STRONGER, WEAKER, EQUAL, UNDECIDED = "stronger", "weaker", "equal", "undecided"
 
 _STAKES = 0.9 * 0.5 ** np.arange(7)  # shares of wealth: each suits one size of difference
+
+
+@dataclass(frozen=True)
+class SequentialSettings:
+    error_rate: float = 0.05
+    elo: float = 20.0  # a difference under this counts as none
 
 
 class SequentialTest:
