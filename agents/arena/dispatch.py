@@ -19,7 +19,6 @@ from ..workers.cluster.address import Cluster, ClusterError
 from ..workers.cluster.crew import RayCrew
 from ..workers.cluster.shipping import Mirror, Packer
 from ..workers.hosting.processes import Link
-from ..workers.identity import identify
 from ..workers.pool import ATTEMPTS, Answer, Crew, Deaths, LocalCrew, Pool, serve_jobs
 from .chunks import ChunkPlayer, Outcome, compile_kernels
 from .entrants import Entrant, enter, try_out
@@ -35,7 +34,6 @@ _PROVIDE = "Install what it needs on every node, and give --send any file that i
 class _Shipment(NamedTuple):
     plan: Plan
     specs: list[str]  # of its entrants, on a node
-    hashes: list[str | None]
     folder: str  # the current one, on a node
 
 
@@ -74,11 +72,7 @@ def _play_on_ray(
     """A bot that misses a module or a file in mid-game forfeits only if it does so here too."""
     packer, its_own = Packer(), set[tuple[str, str]]()
     specs = [packer.spec(entrant.spec) for entrant in plan.entrants]
-    # As they were entered. The shipped models are part of what each node is checked for.
-    hashes = [identify(entrant.spec).sha256 for entrant in plan.entrants]
-    for entrant in plan.entrants:
-        entrant.check_unchanged()
-    shipment = _Shipment(plan, specs, hashes, packer.folder)
+    shipment = _Shipment(plan, specs, packer.folder)
     with closing(RayCrew(__name__, cluster, packer, warn)) as crew:
         for answer in filter(None, Pool(crew, shipment, chunks, workers)):
             errors = _missing(outcome := _outcome(answer, crew))
@@ -124,22 +118,21 @@ def _player(setup: Plan | _Shipment) -> Iterator[Callable[[Chunk], Outcome]]:
         return
     warnings.simplefilter("ignore", CasinoWarning)  # the user has had them
     mirror = Mirror(setup.folder)
-    entries = zip(setup.plan.entrants, setup.specs, setup.hashes, strict=True)
+    entries = zip(setup.plan.entrants, setup.specs, strict=True)
     entrants = tuple(_enter_on_node(setup.plan, mirror, *entry) for entry in entries)
     compile_kernels(setup.plan.rules)
     with ChunkPlayer(dataclasses.replace(setup.plan, entrants=entrants)) as player:
         yield lambda chunk: _with_users_paths(player.play(chunk), mirror)
 
 
-def _enter_on_node(
-    plan: Plan, mirror: Mirror, entrant: Entrant, spec: str, sha256: str | None
-) -> Entrant:
+def _enter_on_node(plan: Plan, mirror: Mirror, entrant: Entrant, spec: str) -> Entrant:
     """A bot that cannot load here must not forfeit for it."""
     spec = mirror.locate(spec)
     try:
-        if identify(spec).sha256 != sha256:
-            raise CasinoError(f"{quoted(spec)} has other code here than on your machine")
-        return try_out(enter(entrant.name, spec, plan.rules), plan.rules, plan.time_limit)
+        here = enter(entrant.name, spec, plan.rules)
+        if here.identity.sha256 != entrant.identity.sha256:
+            raise CasinoError(f"{quoted(spec)} differs from the one that the tournament began with")
+        return try_out(here, plan.rules, plan.time_limit)
     except CasinoError as error:
         why = mirror.hide(str(error).replace(quoted(spec), quoted(entrant.spec)))
         raise CasinoError(f"{why.rstrip('.')}. {_PROVIDE}") from None

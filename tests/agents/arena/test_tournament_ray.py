@@ -192,9 +192,9 @@ def test_a_killed_workers_games_are_played_again_and_ctrl_c_stops_all(cluster, t
         said = process.communicate()[1]
         wait_until(lambda: not any(map(is_running, (actor, worker, host))))
     assert process.returncode == 130 and "Traceback" not in said
-    assert f"--resume --out {tmp_path} --ray {cluster.address} --send {PROGRAM}" in said
+    assert f"--resume --out {tmp_path} --ray {cluster.address} --send {PROGRAM} --trust" in said
     (folder / "moves").write_text("")
-    assert untimed(evaluate(tmp_path, "--resume")) == expected
+    assert untimed(evaluate(tmp_path, "--resume", "--trust")) == expected
     assert (folder / "moves").stat().st_size == 8 * 24  # so the lost chunk was played on Ray
 
 
