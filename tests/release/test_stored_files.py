@@ -50,7 +50,8 @@ def rows(path):
 
 
 def weights(path):
-    return [tensor.ravel() for _, tensor in sorted(load_file(path).items())]
+    tensors = sorted(load_file(path).items())
+    return [tensor.ravel() for name, tensor in tensors if name.startswith("network.")]
 
 
 def assert_trained_as_it_did(run, stored, expected):
@@ -116,7 +117,8 @@ def test_its_models_are_trained_on(release, run, enter):
 def test_its_runs_resume_as_they_did(expected, enter):
     release, run = expected.parent, expected.stem.removesuffix("-resumed")
     enter(release)
-    succeed("train", run, "--resume", "--set", "budget.decisions=1536", *trust(run))
+    moved = ["reward=rewards.py:sweeps_count_double"] * (run == "custom")  # from /release/files
+    succeed("train", run, "--resume", *sets("budget.decisions=1536", *moved), *trust(run))
     assert_trained_as_it_did(run, release, expected)
     if release == SECOND:
         before, now = rows(release / run / "metrics.csv"), rows(f"{run}/metrics.csv")

@@ -93,6 +93,14 @@ def write_runs():
         shutil.rmtree("longer")
 
 
+def resume_elsewhere():
+    """Its reward must be named again, and it then deals new games."""
+    moved = shutil.copytree(".", "../moved")
+    settings = {"budget.decisions": 1536, "reward": f"{moved}/rewards.py:sweeps_count_double"}
+    train(f"{moved}/custom", resume=True, overrides=settings)
+    shutil.copy(f"{moved}/custom/model.safetensors", "custom-resumed.safetensors")
+
+
 def write_sweep():
     """The comparison is of the whole sweep. Its last run is then put back to its middle."""
     settings, last = SMALL | NARROW | ADAM, Path("sweep/ppo.entropy-0.4_seed-1")
@@ -234,6 +242,7 @@ def write_protocol():
 def write(release):
     sys.dont_write_bytecode = True
     write_runs()
+    resume_elsewhere()
     write_sweep()
     write_exploit()
     write_models()
