@@ -22,6 +22,7 @@ MAX_VALUES = 5_000  # with aliases expanded
 MAX_DEPTH = 12
 
 Keys = tuple[str | int, ...]
+_Entries = dict[str, tuple[yaml.Node, yaml.Node]]  # the nodes of each key, and of its value
 
 
 @dataclass
@@ -152,9 +153,10 @@ class _Converter:
             mapping[key] = self.convert(value, (*keys, key))
         return mapping
 
-    def entries(self, node: yaml.Node, depth: int) -> dict[str, tuple[yaml.Node, yaml.Node]]:
+    def entries(self, node: yaml.Node, depth: int) -> _Entries:
         """A mapping's keys and values, over those that `<<` merges in; of those, the first wins."""
-        own, merged = {}, {}
+        own: _Entries = {}
+        merged: _Entries = {}
         for key_node, value in node.value:
             if not isinstance(key_node, yaml.ScalarNode):
                 raise CasinoError(f"{self.where(key_node)}: a key must be a plain word.")

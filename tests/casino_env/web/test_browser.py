@@ -93,6 +93,17 @@ def test_a_classic_deal_is_played_reviewed_saved_and_replayed(visit, tmp_path):
     expect(page.locator("#status")).to_contain_text("Move 48 of 48")
 
 
+def test_a_small_deck_is_chosen_explained_and_played(visit):
+    page = visit(play_app(lobby(seed=3)), size=PHONE)
+    page.get_by_label("Mini 10").check()
+    press(page, "Read these rules")
+    expect(page.locator("dialog")).to_contain_text("10 cards, ace to five of spades and diamonds")
+    press(page, "Close")
+    press(page, "Deal")
+    play_deal(page, "mini10", 3)
+    expect(page.locator(".sheet")).not_to_contain_text("Big casino")
+
+
 def test_four_player_mzansi_on_a_phone_with_a_build_a_raise_and_a_steal(visit):
     page = visit(play_app(lobby(seed=MZANSI_SEED, opponent="random")), size=PHONE)
     page.get_by_label("Mzansi").check()
