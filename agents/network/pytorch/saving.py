@@ -103,27 +103,17 @@ def load_network(model: ModelFile, trust: bool = False, code: str | None = None)
     """On the CPU. A custom network's code runs only with `trust`, or if `code` names it."""
     settings = model.allowed(trust, code)
     fix = "Has the network's code changed?" if model.code else "Copy the file again."
-    weights = _tensors(model, NETWORK)
+    misfit = f"Its weights do not fit the network that it names. {fix}"
     try:
-        return _filled(
-            settings, weights, f"Its weights do not fit the network that it names. {fix}"
-        )
+        with torch_defaults():
+            tensors = safetensors.torch.load(model.data)
+    except KeyError:  # a type of number that torch lacks
+        raise model.refusal(misfit) from None
+    weights = {k.removeprefix(NETWORK): t for k, t in tensors.items() if k.startswith(NETWORK)}
+    try:
+        return _filled(settings, weights, misfit)
     except CasinoError as error:
         raise model.refusal(error) from None
-
-
-def load_extra(model: ModelFile) -> dict[str, Tensor]:
-    """A checkpoint's tensors that are not the network's."""
-    return _tensors(model, EXTRA)
-
-
-@torch_defaults()
-def _tensors(model: ModelFile, prefix: str) -> dict[str, Tensor]:
-    try:
-        tensors = safetensors.torch.load(model.data)
-    except KeyError as error:
-        raise model.refusal(f"It has tensors of the type {error}, which torch lacks.") from None
-    return {name.removeprefix(prefix): t for name, t in tensors.items() if name.startswith(prefix)}
 
 
 @np.errstate(all="ignore")

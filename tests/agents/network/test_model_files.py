@@ -14,7 +14,7 @@ import torch
 
 from casino_agents import load
 from casino_agents.network.pytorch.kinds import AfterstateNetwork
-from casino_agents.network.pytorch.saving import load_extra, write_network
+from casino_agents.network.pytorch.saving import write_network
 from casino_agents.shipped import model_for
 from casino_agents.storage import files as storage
 from casino_agents.storage.models import read_model
@@ -139,7 +139,8 @@ def test_a_built_in_network_takes_no_code():
 def test_a_checkpoint_keeps_tensors_of_any_type_and_value(tmp_path):
     extra = {"best": torch.tensor(-torch.inf), "rough": torch.ones(3, dtype=torch.bfloat16)}
     write_network(tmp_path / "file", AfterstateNetwork([4]).bfloat16(), [Rules()], {}, extra)
-    torch.testing.assert_close(load_extra(read_model(tmp_path / "file")), extra)
+    stored = safetensors.torch.load(read_model(tmp_path / "file").data)
+    torch.testing.assert_close({name: stored[f"extra.{name}"] for name in extra}, extra)
     assert load(tmp_path / "file").appraiser.compiled
 
 
