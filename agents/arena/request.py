@@ -149,7 +149,6 @@ class Request:
         `earlier` settings. With `trust`, a model may import its network.
         """
         settings, earlier = self.settings, earlier or {}
-        unit = "matches" if settings.matches else "deals"
         asked = settings.matches or settings.deals
         asked = asked or (SEQUENTIAL_DEALS if settings.sequential else DEALS)
         plays = len(seatings(settings.rules))
@@ -163,12 +162,6 @@ class Request:
             specs = [resolved(spec, version) for version in range(LATEST, 0, -1)]
             spec = next((spec for spec in specs if spec in hashes), specs[0])
             entrants.append(Entrant(name, spec, sha256=hashes.get(spec, agent.sha256)))
-        if games != asked and (settings.deals or settings.matches):
-            message = (
-                f"Playing {games:,} {unit}, not {asked:,}: each deck is played {plays} times, and "
-                "a pairing has at least two decks."
-            )
-            warnings.warn(message, CasinoWarning, stacklevel=2)
         seed = earlier.get("seed") if settings.seed is None else settings.seed
         test = settings.sequential
         return Plan(
@@ -177,7 +170,7 @@ class Request:
             secrets.randbits(52) if seed is None else seed,  # a bot could guess a fixed default
             games,
             round_robin(len(entrants), settings.gauntlet),
-            matches=unit == "matches",
+            matches=bool(settings.matches),
             sequential=SequentialSettings(test.error_rate, test.elo) if test else None,
             time_limit=settings.time_limit,
             bot_decks=settings.bot_decks or earlier.get("bot_decks"),
@@ -207,6 +200,12 @@ class Request:
         except CasinoError as error:
             with self._blame(index < in_file):
                 raise SettingError(str(error), ("agents", index)) from None
+        if (asked := self.settings.matches or self.settings.deals) and asked != plan.games:
+            message = (
+                f"Playing {plan.games:,} {plan.unit}, not {asked:,}: each deck is played "
+                f"{len(plan.seatings)} times, and a pairing has at least two decks."
+            )
+            warnings.warn(message, CasinoWarning, stacklevel=2)
         return replace(plan, entrants=tuple(entrants))
 
     def _anchor(self, names: list[str]) -> str | None:

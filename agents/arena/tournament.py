@@ -62,7 +62,6 @@ class Tournament:
         self.request, self.folder, self.resume, self.trust = request, folder, resume, trust
         self.playing: list[str] | None = None  # the specs that play, once there is a journal
         self._build_on(request.stored if request and request.builds_on else None)
-        self._warnings: list[str] = []
 
     def run(
         self,
@@ -86,7 +85,8 @@ class Tournament:
         kept = keep(self._source, plan)
         unplayed = [n for n in range(len(plan.pairings)) if n not in kept.played]
         players = plan.players(unplayed)
-        with recording_warnings(self._warnings):
+        notices: list[str] = []
+        with recording_warnings(notices):
             plan = request.entered(plan, players, self.trust, bool(begun or self._source))
         with self._writing() as folder:
             with Journal(folder / JOURNAL) as journal:
@@ -94,7 +94,7 @@ class Tournament:
                     source = RESULTS if self._in_place else self._source and self._source.absolute()
                     journal.begin(plan, {"source": source and str(source)})
                 self.playing = [plan.entrants[number].spec for number in players]
-                journal.add_warnings(*kept.warnings, *self._warnings)
+                journal.add_warnings(*kept.warnings, *notices)
                 if kept.why_not:
                     journal.warn(self._playing_again(kept.why_not))
                 tallies = {number: Tally(plan, number) for number in unplayed}
@@ -179,8 +179,7 @@ class Tournament:
         if request is None:
             assert self.folder and begun
             request = Request.stored_in(self.folder / JOURNAL, begun)
-        with recording_warnings(self._warnings):
-            plan = request.plan(begun, self.trust.everything)
+        plan = request.plan(begun, self.trust.everything)
         asked = settings_of(plan)
         if begun:
             self._refuse(differences(asked, begun))

@@ -114,7 +114,7 @@ def test_endgame_loss_says_what_share_was_judged(tmp_path):
     assert shares == [float(row["endgame_share_judged"]) for row in rows] and 0 < shares[1] < 1
     loss = results["bots"][1]["endgame"]["thrown_away_per_deal"]
     for text in (terminal, report):
-        assert f"≥ {loss:.2f} {int(100 * shares[1])}%" in text and "judged" in text
+        assert f"≥ {loss:.2f} ({int(100 * shares[1])}%) 8 of 8" in text and "judged" in text
 
 
 @slow

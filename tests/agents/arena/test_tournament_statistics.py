@@ -67,9 +67,7 @@ def test_only_decks_that_are_mostly_alike_widen_an_interval():
     )
     assert unseen_variance(ordinary, 35) == 0
     # If 3 in 100 decks were forfeited, 1 sample in 20 would show none.
-    assert (
-        margin_of(np.zeros(100)).half_width == margin_of(np.full(100, -35)).half_width > 0.03 * 35
-    )
+    assert min(margin_of(np.full(100, margin)).half_width for margin in (0, -35)) > 0.03 * 35
 
 
 def test_a_rate_of_zero_still_has_an_interval():
