@@ -14,7 +14,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from casino_env.core.compiler.jit import inner, lean_kernel
+from casino_env.core.compiler.jit import inner, kernel
 from casino_env.core.encoding.afterstate_slices import AT, WON_POINT
 from casino_env.core.rules.layout import Array
 
@@ -51,54 +51,81 @@ _LAYER = np.dtype(
 
 
 @cache
-def _plan(sizes: tuple[int, ...]) -> tuple[np.ndarray, int, int]:
-    """A `_LAYER` for each, and how many blocks and columns they take."""
+def _plan(sizes: tuple[int, ...]) -> np.ndarray:
     layers, weights, start, column = [], 0, 0, 0
     for inputs, outputs in pairwise(sizes):
         wide_inputs, wide_outputs = (size + -size % BLOCK for size in (inputs, outputs))
         layers.append((inputs, outputs, wide_inputs, wide_outputs, weights, start, column))
         weights, column = weights + (inputs + 1) * outputs, column + wide_outputs
         start += (wide_inputs + 1) * wide_outputs // BLOCK
-    return np.array(layers, _LAYER), start, column
+    return np.array(layers, _LAYER)
 
 
 class Layers:
     """A network of `weights`, which nothing may change. `scale` has a factor for each feature."""
 
     def __init__(self, widths: Sequence[int], scale: np.ndarray, weights: np.ndarray) -> None:
-        self._layers, blocks, self._columns = _plan((len(scale), *widths, HEADS))
-        self._scale, self._weights, self._blocks = scale, weights, aligned(blocks)
-        _pack(weights, scale, self._layers, self._blocks)
+        layers = _plan((len(scale), *widths, HEADS))
+        self._scale, self._network = scale, (weights, layers, _pack(weights, layers, scale))
 
     def forward(self, features: np.ndarray, games: np.ndarray) -> np.ndarray:
         """The heads, (L, HEADS), of `features`, int8 (L, F). Each game's rows are one chain."""
-        return self._forward(features, games, False, min(len(features), _TILE))[0]
+        return _forward(*self._network, features, games, False)[0]
 
     def trace(self, features: np.ndarray) -> tuple[np.ndarray, tuple[np.ndarray, ...]]:
         """The heads, by the chains that are the least work, and what `backward` needs."""
         chains = np.empty(len(features), np.int64)
-        heads, hidden = self._forward(features, chains, True, len(features))
+        heads, hidden = _forward(*self._network, features, chains, True)
         return heads, (features, chains, hidden)
 
     def backward(self, trace: tuple[np.ndarray, ...], by_heads: np.ndarray) -> np.ndarray:
         """The gradient of `weights`, given that of the heads."""
-        gradient, blocks = np.empty_like(self._weights), len(self._blocks)
-        scratch = aligned(blocks), aligned(blocks), aligned(_TILE + 1, self._columns)
-        network = self._weights, self._scale, self._layers
-        _backward(*network, *trace, by_heads, *scratch, self._changes(len(by_heads)), gradient)
-        return gradient
+        return _backward(*self._network[:2], self._scale, trace, by_heads)
 
-    def _forward(
-        self, features: np.ndarray, chains: np.ndarray, find: bool, kept: int
-    ) -> tuple[np.ndarray, np.ndarray]:
-        heads = np.empty((len(features), HEADS), np.float32)
-        hidden = aligned(kept + 1, self._columns)
-        network = self._weights, self._blocks, self._layers
-        _forward(*network, features, chains, find, self._changes(len(heads)), hidden, heads)
-        return heads, hidden
 
-    def _changes(self, rows: int) -> np.ndarray:
-        return np.zeros((min(rows, _TILE), len(self._scale) + -len(self._scale) % BLOCK), np.int16)
+@kernel
+def _pack(weights: Array, layers: Array, scale: Array) -> Array:
+    blocks = aligned(_all_blocks(layers), BLOCK)
+    _clear(blocks)
+    _pack_by_input(weights, layers, scale, blocks)
+    return blocks
+
+
+@kernel
+def _forward(
+    weights: Array, layers: Array, blocks: Array, features: Array, chains: Array, tracing: bool
+) -> tuple[Array, Array]:
+    """The heads, and the hidden layers' outputs. Only `tracing` keeps those, and finds `chains`."""
+    if tracing:
+        _find_chains(features, chains)
+    rows, tile = len(features), min(len(features), _TILE)
+    hidden = aligned((rows if tracing else tile) + 1, layers[-1].column + BLOCK)
+    changes = np.empty((tile, layers[0].wide_inputs), np.int16)
+    heads = np.empty((rows, HEADS), np.float32)
+    _pass_forward(weights[-HEADS:], layers, blocks, features, chains, changes, hidden, heads)
+    return heads, hidden
+
+
+@kernel
+def _backward(
+    weights: Array, layers: Array, scale: Array, trace: tuple[Array, ...], by_heads: Array
+) -> Array:
+    blocks, sums = aligned(_all_blocks(layers), BLOCK), aligned(_all_blocks(layers), BLOCK)
+    errors = aligned(_TILE + 1, layers[-1].column + BLOCK)
+    changes = np.empty((_TILE, layers[0].wide_inputs), np.int16)
+    gradient = np.empty(len(weights), np.float32)
+    _clear(blocks[layers[1].start :])
+    _clear(sums)
+    _clear(errors)
+    _pack_by_output(weights, layers, blocks)
+    _pass_backward(layers, blocks, trace, by_heads, changes, errors, sums, gradient[-HEADS:])
+    _unpack(sums, errors[_TILE], layers, scale, gradient)
+    return gradient
+
+
+@inner
+def _all_blocks(layers: Array) -> int:
+    return layers[-1].start + layers[-1].wide_inputs + 1
 
 
 @inner
@@ -127,18 +154,24 @@ def _row_of(layer: Array, output: int) -> slice:
     return slice(first, first + layer.inputs)
 
 
-@lean_kernel
-def _pack(weights: Array, scale: Array, layers: Array, blocks: Array) -> None:
-    _clear(blocks)
+@inner
+def _biases(layer: Array) -> int:
+    return layer.weights + layer.outputs * layer.inputs
+
+
+@inner
+def _pack_by_input(weights: Array, layers: Array, scale: Array, blocks: Array) -> None:
     for k in range(len(layers)):
         layer = layers[k]
-        biases = weights[layer.weights + layer.outputs * layer.inputs :]
-        for output in range(layer.outputs):
-            row, own = weights[_row_of(layer, output)], blocks[_by_input(layer, output) :]
-            lane = output % BLOCK
-            for i in range(len(row)):
-                own[i, lane] = row[i] if k else row[i] * scale[i]
-            own[layer.wide_inputs, lane] = biases[output]
+        for first in range(0, layer.outputs, BLOCK):
+            own, lanes = blocks[_by_input(layer, first) :], min(BLOCK, layer.outputs - first)
+            start = _row_of(layer, first).start
+            for i in range(layer.inputs):
+                factor, block = np.float32(1) if k else scale[i], own[i]
+                for lane in range(lanes):
+                    block[lane] = factor * weights[np.uint64(start + lane * layer.inputs + i)]
+            for lane in range(lanes):
+                own[layer.wide_inputs, lane] = weights[_biases(layer) + first + lane]
 
 
 @inner
@@ -163,24 +196,23 @@ def _write_changes(features: Array, chains: Array, first: int, count: int, chang
         before, goes_on = features[max(first + i - 1, 0)], np.int16(not _starts(chains, first + i))
         for place in range(len(now)):
             out[place] = now[place] - goes_on * before[place]
+        for place in range(len(now), len(out)):
+            out[np.uint64(place)] = 0
 
 
-@lean_kernel
-def _forward(
-    weights: Array,
-    blocks: Array,
+@inner
+def _pass_forward(
+    won: Array,
     layers: Array,
+    blocks: Array,
     features: Array,
     chains: Array,
-    find: bool,
     changes: Array,
     hidden: Array,
     heads: Array,
 ) -> None:
     """`hidden` keeps as many rows' outputs as it can. Its last row carries a chain's sum on."""
-    if find:
-        _find_chains(features, chains)
-    spare, won = len(hidden) - 1, weights[-HEADS:]
+    spare = len(hidden) - 1
     for first in range(0, len(features), _TILE):
         count, tile = min(_TILE, len(features) - first), hidden[first % spare :]
         _write_changes(features, chains, first, count, changes)
@@ -212,29 +244,22 @@ def _forward(
                 heads[first + i, head] = VALUE_UNIT * hidden[spare, column + head] + points
 
 
-@lean_kernel
-def _backward(
-    weights: Array,
-    scale: Array,
+@inner
+def _pass_backward(
     layers: Array,
-    features: Array,
-    chains: Array,
-    hidden: Array,
-    by_heads: Array,
     blocks: Array,
-    sums: Array,
-    errors: Array,
+    trace: tuple[Array, ...],
+    by_heads: Array,
     changes: Array,
-    gradient: Array,
+    errors: Array,
+    sums: Array,
+    by_won: Array,
 ) -> None:
-    """Write `gradient`. The four arrays before it are scratch.
+    """Add the matrices' gradients to `sums`, and the biases' to the last row of `errors`.
 
-    `errors` has the gradients of a tile's outputs before their ReLUs, and last those of the biases.
+    Its other rows take the gradients of a tile's outputs, before their ReLUs.
     """
-    _transpose(weights, layers, blocks)
-    _clear(sums)
-    _clear(errors)
-    by_won = gradient[-HEADS:]
+    features, chains, hidden = trace
     for head in range(HEADS):
         by_won[head] = 0
     for first in range(0, len(features), _TILE):
@@ -268,13 +293,11 @@ def _backward(
                 add_multiples(sums, start, 0, changes, i, 0, layer.wide_inputs, total)
                 if _starts(chains, first + i):
                     total = zeros()
-    _unpack(sums, errors[_TILE], scale, layers, gradient)
 
 
 @inner
-def _transpose(weights: Array, layers: Array, blocks: Array) -> None:
-    """Pack the layers after the first `_by_output`."""
-    _clear(blocks[layers[1].start :])
+def _pack_by_output(weights: Array, layers: Array, blocks: Array) -> None:
+    """Not the first layer, whose inputs need no gradient."""
     for k in range(1, len(layers)):
         layer = layers[k]
         for output in range(layer.outputs):
@@ -286,19 +309,21 @@ def _transpose(weights: Array, layers: Array, blocks: Array) -> None:
 
 
 @inner
-def _unpack(sums: Array, by_biases: Array, scale: Array, layers: Array, gradient: Array) -> None:
+def _unpack(sums: Array, by_biases: Array, layers: Array, scale: Array, gradient: Array) -> None:
     """The first layer's `sums` are `_by_input`, and the others' `_by_output`."""
+    layer = layers[0]
+    for first in range(0, layer.outputs, BLOCK):
+        own, start = sums[_by_input(layer, first) :], _row_of(layer, first).start
+        for i in range(layer.inputs):
+            factor, block = scale[i], own[i]
+            for lane in range(min(BLOCK, layer.outputs - first)):
+                gradient[np.uint64(start + lane * layer.inputs + i)] = factor * block[lane]
     for k in range(len(layers)):
         layer = layers[k]
-        biases = gradient[layer.weights + layer.outputs * layer.inputs :]
         for output in range(layer.outputs):
-            row, biases[output] = gradient[_row_of(layer, output)], by_biases[layer.column + output]
-            if k == 0:
-                own, lane = sums[_by_input(layer, output) :], output % BLOCK
+            gradient[_biases(layer) + output] = by_biases[layer.column + output]
+            for first in range(0, layer.inputs if k else 0, BLOCK):
+                row = gradient[_row_of(layer, output)][first : first + BLOCK]
+                block = sums[_by_output(layer, first) + output]
                 for i in range(len(row)):
-                    row[i] = own[i, lane] * scale[i]
-                continue
-            for first in range(0, layer.inputs, BLOCK):
-                part, block = row[first : first + BLOCK], sums[_by_output(layer, first) + output]
-                for i in range(len(part)):
-                    part[i] = block[i]
+                    row[i] = block[i]

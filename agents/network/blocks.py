@@ -14,6 +14,9 @@ from llvmlite import ir
 from numba.core import cgutils, types
 from numba.extending import intrinsic, models, register_model
 
+from casino_env.core.compiler.jit import kernel
+from casino_env.core.rules.layout import Array
+
 BLOCK = 64
 _FLOAT, _SET = ir.FloatType(), ir.IntType(BLOCK)
 _VECTOR = ir.VectorType(_FLOAT, BLOCK)
@@ -33,11 +36,12 @@ class _BlockModel(models.PrimitiveModel):
 _BLOCK = _BlockType("block")
 
 
-def aligned(rows: int, columns: int = BLOCK) -> np.ndarray:
+@kernel
+def aligned(rows: int, columns: int) -> Array:
     """An empty float32 array in which no block straddles more cache lines than it must."""
     room = np.empty(rows * columns + _CACHE_LINE, np.float32)
-    first = -room.__array_interface__["data"][0] % _CACHE_LINE // room.itemsize
-    return room[first : first + rows * columns].reshape(rows, columns)
+    first = -np.int64(room.ctypes.data) % _CACHE_LINE // room.itemsize
+    return room[first : first + rows * columns].reshape((rows, columns))
 
 
 def _operation(result: Any) -> Callable[[Callable[..., Any]], Any]:

@@ -3,7 +3,8 @@
 A gradient that is to be differentiated in turn comes from torch's own operations.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
@@ -19,32 +20,35 @@ from ..afterstate_layers import HEADS, VALUE_UNIT, Layers
 from ..heads import judge_heads, judge_heads_backward
 from .decisions import Decisions
 
-_HOOKS = [
-    (f"_{when}_hooks", f"_global_{when}_hooks")
-    for when in ("forward", "forward_pre", "backward", "backward_pre")
-]
+_KINDS_OF_HOOK = "forward", "forward_pre", "backward", "backward_pre"
+_HOOKS = attrgetter(*(f"_{kind}_hooks" for kind in _KINDS_OF_HOOK))
+_GLOBAL_HOOKS = attrgetter(*(f"_global_{kind}_hooks" for kind in _KINDS_OF_HOOK))
 
 
-def can_read(dtype: torch.dtype, *tensors: Tensor) -> bool:
-    """Whether these are plain numbers on the CPU, and torch is not tracing what is done to them."""
-    return all(
-        type(t) in (Tensor, nn.Parameter) and t.is_cpu and t.dtype is dtype for t in tensors
-    ) and not (
+def can_read(dtype: torch.dtype, tensors: Iterable[Tensor]) -> bool:
+    """Whether these are plain numbers on the CPU."""
+    return all(type(t) in (Tensor, nn.Parameter) and t.is_cpu and t.dtype is dtype for t in tensors)
+
+
+def is_watched() -> bool:
+    """Whether torch is to follow every operation or module, and so cannot have kernels."""
+    return (
         torch.compiler.is_compiling()
         or torch.jit.is_tracing()
         or torch._C._are_functorch_transforms_active()
         or torch.autograd.forward_ad._current_level >= 0
+        or any(_GLOBAL_HOOKS(nn.modules.module))
     )
 
 
 def is_plain(module: nn.Module, kind: type) -> bool:
-    """Whether a module is of just that class, with no hook of its own or for all modules."""
-    own, shared = vars(module), vars(nn.modules.module)
-    return type(module) is kind and not any(own[name] or shared[all_] for name, all_ in _HOOKS)
+    """Whether a module is of just that class, with no hooks."""
+    return type(module) is kind and not any(_HOOKS(module))
 
 
 def _array(tensor: Tensor) -> np.ndarray:
-    return np.ascontiguousarray(tensor.detach().numpy())
+    """Torch allows this, of a tensor that has a gradient, in a function's own passes."""
+    return np.ascontiguousarray(tensor.numpy())
 
 
 def _by_torch(outputs: Any, inputs: Sequence[Tensor], gradients: Any) -> list[Tensor | None]:
@@ -58,7 +62,7 @@ class Heads(torch.autograd.Function):
 
     @staticmethod
     def forward(ctx: Any, features: Tensor, scale: Tensor, *weights: Tensor) -> Tensor:
-        flat = np.concatenate([weight.detach().numpy() for weight in weights], None)
+        flat = np.concatenate([weight.numpy() for weight in weights], None)
         widths = [bias.numel() for bias in weights[1:-3:2]]
         ctx.layers = Layers(widths, _array(scale)[: features.shape[1]], flat)
         heads, ctx.trace = ctx.layers.trace(_array(features))
@@ -68,7 +72,7 @@ class Heads(torch.autograd.Function):
     @staticmethod
     def backward(ctx: Any, by_heads: Tensor) -> tuple[Tensor | None, ...]:
         features, scale, *weights = ctx.saved_tensors
-        if torch.is_grad_enabled() or not can_read(torch.float32, by_heads):
+        if torch.is_grad_enabled() or is_watched():
             with torch.enable_grad():
                 hidden = linear(features * scale[: features.shape[1]], *weights[:2])
                 for matrix, bias in zip(weights[2::2], weights[3::2], strict=False):
@@ -106,7 +110,7 @@ class Judged(torch.autograd.Function):
     @staticmethod
     def backward(ctx: Any, *gradients: Tensor) -> tuple[Tensor | None, ...]:
         given = gradients[0], *gradients[2:]
-        if torch.is_grad_enabled() or not can_read(torch.float32, *given):
+        if torch.is_grad_enabled() or is_watched():
             with torch.enable_grad():
                 log_probs, _, *by_action = ctx.in_torch(ctx.decisions, *ctx.saved_tensors)
                 return None, None, *_by_torch([log_probs, *by_action], ctx.saved_tensors, given)

@@ -27,7 +27,7 @@ from casino_env.view import (
 from ..afterstate_layers import VALUE_UNIT
 from ..appraisers import NO_ANSWER, Appraisal, Appraiser, CompiledAppraiser, NotANumber
 from ..heads import PADDING
-from .compiled import Judged, can_read
+from .compiled import Judged, can_read, is_watched
 from .decisions import Decisions
 from .making import device_of, has_compiled_pass, inputs_of, torch_defaults
 
@@ -86,7 +86,8 @@ def judge(network: nn.Module, decisions: Decisions) -> Judgement:
             return _by_action(decisions, *network._by_seat(decisions.features, heads))
 
         heads = network._heads(decisions.features)
-        if can_read(torch.float32, heads) and can_read(torch.int8, decisions.features):
+        readable = can_read(torch.float32, [heads]) and can_read(torch.int8, [decisions.features])
+        if readable and not is_watched():
             return Judgement(*Judged.apply(in_torch, decisions, heads))
         return in_torch(decisions, heads)
     games, _ = places = decisions.games_and_slots()

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from itertools import pairwise
+from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -15,7 +16,7 @@ from casino_env.core.rules.layout import ACTIONS, SEATS
 from ...storage.networks import DEFAULT_WIDTHS, NetworkSettings
 from ..afterstate_layers import HEADS, LOGIT, VALUE, VALUE_UNIT
 from ..heads import SHARES
-from .compiled import Heads, can_read, is_plain
+from .compiled import Heads, can_read, is_plain, is_watched
 
 _ROW_SHAPES = (BASIC_SIZE,), (AFTERSTATE.size,)
 _ROW_STEP = 256  # oneDNN compiles its bf16 kernels anew for each shape, so the shapes are kept few
@@ -98,24 +99,32 @@ class AfterstateNetwork(nn.Module):
 
     def _weights(self) -> list[Tensor]:
         """In the order of `Layers`, and empty if a layer has been changed or is being watched."""
-        modules = [self.hidden, self.basic, *self.hidden, self.head]
-        kinds = [nn.Sequential, nn.Linear, *[nn.Linear, nn.ReLU] * len(self.widths[1:]), nn.Linear]
+        basic, hidden, head = self.basic, self.hidden, self.head
+        if not is_plain(hidden, nn.Sequential):
+            return []
+        modules: list[Any] = [basic, *hidden, head]
+        kinds = [nn.Linear, *[nn.Linear, nn.ReLU] * len(self.widths[1:]), nn.Linear]
         if len(modules) != len(kinds) or not all(map(is_plain, modules, kinds)):
             return []
-        return [*(t for m in (self.basic, *modules[2::2]) for t in (m.weight, m.bias)), self.won]
+        layers = (layer._parameters for layer in (modules[0], *modules[1::2]))
+        return [*(own.get(key) for own in layers for key in ("weight", "bias")), self.won]
 
     def _heads(self, features: Tensor) -> Tensor:
         """(L, HEADS) outputs for `features`, of which the basic ones may come alone."""
-        usual = type(self) is AfterstateNetwork and self.precision is torch.float32
-        if usual and can_read(torch.int8, features) and features.shape[1:] in _ROW_SHAPES:
-            weights, scale = self._weights(), self.scale
-            if can_read(torch.float32, scale, *weights) and self._shapes == [
-                weight.shape for weight in weights
-            ]:
-                if features.shape[1] > BASIC_SIZE:
-                    weights[0] = torch.cat([weights[0], self.further.weight], 1)
-                return Heads.apply(features, scale, *weights)
-        return self._heads_in_torch(features)
+        if (weights := self._for_kernels(features)) is None:
+            return self._heads_in_torch(features)
+        if features.shape[1] > BASIC_SIZE:
+            weights[0] = torch.cat([weights[0], self.further.weight], 1)
+        return Heads.apply(features, self.scale, *weights)
+
+    def _for_kernels(self, features: Tensor) -> list[Tensor] | None:
+        """The weights, if the kernels would compute just what torch does."""
+        if type(self) is not AfterstateNetwork or self.precision != torch.float32 or is_watched():
+            return None
+        weights = self._weights()
+        fit = can_read(torch.int8, [features]) and features.shape[1:] in _ROW_SHAPES
+        fit = fit and can_read(torch.float32, [self.scale, *weights])
+        return weights if fit and [weight.shape for weight in weights] == self._shapes else None
 
     def _heads_in_torch(self, features: Tensor) -> Tensor:
         (count, size), weight = features.shape, self.basic.weight

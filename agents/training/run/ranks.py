@@ -2,12 +2,11 @@
 
 import os
 import warnings
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from datetime import timedelta
 from typing import Any
 
-import torch
 from torch import Tensor, distributed
 
 from casino_env import CasinoError, CasinoWarning
@@ -36,12 +35,6 @@ class Ranks(Team):
         with self._in_contact():
             distributed.all_reduce(shares, group=self._group(tensor))
         return shares
-
-    def average_gradients(self, parameters: Sequence[Tensor]) -> None:
-        gradients = [torch.zeros_like(p) if p.grad is None else p.grad for p in parameters]
-        mean = self.average(torch.cat([gradient.flatten() for gradient in gradients]))
-        for p, part in zip(parameters, mean.split([p.numel() for p in parameters]), strict=True):
-            p.grad = part.view_as(p)
 
     def copy_from_leader(self, tensors: Iterable[Tensor]) -> None:
         with self._in_contact():

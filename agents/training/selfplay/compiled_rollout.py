@@ -3,126 +3,111 @@
 Each thread plays its own tables through all the steps, and waits for no other.
 """
 
-from typing import NamedTuple
+from itertools import accumulate
 
 import numpy as np
 import torch
 
-from casino_env.core.compiler.jit import lean_kernel
+from casino_env.core.compiler.jit import kernel
+from casino_env.core.compiler.lanes import copy_bytes
 from casino_env.core.encoding.afterstate_slices import BASIC_SIZE
-from casino_env.core.rules.layout import Array
+from casino_env.core.rules.layout import SEATS, Array
 from casino_env.support.threads import run_parts
+from casino_env.view import Previews
 
 from ...network.appraisers import Appraiser
 from ...network.pytorch.decisions import Decisions
 from ...support.sampling import draw
 from .rollout import Exploration, Rollout
-from .tables import Table, Tables
+from .tables import Tables
+
+Kept = tuple[np.ndarray, np.ndarray]  # the actions (l,) and features (l, F) that the update reads
 
 
-class Step(NamedTuple):
-    """One decision in each of n games, with the l actions that are kept for the update."""
-
-    sizes: np.ndarray  # (n,)
-    actions: np.ndarray  # (l,)
-    features: np.ndarray  # (l, F)
-    slots: np.ndarray  # the rest are a `Rollout`'s
-    log_probs: np.ndarray
-    action_edges: np.ndarray
-    rewards: np.ndarray
-    ended: np.ndarray
-
-
-@lean_kernel
+@kernel
 def draw_rows(
-    counts: Array,
+    rows: Previews,
     chances: Array,
     fractions: Array,
     least: float,
-    kept: Array,
-    drawn: Array,
+    sizes: Array,
+    slots: Array,
     log_probs: Array,
-) -> int:
-    """Draw a row for each of N games, which have `counts` rows, and list those worth learning from.
+) -> tuple[Array, Kept]:
+    """Draw a row for each of N games, and keep it, with all that have a chance of `least`.
 
-    Those are the row drawn and all with a chance of `least`. They go to the front of `kept`, int64
-    (L,); returns how many. `drawn`, int64 (3, N), gets the row, its place among its game's kept
-    rows, and their number. `log_probs` (N,) gets its log-probability among them.
+    `sizes` gets how many each game keeps, `slots` the drawn one's place among them, and `log_probs`
+    its log-probability among them. Only the basic features are kept if all others are zero.
     """
-    first = found = 0
-    for i in range(len(counts)):
-        end = first + counts[i]
-        row = first + draw(chances[first:end], fractions[i])
-        start, total = found, 0.0
-        for other in range(first, end):
-            if other == row:
-                drawn[0, i], drawn[1, i] = row, found - start
-            if other == row or chances[other] >= least:
-                kept[found], total = other, total + chances[other]
+    drawn, kept = np.empty(len(sizes), np.int64), np.empty(len(chances), np.int64)
+    end, found, further = 0, 0, np.int8(0)
+    for i in range(len(sizes)):
+        first, start, total = end, found, 0.0
+        while end < len(chances) and rows.games[end] == i:
+            end += 1
+        drawn[i] = first + draw(chances[first:end], fractions[i])
+        for row in range(first, end):
+            if row == drawn[i]:
+                slots[i] = found - start
+            if row == drawn[i] or chances[row] >= least:
+                kept[found], total = row, total + chances[row]
                 found += 1
-        drawn[2, i], log_probs[i], first = found - start, np.log(chances[row] / total), end
-    return found
+                for place in range(BASIC_SIZE, rows.features.shape[1]):
+                    further = np.int8(further | rows.features[np.uint64(row), np.uint64(place)])
+        sizes[i], log_probs[i] = found - start, np.log(chances[drawn[i]] / total)
+    size = rows.features.shape[1] if further else BASIC_SIZE
+    actions, features = np.empty(found, np.int64), np.empty((found, size), np.int8)
+    for i in range(found):
+        actions[i] = rows.actions[kept[i]]
+        copy_bytes(features[i], 0, rows.features[kept[i], :size])
+    return drawn, (actions, features)
 
 
 def collect_compiled(
     appraiser: Appraiser, tables: Tables, steps: int, exploration: Exploration, threads: int
 ) -> Rollout:
     """Take `steps` decisions in every game, going on from where the games stand."""
-    count = len(tables.players)
-    shares = tables.split(torch.rand(steps, count, dtype=torch.float64).numpy(), axis=1)
+    shape = steps, count = steps, len(tables.players)
+    fractions, least = torch.rand(shape, dtype=torch.float64).numpy(), exploration.least_chance
+    (sizes, slots), (log_probs, edges) = np.empty((2, *shape), int), np.empty((2, *shape), "f4")
+    rewards, ended = np.empty((*shape, SEATS), np.float32), np.empty(shape, bool)
+    values, seats = np.empty((steps + 1, count, SEATS), "f4"), np.empty((steps + 1, count), int)
+    starts = [0, *accumulate(table.batch.count for table in tables.all)]
 
-    def play(number: int) -> tuple[list[Step], np.ndarray, np.ndarray]:
-        return _play(appraiser, tables.all[number], shares[number].copy(), exploration)
+    def play(number: int) -> list[Kept]:
+        table, all_kept = tables.all[number], []
+        for step in range(steps + 1):
+            at, games = (step, slice(*starts[number : number + 2])), table.batch.games
+            rows, chances, values[at], action_values = appraiser.appraise(games)
+            seats[at] = games["turn"]
+            if step < steps:
+                chances, out = exploration.chances(rows.games, chances), (sizes[at], slots[at])
+                drawn, kept = draw_rows(rows, chances, fractions[at], least, *out, log_probs[at])
+                assert action_values is not None
+                edges[at] = action_values[drawn]
+                rewards[at], ended[at] = table.step(rows.actions[drawn])
+                all_kept.append(kept)
+        return all_kept
 
-    by_table, values, seats = zip(*run_parts(play, len(tables.all), threads), strict=True)
-    in_order = [step for same_time in zip(*by_table, strict=True) for step in same_time]
-    size = max(step.features.shape[1] for step in in_order)
-    in_order = [_widened(step, size) for step in in_order]
-    sizes, actions, features, *rest = (
-        torch.from_numpy(np.concatenate(c)) for c in zip(*in_order, strict=True)
-    )
-    slots, log_probs, edges, rewards, ended = (t.unflatten(0, (steps, count)) for t in rest)
-    nothing = torch.empty(len(sizes), 0, dtype=torch.int8)
+    by_table = run_parts(play, len(tables.all), threads)
+    kept = _join([part for same_time in zip(*by_table, strict=True) for part in same_time], threads)
+    nothing = np.empty((sizes.size, 0), np.int8)
+    decisions = map(torch.from_numpy, (nothing, nothing, sizes.ravel(), *kept))
+    played = slots, log_probs, rewards, ended, values, seats, tables.players
     return Rollout(
-        decisions=Decisions(nothing, nothing, sizes, actions, features, int(sizes.max())),
-        slots=slots,
-        log_probs=log_probs,
-        rewards=rewards,
-        ended=ended,
-        values=torch.from_numpy(np.concatenate(values, 1)),
-        seats=torch.from_numpy(np.concatenate(seats, 1)),
-        players=torch.from_numpy(tables.players),
-        action_edges=edges,
+        Decisions._make([*decisions, int(sizes.max())]),
+        *map(torch.from_numpy, (*played, edges - values[:-1, :, 0])),
     )
 
 
-def _play(
-    appraiser: Appraiser, table: Table, fractions: np.ndarray, exploration: Exploration
-) -> tuple[list[Step], np.ndarray, np.ndarray]:
-    """A table's steps, and the values and movers before and after each."""
-    games, steps, all_values, seats = table.batch.games, list[Step](), [], []
-    while True:
-        rows, chances, values, action_values = appraiser.appraise(games)
-        all_values.append(values)
-        seats.append(games["turn"].astype(np.int64))
-        if len(steps) == len(fractions):
-            return steps, np.stack(all_values), np.stack(seats)
-        kept, drawn = np.empty(len(chances), np.int64), np.empty((3, len(games)), np.int64)
-        log_probs, counts = np.empty(len(games), np.float32), games["legal_count"].astype(np.int64)
-        chances, least = exploration.chances(rows.games, chances), exploration.least_chance
-        kept = kept[
-            : draw_rows(counts, chances, fractions[len(steps)], least, kept, drawn, log_probs)
-        ]
-        taken, slots, sizes = drawn
-        basic = not rows.features[:, BASIC_SIZE:].view(np.uint8).max()
-        features = rows.features[kept, :BASIC_SIZE] if basic else rows.features[kept]
-        assert action_values is not None
-        edges, outcome = action_values[taken] - values[:, 0], table.step(rows.actions[taken])
-        steps.append(Step(sizes, rows.actions[kept], features, slots, log_probs, edges, *outcome))
+def _join(parts: list[Kept], threads: int) -> Kept:
+    starts = [0, *accumulate(len(actions) for actions, _ in parts)]
+    joined = np.empty((starts[-1], max(features.shape[1] for _, features in parts)), np.int8)
 
+    def copy(share: int) -> None:
+        for number in range(share, len(parts), threads):
+            own, features = joined[starts[number] : starts[number + 1]], parts[number][1]
+            own[:, : features.shape[1]], own[:, features.shape[1] :] = features, 0
 
-def _widened(step: Step, size: int) -> Step:
-    missing = size - step.features.shape[1]
-    return (
-        step._replace(features=np.pad(step.features, ((0, 0), (0, missing)))) if missing else step
-    )
+    run_parts(copy, threads, threads)
+    return np.concatenate([actions for actions, _ in parts]), joined

@@ -1,8 +1,7 @@
 """Adam, and whitened steps for matrices, over minibatches that threads and ranks share out."""
 
 from collections.abc import Callable, Mapping, Sequence
-from functools import partial, reduce
-from operator import add
+from functools import partial
 
 import torch
 from torch import Tensor, nn
@@ -11,13 +10,16 @@ from torch.optim.adam import adam
 from casino_env.support.threads import run_parts
 
 from ...network.pytorch.decisions import Decisions
+from .gradients import Gradients
 from .minibatches import Shuffled
 from .team import ALONE, Team
 from .whitener import Whitener
 
 Loss = Callable[..., tuple[Tensor, Mapping[str, Tensor]]]
 
-_LEAST_SHARE = 128  # decisions for a thread
+_LEAST_SHARE = (
+    256  # decisions for a thread: with fewer, threads only queue to run the loss's Python
+)
 
 
 class Optimizer:
@@ -35,17 +37,20 @@ class Optimizer:
     ) -> None:
         self._module, self._team, self._threads = module, team, threads
         self._matrix_rate, self._decay, self._max_norm = matrix_rate, weight_decay, max_grad_norm
-        self._named = {name: p for name, p in module.named_parameters() if p.requires_grad}
-        self._parameters = list(self._named.values())
+        named = {name: p for name, p in module.named_parameters() if p.requires_grad}
+        self._gradients = Gradients(named, threads, team)
         self._state: dict[str, Tensor] = {}
-        self._whiteners = []
-        for name in [name for name, p in self._named.items() if any(p is m for m in matrices)]:
-            self._whiteners.append(whitener := Whitener(self._named.pop(name)))
-            self._state |= {f"whitener.{key}.{name}": t for key, t in whitener.state.items()}
-        for name, parameter in self._named.items():
-            self._state[f"adam.step.{name}"] = torch.zeros((), device=parameter.device)
-            self._state[f"adam.exp_avg.{name}"] = torch.zeros_like(parameter)
-            self._state[f"adam.exp_avg_sq.{name}"] = torch.zeros_like(parameter)
+        self._whiteners: dict[str, Whitener] = {}
+        self._adam: dict[str, list[Tensor]] = {}
+        for name, p in named.items():
+            if any(p is matrix for matrix in matrices):
+                self._whiteners[name] = whitener = Whitener(p)
+                self._state |= {f"whitener.{key}.{name}": t for key, t in whitener.state.items()}
+            else:
+                state = {key: torch.zeros_like(p) for key in ("exp_avg", "exp_avg_sq")}
+                state["step"] = torch.zeros((), device=p.device)
+                self._state |= {f"adam.{key}.{name}": t for key, t in state.items()}
+                self._adam[name] = [p, *state.values()]
 
     def fit(
         self,
@@ -82,26 +87,28 @@ class Optimizer:
             return {}
         shares = max(min(self._threads, size // (count * _LEAST_SHARE)), 1)
 
-        def learn(shuffled: Shuffled, step: int, share: int) -> tuple[Sequence, dict[str, Tensor]]:
+        def learn(shuffled: Shuffled, step: int, share: int) -> tuple[list[str], Tensor]:
             chosen, some = shuffled.part(step * shares + share)
             total, measures = loss(some, *(target.index_select(0, chosen) for target in targets))
-            return self._gradients(total / shares), {**measures, "loss/total": total}
+            self._gradients.find(total, share)
+            with torch.no_grad():
+                return [*measures, "loss/total"], torch.stack([*measures.values(), total])
 
         measured, norms = [], []
         self._module.train()
         for _ in range(epochs):
             shuffled = Shuffled(decisions, count * shares, where)
             for step in range(count):
-                gradients, measures = zip(
-                    *run_parts(partial(learn, shuffled, step), shares, shares), strict=True
-                )
-                norms.append(self._follow(gradients, learning_rate))
-                measured += [torch.stack([m.detach() for m in own.values()]) for own in measures]
+                measured += run_parts(partial(learn, shuffled, step), shares, shares)
+                norms.append(self._follow(shares, learning_rate))
         self._module.eval()
         self._agree()
-        means = torch.cat([torch.stack(measured).mean(0), torch.stack(norms).mean(0, True)])
-        names = [*measures[0], "loss/gradient_norm"]
-        return dict(zip(names, self._team.average(means).tolist(), strict=True))
+        names, numbers = zip(*measured, strict=True)
+        means = torch.cat([torch.stack(numbers).mean(0), torch.stack(norms).mean(0, True)])
+        named = zip(
+            [*names[0], "loss/gradient_norm"], self._team.average(means).tolist(), strict=True
+        )
+        return dict(named)
 
     def step(self, loss: Tensor, learning_rate: float) -> None:
         """Take one step down a loss, such as that of a batch from your own buffer.
@@ -110,7 +117,8 @@ class Optimizer:
             loss: One number, computed with the module.
             learning_rate: Adam's.
         """
-        self._follow([self._gradients(loss)], learning_rate)
+        self._gradients.find(loss, 0)
+        self._follow(1, learning_rate)
         self._agree()
 
     def state_dict(self) -> dict[str, Tensor]:
@@ -128,26 +136,28 @@ class Optimizer:
         for key in self._state.keys() & state.keys():
             self._state[key].copy_(state[key])
 
-    def _gradients(self, loss: Tensor) -> Sequence[Tensor | None]:
-        return torch.autograd.grad(loss, self._parameters, allow_unused=True)
+    def _follow(self, shares: int, rate: float) -> Tensor:
+        """Take the step that the shares have found. Returns the gradient's norm before clipping."""
+        gradients, norm = self._gradients.mean(shares, self._max_norm)
+        moved = [(w, gradients[name]) for name, w in self._whiteners.items() if name in gradients]
+        self._share_out([job for w, gradient in moved for job in w.preparations(gradient)])
+        steps = [partial(w.step, g, rate * self._matrix_rate, self._decay) for w, g in moved]
+        self._share_out([*steps, partial(self._take_adams_step, gradients, rate)])
+        return norm
+
+    def _share_out(self, jobs: Sequence[Callable[[], None]]) -> None:
+        run_parts(lambda number: jobs[number](), len(jobs), self._threads)
 
     @torch.no_grad()
-    def _follow(self, by_share: Sequence[Sequence[Tensor | None]], rate: float) -> Tensor:
-        """Returns the gradient's norm before clipping."""
-        for parameter, *parts in zip(self._parameters, *by_share, strict=True):
-            found = [part for part in parts if part is not None]
-            parameter.grad = reduce(add, found).contiguous() if found else None
-        self._team.average_gradients(self._parameters)
-        norm = nn.utils.clip_grad_norm_(self._parameters, self._max_norm, foreach=True)
-        gradients = {name: p.grad for name, p in self._named.items() if p.grad is not None}
-        steps, means, squares = (
-            [self._state[f"adam.{key}.{name}"] for name in gradients]
-            for key in ("step", "exp_avg", "exp_avg_sq")
-        )
+    def _take_adams_step(self, gradients: Mapping[str, Tensor], rate: float) -> None:
+        rows = [(gradients[name], *own) for name, own in self._adam.items() if name in gradients]
+        if not rows:
+            return
+        found, parameters, means, squares, steps = map(list, zip(*rows, strict=True))
         # Torch's function, because its class spends seconds importing the compiler.
         adam(
-            [self._named[name] for name in gradients],
-            list(gradients.values()),
+            parameters,
+            [gradient.to(p.dtype) for gradient, p in zip(found, parameters, strict=True)],
             means,
             squares,
             [],
@@ -161,11 +171,6 @@ class Optimizer:
             eps=1e-5,
             maximize=False,
         )
-        rate, moved = rate * self._matrix_rate, [w for w in self._whiteners if w.has_gradient]
-        run_parts(lambda i: moved[i].step(rate, self._decay), len(moved), len(by_share))
-        for parameter in self._parameters:
-            parameter.grad = None
-        return norm
 
     def _agree(self) -> None:
         """Ranks differ in buffers, such as running means, and in how whitened steps round."""

@@ -6,7 +6,7 @@ state. Moves are stored whoever made them, so no opponent is asked twice.
 
 import numpy as np
 
-from casino_env.core.compiler.jit import kernel
+from casino_env.core.compiler.jit import kernel, lean_kernel
 from casino_env.core.rules import episodes as kernels
 from casino_env.core.rules.bits import CARDS, MAX_VALUE
 from casino_env.core.rules.dealing import start_deal
@@ -37,6 +37,19 @@ def deal_again(games: Array) -> None:
         start_deal(games[i])
 
 
+@lean_kernel
+def note_actions(
+    games: Array, actions: Array, ended: Array, moves: Array, counts: Array, noted: Array
+) -> None:
+    """Add each game's action to those `noted` of its move, which start again once it is played."""
+    for i in range(len(games)):
+        before, moves[i] = moves[i], games[i].deal * LOG_SIZE + games[i].moves
+        counts[i] += actions[i] < FIRST_OPENING
+        noted[i, counts[i]] = actions[i]
+        if ended[i] or moves[i] != before:
+            counts[i] = 0
+
+
 class GameRecorder:
     """Saves and restores a batch. The engine logs whole moves; this notes the unfinished one."""
 
@@ -48,10 +61,7 @@ class GameRecorder:
 
     def note(self, actions: np.ndarray, ended: np.ndarray) -> None:
         """Call after every step."""
-        before, self._moves = self._moves, self._moves_played()
-        self._counts += actions < FIRST_OPENING
-        self._actions[self._batch.all_rows, self._counts] = actions
-        self._counts[ended | (before != self._moves)] = 0
+        note_actions(self._batch.games, actions, ended, self._moves, self._counts, self._actions)
 
     def save(self) -> SavedGames:
         games, logs = self._batch.games, self._batch.logs

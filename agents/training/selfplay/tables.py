@@ -12,6 +12,7 @@ from casino_env.core.encoding.observations import FULL_STATE
 from casino_env.core.rules.episodes import CALLER, TALLIES
 from casino_env.core.rules.layout import SEATS
 from casino_env.core.states import copy_rows
+from casino_env.core.stepping import RESTART_AT_ONCE
 from casino_env.envs.runner.batch import Batch
 
 from ...greedy import GreedyAgent
@@ -51,7 +52,7 @@ class Table:
 
     def __init__(self, batch: Batch, reward: CustomReward | None) -> None:
         self.batch, self.recorder, self._reward = batch, GameRecorder(batch), reward
-        self._pays_wins = bool(batch.episodes["pay_wins"][0])
+        self._pays_wins, self._report = bool(batch.episodes["pay_wins"][0]), batch.new_report()
 
     def play(self, actions: np.ndarray | None, network: nn.Module, hands: bool) -> Turn:
         """Take the actions, if any. `hands` adds what only a critic may see."""
@@ -69,17 +70,17 @@ class Table:
 
     def step(self, actions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Returns rewards by seat, (n, 4), and which episodes ended; those start again."""
-        batch = self.batch
+        batch, report = self.batch, self._report
         before = copy_rows(batch.games, slice(None)) if self._reward else batch.games
-        batch.step(actions)
-        paid, terminated, truncated, over = batch.collect()
+        over = batch.step_into(report, actions, 0 if self._reward else RESTART_AT_ONCE)
+        paid, ended = report.rewards, report.terminated | report.truncated
         if self._reward:
-            paid = self._reward.pay(batch, before, actions, paid, terminated | truncated)
-        if over:
-            batch.begin(batch.finished())
+            paid = self._reward.pay(batch, before, actions, paid, ended)
+            if over:
+                batch.begin(batch.finished())
         if self._pays_wins:  # made like margins: adding up to zero, and of the same size
             paid = VALUE_UNIT * (paid - paid.mean(1, keepdims=True))
-        rewards, ended = np.zeros((batch.count, SEATS), np.float32), terminated | truncated
+        rewards = np.zeros((batch.count, SEATS), np.float32)
         rewards[:, : batch.rules.players] = paid
         self.recorder.note(actions, ended)
         return rewards, ended

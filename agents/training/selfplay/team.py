@@ -1,6 +1,6 @@
 """The processes that train one model together: one, or several under `torchrun`."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, TypeVar
 
@@ -29,9 +29,6 @@ class Team:
 
     def average(self, tensor: "Tensor") -> "Tensor":
         return tensor
-
-    def average_gradients(self, parameters: Sequence["Tensor"]) -> None:
-        pass
 
     def copy_from_leader(self, tensors: Iterable["Tensor"]) -> None:
         pass
