@@ -12,7 +12,7 @@ from torch import Tensor, nn
 
 from casino_agents import Decisions, Run, judge
 
-_OTHERS_WEIGHT = 0.3  # of the other seats' values in the loss, beside the mover's
+_SEAT_WEIGHTS = 1, 0.1, 0.1, 0.1  # of the values in the loss: the mover's, and the others'
 _TYPICAL_MARGIN = 4.0  # beside normalised advantages, errors of value are in this unit
 
 
@@ -43,6 +43,7 @@ class PPO:
 
     def __init__(self, run: Run, settings: Settings) -> None:
         self.settings, self.network = settings, run.network()
+        self.seat_weights = torch.tensor(_SEAT_WEIGHTS, device=run.device)
         self.critic = run.critic() if settings.critic == "all_hands" else None
         # A slow average of the network, which pulls it back, as in magnetic mirror descent.
         self.magnet = copy.deepcopy(self.network) if settings.magnet else None
@@ -102,9 +103,8 @@ class PPO:
             value_loss = _value_loss(values, returns, players)
         else:  # in points, as the advantages are
             taken = action_values.index_select(0, decisions.first_rows() + slots)
-            errors = (taken - returns).square()
-            value_loss = errors[:, 0].mean() + _OTHERS_WEIGHT * errors[:, 1:].mean()
-        entropy = -(probs * log_probs).sum(1).mean()
+            value_loss = (taken - returns).square().mean(0) @ self.seat_weights
+        entropy = -(probs * log_probs).sum() / len(slots)
         loss = policy_loss + settings.value_weight * value_loss - self.entropy_weight * entropy
         if self.critic is not None:
             informed = self.critic(decisions, values)

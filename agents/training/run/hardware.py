@@ -1,23 +1,41 @@
 """Sets one rank up: its device, its threads and its memory."""
 
 import warnings
+from itertools import pairwise
 from typing import NamedTuple
 
-import llvmlite.binding
 import numpy as np
 import torch
 
+from casino_env.core.encoding.afterstate_slices import BASIC_SIZE
 from casino_env.errors import CasinoWarning, SettingError
 
 from ...support.cores import usable_cores
 from ..selfplay.team import Team
 from .config import Config
 
+_USUAL_MINIBATCH = 1024
+_WORTH_A_GPU = 2**27  # weights times decisions in a step: about three times the default's
+
+
+def wants_gpu(config: Config) -> bool:
+    """`auto` leaves small steps of the default network to its kernels.
+
+    On a GPU those would spend their time in starting operations, and in waiting for the games.
+    """
+    if config.device != "auto":
+        return config.device != "cpu"
+    weights = sum(a * b for a, b in pairwise([BASIC_SIZE, *config.network.widths]))
+    sizes = [own.get("minibatch") for own in config.sections.values() if isinstance(own, dict)]
+    minibatch = max((size for size in sizes if isinstance(size, int)), default=_USUAL_MINIBATCH)
+    compiled = config.network.kind == "afterstates" and config.precision != "bf16"
+    return torch.cuda.is_available() and not (compiled and weights * minibatch < _WORTH_A_GPU)
+
 
 def claim_device(config: Config, team: Team) -> torch.device:
     """The config's device. The ranks on a machine take a GPU each."""
     name = config.device
-    if name == "cpu" or (name == "auto" and not torch.cuda.is_available()):
+    if not wants_gpu(config):
         return torch.device("cpu")
     if ":" in name and team.local_size > 1:
         raise SettingError("Each rank needs its own GPU. Use cuda, without a number.", ("device",))
@@ -79,11 +97,8 @@ def plan_threads(config: Config, team: Team, device: torch.device) -> Threads:
 
 
 def precision(config: Config, device: torch.device) -> torch.dtype:
-    """By default bf16 where the hardware multiplies it; elsewhere torch emulates it, slowly."""
-    if config.precision != "auto":
-        return torch.bfloat16 if config.precision == "bf16" else torch.float32
-    if device.type == "cuda":
-        native = torch.cuda.is_bf16_supported(including_emulation=False)
-    else:
-        native = llvmlite.binding.get_host_cpu_features().get("avx512bf16", False)
-    return torch.bfloat16 if native else torch.float32
+    """By default bf16 on a GPU that multiplies it. On a CPU, fp32 has the kernels."""
+    rough = config.precision == "bf16"
+    if config.precision == "auto" and device.type == "cuda":
+        rough = torch.cuda.is_bf16_supported(including_emulation=False)
+    return torch.bfloat16 if rough else torch.float32

@@ -44,6 +44,9 @@ class Gradients:
         if self._team.size > 1:
             total.copy_(self._team.average(total))
             reached = set(range(len(self._names)))
-        norm = torch.linalg.vector_norm(total) / shares
-        total *= (max_norm / (norm + 1e-6)).clamp_(max=1) / shares
-        return {self._names[i]: self._views[0][i] for i in reached}, norm
+        norm = torch.linalg.vector_norm(total)
+        if norm.is_cpu:  # elsewhere, reading the number would wait for the device
+            total *= min(max_norm / (norm.item() + 1e-6), 1 / shares)
+        else:
+            total *= (max_norm / (norm + 1e-6)).clamp(max=1 / shares)
+        return {self._names[i]: self._views[0][i] for i in reached}, norm / shares

@@ -146,7 +146,11 @@ class Optimizer:
         return norm
 
     def _share_out(self, jobs: Sequence[Callable[[], None]]) -> None:
-        run_parts(lambda number: jobs[number](), len(jobs), self._threads)
+        def do(number: int) -> None:
+            torch.get_num_threads()  # which makes a new thread take up that setting
+            jobs[number]()
+
+        run_parts(do, len(jobs), self._threads)
 
     @torch.no_grad()
     def _take_adams_step(self, gradients: Mapping[str, Tensor], rate: float) -> None:

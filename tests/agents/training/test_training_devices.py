@@ -8,7 +8,9 @@ import torch
 
 from casino_agents import AfterstateNetwork, judge, load
 from casino_agents.training.run import hardware
-from casino_agents.training.run.config import Config
+from casino_agents.training.run.config import Config, ready_configs
+from casino_agents.training.run.overrides import load_config
+from casino_agents.training.run.sections import own_section
 from casino_agents.training.selfplay import tables, torch_rollout
 from casino_agents.training.selfplay.team import Team
 from casino_env import CasinoError, Game, Rules
@@ -40,7 +42,7 @@ def test_one_half_is_stepped_while_the_other_is_judged(monkeypatch):
     """The first half's step and the second half's judgement wait for each other."""
     meeting, judged = threading.Barrier(2, timeout=60), []
     games = tables.Tables({Rules(): 1}, {None: 1}, 8, seed=0)
-    step = (batch := games.halves[0][0].batch).step
+    step = (table := games.halves[0][0]).step
 
     def judge_and_meet(network, decisions):
         judged.append(decisions)
@@ -49,7 +51,7 @@ def test_one_half_is_stepped_while_the_other_is_judged(monkeypatch):
         return judge(network, decisions)
 
     monkeypatch.setattr(torch_rollout, "judge", judge_and_meet)
-    monkeypatch.setattr(batch, "step", lambda actions: (meeting.wait(), step(actions)))
+    monkeypatch.setattr(table, "step", lambda actions: (meeting.wait(), step(actions))[1])
     assert torch_rollout.collect(AfterstateNetwork(), games, 1, threads=2).slots.shape == (1, 8)
 
 
@@ -72,7 +74,7 @@ def test_ranks_share_out_a_machines_gpus_and_cores(monkeypatch):
     monkeypatch.setattr(hardware, "_why_unusable", lambda device: None)
     monkeypatch.setattr(hardware, "usable_cores", lambda: 32)
     team.size, team.local_size, team.local_rank = 4, 2, 1
-    device = hardware.claim_device(Config(), team)
+    device = hardware.claim_device(Config(device="cuda"), team)
     assert (device, chosen) == (torch.device("cuda:1"), [1])
     for where, expected in ((device, (4, 1, 15)), (torch.device("cpu"), (1, 8, 8))):
         assert hardware.plan_threads(Config(), team, where) == expected
@@ -80,7 +82,25 @@ def test_ranks_share_out_a_machines_gpus_and_cores(monkeypatch):
         hardware.claim_device(Config(device="cuda:0"), team)
     team.local_rank = 2
     with pytest.raises(CasinoError, match="one rank for each GPU"):
-        hardware.claim_device(Config(), team)
+        hardware.claim_device(Config(device="cuda"), team)
+
+
+@pytest.mark.parametrize(
+    ("setting", "taken"),
+    [
+        ("seed=1", False),
+        ("algorithm=dmc", False),
+        ("ppo.minibatch=16384", True),
+        ("network.widths=[512,256]", True),
+        ("network.hidden=[16]", True),
+        ("precision=bf16", True),
+    ],
+)
+def test_auto_takes_a_gpu_only_for_work_that_the_kernels_do_worse(setting, taken, monkeypatch):
+    config = own_section(load_config(ready_configs()["quick"], [setting])[0])[2]
+    for available in (False, True):
+        monkeypatch.setattr(torch.cuda, "is_available", lambda there=available: there)
+        assert hardware.wants_gpu(config) == (available and taken)
 
 
 def test_a_gpu_without_kernels_is_passed_over_unless_it_was_asked_for(monkeypatch):
@@ -92,7 +112,7 @@ def test_a_gpu_without_kernels_is_passed_over_unless_it_was_asked_for(monkeypatc
     monkeypatch.setattr(torch.cuda, "_lazy_init", no_kernel)
     if torch.cuda.is_initialized():
         pytest.skip("a real GPU has started")
-    trained = train_tiny("run", "device=auto")
+    trained = train_tiny("run", "device=auto", *ON_PREVIEWS)
     assert "no kernel image is available). Training on the CPU" in trained.err
     refused = casino("train", "quick", "--set", "device=cuda")
     assert refused.status == 2 and "Install a build for that GPU" in refused.err

@@ -13,9 +13,10 @@ from casino_agents.training.selfplay.optimizer import Optimizer
 from casino_agents.training.selfplay.returns import own_returns
 from casino_agents.training.selfplay.rollout import Exploration
 from casino_agents.training.selfplay.tables import Tables
-from casino_agents.training.selfplay.team import Team
 from casino_agents.training.selfplay.torch_rollout import collect
 from casino_env import Rules
+from casino_env.core.encoding.afterstate_slices import AFTERSTATE, BASIC_SIZE
+from casino_env.view import Previews
 
 MIX = {Rules(): 1, Rules(players=3): 1, Rules.preset("mzansi", players=4): 1}
 
@@ -47,12 +48,17 @@ def test_a_seat_bootstraps_from_its_own_decisions_alone():
 
 
 def test_drawing_keeps_the_drawn_row_and_the_likely_ones():
-    chances, counts = np.array([0.6, 0.01, 0.39] * 2 + [np.nan] * 2), np.array([3, 3, 2])
-    kept, drawn, log_probs = np.empty(8, np.int64), np.empty((3, 3), np.int64), np.empty(3, "f4")
-    found = draw_rows(counts, chances, np.array([0.7, 0.605, 0.9]), 0.02, kept, drawn, log_probs)
-    assert kept[:found].tolist() == [0, 2, 3, 4, 5, 6]
-    assert drawn.tolist() == [[2, 4, 6], [1, 1, 0], [2, 3, 1]]
+    chances, games = np.array([0.6, 0.01, 0.39] * 2 + [np.nan] * 2), np.repeat(range(3), [3, 3, 2])
+    features = np.zeros((8, AFTERSTATE.size), np.int8)
+    features[:, 0], features[1, -1] = range(8), 1
+    rows, fractions = Previews(games, np.arange(8), features), np.array([0.7, 0.605, 0.9])
+    sizes, slots, log_probs = out = np.empty(3, int), np.empty(3, int), np.empty(3, "f4")
+    drawn, (actions, kept) = draw_rows(rows, chances, fractions, 0.02, *out)
+    assert actions.tolist() == kept[:, 0].tolist() == [0, 2, 3, 4, 5, 6]
+    assert [drawn.tolist(), slots.tolist(), sizes.tolist()] == [[2, 4, 6], [1, 1, 0], [2, 3, 1]]
     assert np.exp(log_probs[:2]) == pytest.approx([0.39 / 0.99, 0.01])
+    assert kept.shape[1] == BASIC_SIZE
+    assert np.array_equal(draw_rows(rows, chances, fractions, 0.0, *out)[1][1], features[:7])
 
 
 @pytest.mark.parametrize("least", [0, 0.1, None])
@@ -105,7 +111,7 @@ def test_threads_change_no_rollout():
     ("threads", "precision", "error"), [(3, torch.float32, 1e-4), (1, torch.bfloat16, 0.05)]
 )
 def test_threads_and_bf16_find_the_same_gradient(threads, precision, error):
-    rollout, gradients = SelfPlay(random_policy(), tables(60), 8).rollout(), []
+    rollout, gradients = SelfPlay(random_policy(), tables(60), 13).rollout(), []
     returns = rollout.targets().returns
 
     def loss(decisions, slots, returns):
@@ -113,15 +119,14 @@ def test_threads_and_bf16_find_the_same_gradient(threads, precision, error):
         errors = judged.action_values[decisions.first_rows() + slots] - returns
         return errors.square().mean() - judged.log_probs.gather(1, slots[:, None]).mean(), {}
 
-    def note(parameters):
-        gradients.append(torch.cat([p.grad.flatten() for p in parameters]))
-
     for count, dtype in ((1, torch.float32), (threads, precision)):
-        policy, team = random_policy(), Team()
-        policy.precision, team.average_gradients = dtype, note
-        Optimizer(policy, team=team, threads=count).fit(
-            loss, rollout.decisions, rollout.slots.ravel(), returns, learning_rate=0, minibatch=480
+        policy = random_policy()
+        policy.precision, optimizer = dtype, Optimizer(policy, threads=count)
+        optimizer.fit(
+            loss, rollout.decisions, rollout.slots.ravel(), returns, learning_rate=0, minibatch=780
         )
+        means = [t.flatten() for key, t in optimizer.state_dict().items() if ".exp_avg." in key]
+        gradients.append(torch.cat(means))
     assert 0 < (gradients[0] - gradients[1]).norm() < error * gradients[0].norm()
 
 
@@ -137,3 +142,25 @@ def test_whitened_steps_fit_correlated_inputs_far_sooner_than_adam():
             optimizer.step(loss, 0.02 * (1 - step / 100))
         errors.append(loss.item())
     assert errors[1] < errors[0] / 5
+
+
+@pytest.mark.parametrize("failing", ["always", "later", "silently"])
+def test_steps_go_on_when_an_inversion_fails(failing, monkeypatch):
+    calls, eigh = [], torch.linalg.eigh
+
+    def fail(matrix):
+        calls.append(matrix)
+        if failing == "silently":
+            return [part * torch.nan for part in eigh(matrix)]
+        if failing == "later" and len(calls) < 5:
+            return eigh(matrix)
+        raise torch.linalg.LinAlgError("linalg.eigh: The algorithm failed to converge")
+
+    monkeypatch.setattr(torch.linalg, "eigh", fail)
+    torch.manual_seed(0)
+    inputs, layer, losses = torch.randn(64, 8), torch.nn.Linear(8, 8, bias=False), []
+    optimizer = Optimizer(layer, [layer.weight])
+    for step in range(70):
+        losses.append((layer(inputs) - inputs).square().mean())
+        optimizer.step(losses[-1], 0.1 * (1 - step / 70))
+    assert len(calls) == 16 and losses[-1] < losses[0] / 10

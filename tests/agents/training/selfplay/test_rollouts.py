@@ -116,17 +116,19 @@ def test_a_rollout_sees_what_a_player_sees():
 
 
 @pytest.mark.slow
-def test_the_optimizer_is_torchs_adam():
+@pytest.mark.parametrize("most", [torch.inf, 0.01])
+def test_the_optimizer_is_torchs_adam(most):
     torch.manual_seed(0)
     ours = torch.nn.Parameter(torch.randn(5))
     theirs = ours.detach().clone().requires_grad_()
     optimizer, reference = (
-        Optimizer(torch.nn.ParameterList([ours])),
+        Optimizer(torch.nn.ParameterList([ours]), max_grad_norm=most),
         torch.optim.Adam([theirs], 0.1, eps=1e-5),
     )
     for _ in range(3):
         reference.zero_grad()
         theirs.pow(4).sum().backward()
+        torch.nn.utils.clip_grad_norm_([theirs], most)
         optimizer.step(ours.pow(4).sum(), 0.1)
         reference.step()
     torch.testing.assert_close(ours, theirs)
