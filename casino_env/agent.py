@@ -15,6 +15,7 @@ from .game import Game
 from .models import ask
 from .move import Move, as_move, from_record
 from .notation.legality import legal_record
+from .rules import Rules
 from .support.pickling import CarriesCode
 from .support.text import quoted
 from .view import View, Views
@@ -78,9 +79,15 @@ class BatchAgent(CarriesCode):
         if isinstance(game, View):
             game._check_turn()
         self._rng = self._rng or np.random.default_rng()
-        views = Views.of(game.rules, game._games, game._logs, np.zeros(1, np.int64))
+        # An agent that needs no history leaves it untouched, which exact answers look for.
+        history = self._needs_history(game.rules)
+        logs = game._logs if history else np.zeros((1, 0), MOVE)
+        views = Views.of(game.rules, game._games, logs, np.zeros(1, np.int64), history=history)
         views._states["noise"] = self._rng.integers(2**63)
         return views
+
+    def _needs_history(self, rules: Rules) -> bool:
+        return self.reads_history
 
     @staticmethod
     def _as_move(record: np.void, game: Game | View) -> Move:

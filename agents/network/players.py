@@ -45,6 +45,12 @@ class NetworkAgent(DecidingAgent):
             return self._network_for(rules)
         return UsersAppraiser(self, rules)
 
+    def _needs_history(self, rules: Rules) -> bool:
+        """A subclass that plays in its own way may read it, whatever the network does."""
+        ways = ("act", "decide", "action_chances")
+        own = any(getattr(type(self), way) is not getattr(NetworkAgent, way) for way in ways)
+        return own or self.appraiser_for(rules).reads_history
+
     def action_chances(self, views: Views) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """The chance of each legal action as the agent plays, at its temperature.
 

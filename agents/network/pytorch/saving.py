@@ -86,7 +86,6 @@ def write_network(
     rules: Sequence[Rules],
     training: Mapping[str, Any],
     extra: Mapping[str, Tensor] = {},
-    settings: NetworkSettings | None = None,
 ) -> None:
     """A model file or, with `extra` tensors, a checkpoint. The first of `rules` is the main one."""
     tensors = {NETWORK + name: tensor for name, tensor in network.state_dict().items()}
@@ -95,8 +94,8 @@ def write_network(
     tensors |= {EXTRA + name: tensor for name, tensor in extra.items()}
     # Cloned, because safetensors refuses the shared weights that a custom network may have.
     copies = {name: t.detach().cpu().clone().contiguous() for name, t in tensors.items()}
-    settings, save = settings or settings_of(network), partial(safetensors.torch.save, copies)
-    write_model(path, settings, inputs_of(network), rules, training, save)
+    save = partial(safetensors.torch.save, copies)
+    write_model(path, settings_of(network), inputs_of(network), rules, training, save)
 
 
 def load_network(model: ModelFile, trust: bool = False, code: str | None = None) -> nn.Module:

@@ -286,6 +286,23 @@ def test_a_bot_with_a_helper_named_evaluate_is_not_taken_for_a_model():
     assert Responder(load(Heuristic()), 8).choose(game) in game.legal_moves()
 
 
+@pytest.mark.slow
+def test_an_agent_that_reads_no_history_does_not_touch_it():
+    view = opened("classic", 0, 3).view()
+    view._logs = None
+    assert load("greedy").choose(view) and load("pretrained").choose(view)
+    assert load("pretrained").move_probabilities(view) and load("pretrained").move_values(view)
+
+
+def test_a_subclass_that_decides_in_its_own_way_gets_the_history():
+    class Reader(Pretrained):
+        def decide(self, views):
+            assert len(views[0].history) == 3
+            return super().decide(views)
+
+    assert Reader().choose(opened("classic", 0, 3))
+
+
 def test_closing_a_search_closes_a_users_model():
     relay = Relay()
     relay.close = lambda: relay.shown.append("closed")

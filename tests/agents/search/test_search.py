@@ -193,8 +193,12 @@ def test_valuing_more_moves_than_a_round_holds_still_spends_the_budget(monkeypat
 def test_it_refuses_what_cannot_guide_it(tmp_path):
     train_tiny(tmp_path / "wins", "reward=win")
     train_tiny(tmp_path / "matches", "episode=match")
-    for model in ("greedy", tmp_path / "wins", tmp_path / "matches"):
-        with pytest.raises(CasinoError, match="margins of deals"):
+    for model, reason in [
+        ("greedy", "is not one"),
+        (tmp_path / "wins", "margins of deals.*reward 'win'"),
+        (tmp_path / "matches", "margins of deals.*whole matches"),
+    ]:
+        with pytest.raises(CasinoError, match=reason):
             load(f"search:model={model}")
 
 
