@@ -1,4 +1,4 @@
-"""Decisions as tensors. They go to the device once, and are joined and shuffled there."""
+"""Decisions as tensors. They go to the device once, and are joined there."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -69,27 +69,3 @@ def join(parts: Sequence[Decisions]) -> Decisions:
         return parts[0]
     *columns, widths = zip(*parts, strict=True)
     return Decisions._make([*map(torch.cat, columns), max(widths)])
-
-
-class Shuffled:
-    """Decisions in `count` random parts. Making it waits for the device once."""
-
-    def __init__(self, decisions: Decisions, count: int) -> None:
-        self._decisions, sizes, rows = decisions, decisions.sizes, len(decisions.actions)
-        self._order = torch.randperm(len(sizes), device=sizes.device)
-        self._sizes = sizes = sizes[self._order]
-        ends = sizes.cumsum(0)
-        shifts = decisions.first_rows()[self._order] - (ends - sizes)
-        self._rows = torch.arange(rows, device=sizes.device)
-        self._rows += shifts.repeat_interleave(sizes, output_size=rows)
-        self._cuts = [len(sizes) * part // count for part in range(count + 1)]
-        self._row_cuts = [0, *ends[[cut - 1 for cut in self._cuts[1:]]].tolist()]
-
-    def part(self, number: int) -> tuple[Tensor, Decisions]:
-        """The indices of one part's decisions, and those decisions."""
-        observations, hands, _, actions, features, width = self._decisions
-        own = slice(*self._cuts[number : number + 2])
-        chosen, rows = self._order[own], self._rows[slice(*self._row_cuts[number : number + 2])]
-        seen = observations.index_select(0, chosen), hands.index_select(0, chosen)
-        legal = actions.index_select(0, rows), features.index_select(0, rows)
-        return chosen, Decisions(*seen, self._sizes[own], *legal, width)

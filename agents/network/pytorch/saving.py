@@ -34,6 +34,7 @@ from .making import (
 _GAMES, _STEPS, _STRIDE = 8, 160, 5  # the positions on which a copy is tried: some deals of a match
 # How far a copy's outputs may differ, as a share of the largest: in fp32 on the CPU, or otherwise.
 _EXACT, _ROUGH = 1e-5, 3e-2
+_MASKED = 1e3  # a larger logit bars its action, and says nothing of the others' size
 _GIVE_OPTIONS = 'Give the arguments that it was made with, as in options={"width": 64}'
 
 
@@ -73,9 +74,9 @@ def save_model(
     training = {"episode": "deal", "reward": values and values.strip().lower()}
     try:
         _check_replaceable(file)
-        copy = checked_copy(network, settings, rules)
+        checked_copy(network, settings, rules)
         file.parent.mkdir(parents=True, exist_ok=True)
-        write_network(file, copy, [rules], training)
+        write_network(file, network, [rules], training, settings=settings)
     except OSError as error:
         raise _not_written(file, error.strerror) from None
 
@@ -86,6 +87,7 @@ def write_network(
     rules: Sequence[Rules],
     training: Mapping[str, Any],
     extra: Mapping[str, Tensor] = {},
+    settings: NetworkSettings | None = None,
 ) -> None:
     """A model file or, with `extra` tensors, a checkpoint. The first of `rules` is the main one."""
     tensors = {NETWORK + name: tensor for name, tensor in network.state_dict().items()}
@@ -95,7 +97,7 @@ def write_network(
     # Cloned, because safetensors refuses the shared weights that a custom network may have.
     copies = {name: t.detach().cpu().clone().contiguous() for name, t in tensors.items()}
     save = partial(safetensors.torch.save, copies)
-    write_model(path, settings_of(network), inputs_of(network), rules, training, save)
+    write_model(path, settings or settings_of(network), inputs_of(network), rules, training, save)
 
 
 def load_network(model: ModelFile, trust: bool = False, code: str | None = None) -> nn.Module:
@@ -129,8 +131,8 @@ def checked_copy(network: nn.Module, settings: NetworkSettings, rules: Rules) ->
     types = [getattr(network, "precision", None), *(p.dtype for p in network.parameters())]
     rough = device_of(network).type != "cpu" or torch.bfloat16 in types or torch.float16 in types
     for wanted, own in zip(*(_outputs(n, states, logs) for n in (network, copy)), strict=True):
-        most = (_ROUGH if rough else _EXACT) * np.abs(own[np.isfinite(own)]).max(initial=1e-3)
-        if wanted.shape != own.shape or not np.allclose(wanted, own, 0, most):
+        share, largest = _ROUGH if rough else _EXACT, abs(own[abs(own) < _MASKED]).max(initial=1e-3)
+        if wanted.shape != own.shape or not np.allclose(wanted, own, share, share * largest):
             raise CasinoError(
                 f"A new {name} with the same weights gives other outputs. {fix}; and keep whatever "
                 "else its outputs depend on in parameters or buffers."
@@ -178,8 +180,8 @@ def _outputs(network: nn.Module, states: Records, logs: Records) -> list[np.ndar
             answer = outputs(network.eval(), decisions, decisions.games_and_slots()[0])
         return [part.detach().cpu().numpy() for part in answer]
     finally:
-        for module, training in modes.items():
-            module.training = training
+        for module, training in modes.items():  # parents come first
+            module.train(training)
 
 
 @contextmanager

@@ -76,6 +76,11 @@ class Scaled(HistoryAlone):
         out = self.dropout(self.layer((history / 2).mean(1)))
         return out[games, actions] * self.scale, out[:, 305:]
 
+class Barring(Scaled):
+    def forward(self, history, games, actions):
+        logits, values = super().forward(history, games, actions)
+        return logits.masked_fill(actions % 2 == 0, -1e8), values
+
 class Spoilt(HistoryAlone):
     def __init__(self, logit="nan"):
         super().__init__()
@@ -229,6 +234,7 @@ def test_what_would_not_load_is_not_saved():
         (network("Everything"), {"depth": 2}, "depth"),
         (network("Lopsided"), None, "must return"),
         (network("Scaled", scale=1.01), None, "other outputs.*options="),
+        (network("Barring", scale=2), None, "other outputs"),
         (network("Spoilt"), None, "outputs are not numbers"),
         (network("Spoilt", logit="-inf"), {"logit": "-inf"}, "outputs are not numbers"),
         (network("Unnamed"), None, "names no `inputs`"),
