@@ -24,6 +24,7 @@ from ..storage.results import RESULTS, SETTINGS_VERSION, migrate_settings, read_
 from ..storage.shipped import LATEST, resolved
 from ..storage.trust import Trust, runs_code
 from ..support.settings import ONE_OR_MORE, Flag, RulesField, Settings, real, whole
+from ..workers.identity import identify
 from .entrants import SHIPPED, Entrant, enter, try_out
 from .match import seatings
 from .plan import Plan, round_robin
@@ -253,7 +254,7 @@ def _tournament_file(argument: str) -> Path:
 
 def _for_other_rules(agent: AgentSettings) -> AgentSettings:
     """A shipped player has other weights for other rules. Its version pins those too."""
-    shipped = agent.agent.partition(":")[0].lower() in SHIPPED and "version=" in agent.agent
+    shipped = agent.agent.partition(":")[0].lower() in SHIPPED and not identify(agent.agent).files
     return agent.model_copy(update={"sha256": None}) if shipped else agent
 
 

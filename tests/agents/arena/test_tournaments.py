@@ -139,6 +139,15 @@ def test_results_say_how_many_deals_the_solver_saw(tmp_path):
     assert {b["endgame"]["of_deals"] for b in earlier} == {12}
 
 
+@pytest.mark.slow
+def test_the_equilibrium_of_a_small_deck_wins_and_throws_nothing_away(tmp_path):
+    words = ("equilibrium", "greedy", "--rules", "mini8", "--deals", 200, "--seed", 1)
+    results = evaluate(tmp_path, *words)
+    assert results["pairings"][0]["margin"]["low"] > 0
+    best, other = (bot["endgame"]["thrown_away_per_deal"] for bot in results["bots"])
+    assert best == 0 < other
+
+
 def test_large_chunks_is_still_a_key(tmp_path):
     for word, decks in (("false", 32), ("true", None)):
         (tmp_path / "t.yaml").write_text(f"agents: [greedy, random]\nlarge_chunks: {word}")
