@@ -62,7 +62,7 @@ class AfterstateNetwork(nn.Module):
         self.register_buffer("shares", torch.tensor(SHARES), persistent=False)
         nn.init.zeros_(self.further.weight)
         self.head.weight.data *= 0.1
-        self._shapes = [weight.shape for weight in self._weights()]
+        self._usual_shapes = [tensor.shape for tensor in self._plain_tensors()]
 
     def forward(self, afterstates: Tensor, games: Tensor, actions: Tensor) -> tuple[Tensor, Tensor]:
         """A logit and the mover's value, in units of 4 points, for each of L legal actions.
@@ -97,34 +97,34 @@ class AfterstateNetwork(nn.Module):
         parts = torch.cat([own.detach(), heads[:, VALUE + 1 :]], 1)
         return heads[:, LOGIT], torch.cat([own, (parts[:, :, None] * shares[:, :, 1:]).sum(1)], 1)
 
-    def _weights(self) -> list[Tensor]:
-        """In the order of `Layers`, and empty if a layer has been changed or is being watched."""
-        basic, hidden, head = self.basic, self.hidden, self.head
-        if not is_plain(hidden, nn.Sequential):
-            return []
-        modules: list[Any] = [basic, *hidden, head]
-        kinds = [nn.Linear, *[nn.Linear, nn.ReLU] * len(self.widths[1:]), nn.Linear]
-        if len(modules) != len(kinds) or not all(map(is_plain, modules, kinds)):
-            return []
-        layers = (layer._parameters for layer in (modules[0], *modules[1::2]))
-        return [*(own.get(key) for own in layers for key in ("weight", "bias")), self.won]
-
     def _heads(self, features: Tensor) -> Tensor:
         """(L, HEADS) outputs for `features`, of which the basic ones may come alone."""
-        if (weights := self._for_kernels(features)) is None:
+        tensors = self._plain_tensors()
+        if not (self._suit_kernels(features, tensors) and self.precision == torch.float32):
             return self._heads_in_torch(features)
-        if features.shape[1] > BASIC_SIZE:
-            weights[0] = torch.cat([weights[0], self.further.weight], 1)
-        return Heads.apply(features, self.scale, *weights)
+        scale, further, basic, *others = tensors
+        first = basic if features.shape[1] == BASIC_SIZE else torch.cat([basic, further], 1)
+        return Heads.apply(features, scale, first, *others)
 
-    def _for_kernels(self, features: Tensor) -> list[Tensor] | None:
-        """The weights, if the kernels would compute just what torch does."""
-        if type(self) is not AfterstateNetwork or self.precision != torch.float32 or is_watched():
-            return None
-        weights = self._weights()
-        fit = can_read(torch.int8, [features]) and features.shape[1:] in _ROW_SHAPES
-        fit = fit and can_read(torch.float32, [self.scale, *weights])
-        return weights if fit and [weight.shape for weight in weights] == self._shapes else None
+    def _plain_tensors(self) -> list[Tensor]:
+        """Empty if a layer has been changed, or has a hook."""
+        if not is_plain(hidden := self.hidden, nn.Sequential):
+            return []
+        layers: list[Any] = [self.basic, *hidden, self.head]
+        kinds = [nn.Linear, *[nn.Linear, nn.ReLU] * len(self.widths[1:]), nn.Linear]
+        if len(layers) != len(kinds) or not all(map(is_plain, layers, kinds)):
+            return []
+        linear = (t for layer in (layers[0], *layers[1::2]) for t in (layer.weight, layer.bias))
+        return [self.scale, self.further.weight, *linear, self.won]
+
+    def _suit_kernels(self, features: Tensor, tensors: list[Tensor]) -> bool:
+        return (
+            not is_watched()
+            and can_read(torch.int8, [features])
+            and can_read(torch.float32, tensors)
+            and features.shape[1:] in _ROW_SHAPES
+            and [tensor.shape for tensor in tensors] == self._usual_shapes
+        )
 
     def _heads_in_torch(self, features: Tensor) -> Tensor:
         (count, size), weight = features.shape, self.basic.weight

@@ -116,10 +116,6 @@ def test_second_derivatives():
     assert_near(*found)
 
 
-class Subclass(AfterstateNetwork):
-    pass
-
-
 def with_tanh(network):
     network.hidden[1] = nn.Tanh()
 
@@ -136,10 +132,15 @@ def narrowed(network):
     network.hidden[0], network.head = nn.Linear(24, 3), nn.Linear(3, 4)
 
 
-@pytest.mark.parametrize(
-    "change",
-    [with_tanh, with_hook, without_bias, narrowed, lambda n: setattr(n, "__class__", Subclass)],
-)
+def with_own_layer(network):
+    class Doubled(nn.Linear):
+        def forward(self, inputs):
+            return 2 * super().forward(inputs)
+
+    network.hidden[0] = Doubled(24, 16)
+
+
+@pytest.mark.parametrize("change", [with_tanh, with_hook, without_bias, narrowed, with_own_layer])
 def test_a_changed_network_is_left_to_torch(change, monkeypatch):
     network, features = random_network(), decisions_of("two").features
     change(network)
