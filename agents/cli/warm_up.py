@@ -61,7 +61,9 @@ def training() -> None:
     if not find_spec("torch"):  # which nothing but training needs
         return
     _casino("train", "quick", "--out", "run", "--set", "budget.decisions=100", *_SHORT_RUN)
-    _casino("train", "run", "--resume", "--set", "budget.decisions=200")
+    _casino("train", "run", "--resume", "--set", "budget.decisions=20000")  # past its one round
+    dmc = "algorithm=dmc", "budget.decisions=100", *_SHORT_RUN
+    _casino("train", "quick", "--out", "dmc", "--set", *dmc)
 
 
 def tournaments() -> None:
