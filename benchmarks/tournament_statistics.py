@@ -13,11 +13,11 @@ from scipy import stats
 from casino_agents.arena.chunks import LUCK, Outcome
 from casino_agents.arena.dispatch import play_chunks
 from casino_agents.arena.match import DRAW, MARGIN, WIN, forfeit_margin
-from casino_agents.arena.plan import Chunk, Plan, SequentialSettings
+from casino_agents.arena.plan import Chunk, Plan
 from casino_agents.arena.request import Request
 from casino_agents.arena.statistics.estimates import unseen_variance
 from casino_agents.arena.statistics.ratings import fit, rate
-from casino_agents.arena.statistics.sequential import UNDECIDED, SequentialTest
+from casino_agents.arena.statistics.sequential import UNDECIDED, SequentialSettings, SequentialTest
 from casino_agents.arena.tally import Tally
 from casino_agents.storage.trust import Trust
 

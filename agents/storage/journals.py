@@ -34,7 +34,7 @@ def read_plan(database: sqlite3.Connection) -> dict[str, Any] | None:
 
 def _from_version_2(plan: dict[str, Any], database: sqlite3.Connection) -> dict[str, Any]:
     """Or from version 1, whose chunks are the same."""
-    plan, source = migrate_settings(plan, False), _first_row(database, "source")
+    plan, source = migrate_settings(plan, large_chunks=False), _first_row(database, "source")
     pairs = itertools.combinations(range(len(plan["entrants"])), 2)
     return plan | {
         "entrants": [

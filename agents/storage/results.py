@@ -53,12 +53,12 @@ def migrate_settings(settings: dict[str, Any], large_chunks: bool = True) -> dic
     """`bot_decks` for `large_chunks`. A bot's own randomness depends on how its decks are cut."""
     settings = dict(settings)
     large = to_bool(settings.pop("large_chunks", large_chunks), "large_chunks")
-    return settings if large else {"bot_decks": 32} | settings
+    return {"bot_decks": None if large else 32} | settings
 
 
 def _from_version_1(results: Results, rules: Rules) -> Results:
     """d7039ed wrote no `totals`, which cannot be made up for, and less of the rest than a7b676b."""
-    settings = {"anchor": None, "bot_decks": None} | migrate_settings(results["tournament"], False)
+    settings = migrate_settings({"anchor": None} | results["tournament"], large_chunks=False)
     for agent in settings["agents"]:
         agent["agent"] = resolved(agent["agent"], 1)
     warnings, pairings = results.setdefault("warnings", []), results["pairings"]

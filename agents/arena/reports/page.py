@@ -8,7 +8,7 @@ from casino_env import Rules
 from casino_env.support.text import printable
 
 from ...support.shell import command, for_shell
-from ..plan import seatings
+from ..match import seatings
 from ..results import Results
 from . import wording
 from .plots import Axis

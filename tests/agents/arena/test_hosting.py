@@ -8,9 +8,10 @@ import pytest
 
 from casino_agents.arena.chunks import ChunkPlayer
 from casino_agents.arena.entrants import Entrant, enter, try_out
-from casino_agents.arena.plan import Chunk, Plan, SequentialSettings
+from casino_agents.arena.plan import Chunk, Plan
 from casino_agents.arena.request import Request
 from casino_agents.arena.results import read_results
+from casino_agents.arena.statistics.sequential import SequentialSettings
 from casino_env import Rules
 from tests.helpers.paths import DATA
 from tests.helpers.tournaments import bot, evaluate, is_running, plan_of, play, wait_until
@@ -171,7 +172,7 @@ def test_a_fork_server_that_was_killed_costs_no_game():
 )
 def test_the_releases_bots_play_again_to_the_same_margins(tmp_path, monkeypatch, words, expected):
     monkeypatch.chdir(shutil.copytree(DATA / "release-1-bots", tmp_path / "release"))
-    now = evaluate("stopped" if "--resume" in words else "again", *words)
+    now = evaluate("stopped" if "--resume" in words else "again", *words, "--trust")
     before = read_results(expected)
     assert before["forfeits"]
     for key in ("pairings", "forfeits"):
@@ -198,7 +199,7 @@ def test_a_process_plays_many_decks_and_two_workers_have_work(games, settings, s
     assert plan.chunk_size(0) == size
 
 
-def test_new_tournaments_have_large_chunks_and_go_on_with_those_that_they_began_with():
+def test_new_tournaments_cut_chunks_to_suit_and_others_go_on_as_they_began():
     request = Request.of(["random", "greedy"])
     assert request.plan().bot_decks is None
     release = read_results(DATA / "release-1-bots/two")["tournament"]

@@ -15,10 +15,11 @@ from casino_agents import load
 from casino_agents.arena import api
 from casino_agents.arena.chunks import COLUMNS, Outcome
 from casino_agents.arena.match import DRAW, WIN, play_match
-from casino_agents.arena.plan import Chunk, SequentialSettings
+from casino_agents.arena.plan import Chunk
 from casino_agents.arena.reports.page import html_report
 from casino_agents.arena.results import read_results
 from casino_agents.arena.statistics.ratings import GROUPS, rate
+from casino_agents.arena.statistics.sequential import SequentialSettings
 from casino_agents.arena.tally import Tally
 from casino_env import CasinoWarning, Rules
 from tests.helpers.command_line import casino

@@ -90,4 +90,4 @@ def test_results_pin_the_script_and_reading_them_starts_nothing(tmp_path, monkey
     assert read_results("out") and list(read_records("out/games.jsonl"))
     assert casino("evaluate", "--resume", "--out", "out").status == 0
     assert not (tmp_path / "started").exists()
-    assert "sha256" in casino("evaluate", "out/results.json", "--out", "again").err
+    assert "sha256" in casino("evaluate", "out/results.json", "--out", "again", "--trust").err

@@ -11,10 +11,9 @@ from scipy import optimize, stats
 
 from casino_agents.arena.chunks import LUCK
 from casino_agents.arena.match import MARGIN, SCORES, Match
-from casino_agents.arena.plan import SequentialSettings
 from casino_agents.arena.statistics.estimates import Moments, unseen_variance
 from casino_agents.arena.statistics.ratings import GROUPS, fit, rate
-from casino_agents.arena.statistics.sequential import SequentialTest
+from casino_agents.arena.statistics.sequential import SequentialSettings, SequentialTest
 from casino_agents.arena.tally import Tally
 from casino_env import Rules
 from tests.helpers.tournaments import plan_of, play
