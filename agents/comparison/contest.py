@@ -140,7 +140,7 @@ def _check_unchanged(
         **{s: sha256 for s, sha256 in earlier.baselines.items() if same_rules or runs_code(s)},
     }
     changed = [
-        one.identity.file or one.spec
+        side.path if isinstance(side, Player) else one.identity.file or side
         for side, one in entrants.items()
         if (sha256 := recorded.get(side)) and not one.identity.matches(sha256)
     ]

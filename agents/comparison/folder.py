@@ -1,6 +1,7 @@
 """Plays a comparison in a folder: from its first game, or from a stop."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -11,6 +12,7 @@ from ..arena.journal import Journal, JournalError
 from ..arena.playing import play_plan
 from ..storage.comparisons import FIX, JSON, Comparison, Lineup, read_comparison
 from ..storage.files import (
+    LOCK,
     check_folder,
     claim_new_folder,
     locked,
@@ -79,6 +81,8 @@ def compare(
                 stop.add_note(_to_go_on(contest, folder))
             raise
         (folder / JOURNAL).unlink()  # last: until then, going on writes every file again
+    with suppress(OSError):
+        (folder / LOCK).unlink()
     return comparison, folder
 
 

@@ -2,9 +2,12 @@
 
 import math
 import re
+import shutil
+import tempfile
 import warnings
+import weakref
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from casino_env import CasinoError, CasinoWarning
@@ -30,6 +33,7 @@ class Player:
     """A run's model, or one of its snapshots."""
 
     path: Path
+    played: Path  # the same, or a copy of it
     code: tuple[str, ...]  # that its network needs
     decisions: int
     seconds: float
@@ -38,7 +42,8 @@ class Player:
     @property
     def spec(self) -> str:
         """Check that its code is trusted first."""
-        return f"{self.path.absolute()}{':trust=true' if self.code else ''}"
+        options = f":trust=true,network={self.code[0]}" if self.code else ""
+        return f"{self.played.absolute()}{options}"
 
 
 @dataclass(frozen=True, eq=False)
@@ -158,6 +163,7 @@ def _read(folder: RunFolder, partly: bool) -> Run:
         if not partly:
             raise CasinoError(f"It {state}")
         warn(f"{quoted_path(folder.path)} {state}")
+        player = _held_still(player)
     return Run(folder, config, player, _exploitability(folder, player))
 
 
@@ -178,4 +184,13 @@ def _player(path: Path) -> Player:
     model = read_model(path)
     decisions = to_int(model.training.get("decisions"), "The model's decisions")
     seconds = to_float(model.training.get("seconds"), "The model's seconds")
-    return Player(path, model.code, decisions, seconds, sha256_of(path))
+    return Player(path, path, model.code, decisions, seconds, sha256_of(path))
+
+
+def _held_still(player: Player) -> Player:
+    """A run that is training replaces its model at every checkpoint, so a copy plays for it."""
+    folder = tempfile.mkdtemp(prefix="casino-compare-")
+    copy = _player(Path(shutil.copy(player.path, folder)))
+    copy = replace(copy, path=player.path, code=player.code)
+    weakref.finalize(copy, shutil.rmtree, folder, ignore_errors=True)
+    return copy

@@ -26,7 +26,7 @@ from tests.helpers.paths import DATA, RELEASE_2
 from tests.helpers.runs import DROPOUT_NETWORK, files, scalars
 
 pytestmark = pytest.mark.slow
-SMALL = ("network.widths=[16]", "evaluation.times=2")
+SMALL = ("network.widths=[16]", "evaluation.times=2", "evaluation.baselines=[random,greedy]")
 FROZEN, LEARNING = "ppo.learning_rate=0.0", "ppo.learning_rate=0.02"
 OTHER_MODEL = "runs/learning/0/model.safetensors"
 
@@ -150,7 +150,8 @@ def test_the_reports_command_gives_the_same_results_once_the_sweep_has_grown():
 
 def test_a_flag_beside_a_stored_comparison_changes_only_its_setting():
     first, _ = compare("runs/frozen", "--baseline", "greedy")
-    assert casino("compare", "out/comparison.json", "--deals", 8, "--out", "fewer").status == 0
+    words = ["--deals", 8, "--workers", 1, "--out", "fewer"]
+    assert casino("compare", "out/comparison.json", *words).status == 0
     assert stored("fewer")["lineup"] == first["lineup"] | {"deals": 8}
 
 
@@ -181,7 +182,7 @@ def test_the_releases_comparison_opens_and_plays_again_to_the_same_margins():
     assert "has changed" in casino("compare", "comparison/comparison.json").err
     last = Path("sweep/ppo.entropy-0.4_seed-1/model.safetensors")
     shutil.copy(RELEASE_2 / "sweep-resumed.safetensors", last)
-    assert casino("compare", "comparison/comparison.json", "--out", "out").status == 0
+    assert casino("compare", "comparison/comparison.json", "--workers=1", "--out=out").status == 0
     old, new = stored("comparison"), stored("out")
     assert (
         names(new) == names(old) and new["pairings"][0]["by_seed"] == old["pairings"][0]["by_seed"]
@@ -190,7 +191,7 @@ def test_the_releases_comparison_opens_and_plays_again_to_the_same_margins():
         assert group["baselines"]["greedy"]["by_seed"] == before["baselines"]["greedy"]["by_seed"]
 
 
-def stop_midway(monkeypatch, *arguments):
+def stop_midway(monkeypatch, *arguments, deals=16):
     """As SIGTERM does. Returns the arguments of the command that it prints."""
 
     def show(_, words, done, total):
@@ -199,7 +200,7 @@ def stop_midway(monkeypatch, *arguments):
 
     with monkeypatch.context() as patched:
         patched.setattr(ProgressDisplay, "show", show)
-        stopped = casino("compare", *arguments, "--workers", 1, *flags())
+        stopped = casino("compare", *arguments, "--workers", 1, *flags(deals))
     assert stopped.status == 130 and not Path("out/comparison.json").exists()
     return shlex.split(stopped.err.partition("To go on: ")[2])[1:]
 
@@ -212,10 +213,14 @@ def test_a_stopped_comparison_goes_on_to_the_same_results(monkeypatch):
     assert go_on == ["compare", "--resume", "--out", "out"]
     for words, what in ((["--deals", 32], "deals"), (["runs/frozen", "--deals", 16], "runs")):
         assert f"differs in its {what}" in casino(*go_on, *words).err
-    resumed = casino(*go_on)
+    resumed = casino(*go_on, "--workers", 1)
     assert stored("out") == whole and "is left out" in whole["warnings"][0]
     assert int(resumed.err.partition(" of 208 deals")[0]) >= 104
-    assert set(files("out")) == {"comparison.json", "comparison.csv", "report.html"}
+    assert {path.name for path in files("out")} == {
+        "comparison.json",
+        "comparison.csv",
+        "report.html",
+    }
     assert casino(*go_on).out == resumed.out
     assert "differs in its seed" in casino(*go_on, "--seed", 8).err
 
@@ -268,6 +273,15 @@ def test_a_lone_runs_snapshots_are_played_and_plotted():
     margin = itself["groups"][0]["baselines"]["greedy"]["margin"]
     assert margin == comparison["snapshots"][1]["margins"]["greedy"]
     assert "at 50% of its budget" in finished.err
+
+
+def test_a_run_may_train_on_while_it_is_compared(monkeypatch):
+    edit("runs/frozen/0", budget={"decisions": 8192})
+    before, _ = compare("runs/frozen/0", deals=8)
+    monkeypatch.setattr(
+        ProgressDisplay, "show", lambda *_: shutil.copy(OTHER_MODEL, "runs/frozen/0")
+    )
+    assert compare("runs/frozen/0", deals=8)[0] == before
 
 
 def test_runs_that_are_unfinished_or_damaged_are_left_out_with_a_warning():
@@ -345,7 +359,7 @@ pathlib.Path(f"ran-{os.getpid()}").touch()
 
 class Dice:
     def choose(self, view):
-        if random.random() < 0.02:
+        if random.random() < 0.05:
             raise ValueError("<b>oops")
         return random.choice(list(view.legal_moves()))
 
@@ -358,13 +372,13 @@ class Sleeper:
 def test_a_users_baseline_is_isolated_and_seeded_and_its_forfeits_come_first():
     Path("bot.py").write_text(BOT)
     shutil.rmtree("runs/frozen/0/snapshots")
-    comparison, finished = compare("runs/frozen/0", "--baseline", "bot.py:Dice")
+    comparison, finished = compare("runs/frozen/0", "--baseline", "bot.py:Dice", deals=8)
     (bot,) = comparison["forfeited"]
     assert bot == {"name": "bot.py:Dice", "forfeits": {"error": len(comparison["forfeits"])}}
     assert finished.out.startswith("Forfeits change these margins heavily")
     assert report().index("bot.py:Dice forfeited") < report().index("1 run of 1 setting")
     assert "<b>oops" not in report() and not Path(f"ran-{os.getpid()}").exists()
-    assert casino("compare", *comparison["arguments"], "--out", "again").status == 0
+    assert casino("compare", *comparison["arguments"], "--workers", 1, "--out", "again").status == 0
     assert figures(stored("again")) == figures(comparison)
 
 
@@ -385,12 +399,12 @@ def test_a_stored_baselines_code_needs_trust_and_its_own_hash(monkeypatch):
 
     Path("bot.py").write_text(BOT)
     shutil.rmtree("runs/frozen/0/snapshots")
-    go_on = stop_midway(monkeypatch, "runs/frozen/0", "--baseline", "bot.py:Dice")
+    go_on = stop_midway(monkeypatch, "runs/frozen/0", "--baseline", "bot.py:Dice", deals=4)
     assert go_on[-1] == "--trust" and "bot.py:Dice" in refusal(*go_on[:-1])
     Path("bot.py").write_text(BOT + "# edited")
     assert "bot.py' has changed" in refusal(*go_on)
     Path("bot.py").write_text(BOT)
-    assert casino(*go_on[:-1], "--baseline", "bot.py:Dice").status == 0
+    assert casino(*go_on[:-1], "--baseline", "bot.py:Dice", "--workers", 1).status == 0
     assert "add --trust" in refusal("compare", "out/comparison.json")
 
 
@@ -399,7 +413,10 @@ def test_it_plays_on_when_nobody_reads_its_output():
     reading, writing = os.pipe()
     os.close(reading)
     with os.fdopen(writing, "w") as pipe, redirect_stdout(pipe), redirect_stderr(pipe):
-        app(["compare", "runs/frozen/0", "--deals=4", "--out=out"], standalone_mode=False)
+        app(
+            ["compare", "runs/frozen/0", "--deals=4", "--workers=1", "--out=out"],
+            standalone_mode=False,
+        )
     assert "Casino comparison" in report()
 
 
