@@ -6,7 +6,7 @@ rules:
   preset: common
   must_capture: any       # or card, which only bars trailing a card that could capture
 seed: 0
-device: auto              # CUDA if there is one
+device: auto              # a GPU where that should be the faster
 budget:
   seconds: 60             # more time makes a stronger player; or decisions: 2e7
 

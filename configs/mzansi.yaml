@@ -6,7 +6,7 @@ rules:
   preset: mzansi
   players: 2              # with 4, opposite seats are partners
 seed: 0
-device: auto              # CUDA if there is one
+device: auto              # a GPU where that should be the faster
 budget:
   seconds: 60             # more time makes a stronger player; or decisions: 2e7
 

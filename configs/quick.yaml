@@ -5,7 +5,7 @@ version: 3
 algorithm: ppo            # or dmc, or your own: my.py:Mine
 rules: classic            # a preset, a rule file, or options: {preset: classic, players: 3}
 seed: 0
-device: auto              # CUDA if there is one; or cpu, cuda, cuda:1
+device: auto              # a GPU where that should be the faster; or cpu, cuda, cuda:1
 budget:
   seconds: 48             # or decisions: 3e6, which repeats exactly on one machine
 

@@ -27,6 +27,7 @@ SWEEP_FORMAT, SWEEP_VERSION = "casino-env-sweep", 1
 EXPLOIT_FORMAT, EXPLOIT_VERSION = "casino-env-exploit", 3
 ORIGIN_FORMAT, ORIGIN_VERSION = "casino-env-origin", 2
 
+METRICS = "metrics.csv"
 SPEED = "speed/decisions_per_second"
 MEMBERS = "league_members/"  # these curves get no columns: each snapshot would add one
 STATE, GAMES = "state.", "games."  # the prefixes of a checkpoint's further tensors

@@ -6,9 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from ..arena.match import Margin
-from .run.folder import RunFolder
-from .run.metrics import read_metrics
-from .run.result import read_result
+from ..storage.runs import METRICS, read_metrics
 
 
 @dataclass(frozen=True)
@@ -59,21 +57,7 @@ class RunResult:
 
     def metrics(self) -> list[dict[str, float]]:
         """The rows of `metrics.csv`, without their empty cells. `pandas.DataFrame` takes them."""
-        return read_metrics(RunFolder(self.folder))
-
-
-def stored_result(folder: RunFolder) -> RunResult | None:
-    """Of a finished run."""
-    if (stored := read_result(folder)) is None:
-        return None
-    margins = {
-        spec: Margin(margin["margin"], margin["half_width"], margin["decks"], margin["deals"])
-        for spec, margin in stored["margins"].items()
-    }
-    trained = stored["decisions"], stored["seconds"]
-    return RunResult(
-        folder.path, stored["config"], True, *trained, margins, stored["exploitability"]
-    )
+        return read_metrics(self.folder / METRICS)
 
 
 Callback = Callable[[RunProgress], object]

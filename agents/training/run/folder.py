@@ -18,7 +18,7 @@ from ...storage.files import (
     sha256_of,
     write_atomically,
 )
-from ...storage.runs import Origin
+from ...storage.runs import METRICS, Origin
 from .config import ready_configs
 
 RUNS = Path("runs")
@@ -51,7 +51,7 @@ class RunFolder:
         self.checkpoint = path / "checkpoint.safetensors"
         self.snapshots = path / "snapshots"
         self.logs = path / "logs"
-        self.metrics = path / "metrics.csv"
+        self.metrics = path / METRICS
         self.result = path / "result.json"
         self.sweep = path / "sweep.json"
 

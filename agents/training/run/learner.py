@@ -35,10 +35,10 @@ class Learner:
     def __init__(
         self, config: Config, checkpoint: Checkpoint | None = None, team: Team = ALONE
     ) -> None:
-        self.team, self.device = team, hardware.claim_device(config, team)
+        self.team = team
         self.progress = dataclasses.replace(checkpoint.progress) if checkpoint else Progress()
         hardware.reuse_memory()
-        with own_process(config.seed, self.device, 1):
+        with own_process(config.seed, torch.device("cpu"), 1):
             kind, settings, config = own_section(config)
             self.baselines = {
                 name: load_tried(spec, config, "evaluation", "baselines", place)
@@ -52,7 +52,9 @@ class Learner:
             seating = checkpoint.seating if checkpoint else None
             self._company = Company(config, team, self.progress, seating, games)
         self.name, self.config, self.league = kind.name, config, self._company.league
-        self._trained_with = checkpoint.config if checkpoint else config.model_dump(mode="json")
+        self.settings = config.model_dump(mode="json")
+        self._trained_with = checkpoint.config if checkpoint else self.settings
+        self.device = hardware.claim_device(config, team)
         self.threads = hardware.plan_threads(config, team, self.device)
         with own_process(config.seed, self.device, self.threads.torch):
             self._run = Run(config, self.device, team, self._company, start)
@@ -107,7 +109,7 @@ class Learner:
             raise self.team.failure(message) from error.__cause__
         self.progress.decisions += decisions
         self.progress.updates += 1
-        self._trained_with = self.config.model_dump(mode="json")
+        self._trained_with = self.settings
         games = self._run._games
         style = games.tables.style_of_play() if games else {}
         return scalars | {f"play/{name}": rate for name, rate in style.items()}

@@ -14,7 +14,7 @@ from ...storage.models import read_model
 from ...storage.runs import MEMBERS, SPEED
 from ...storage.trust import Trust
 from ...support.callbacks import says_stop
-from ..outcome import Callback, RunProgress, RunResult, stored_result
+from ..outcome import Callback, RunProgress, RunResult
 from ..selfplay.team import ALONE, Team
 from . import measures
 from .config import Config, Evaluation
@@ -24,7 +24,7 @@ from .logs import Logs, write_settings
 from .metrics import Metrics
 from .overrides import Draft
 from .process import Stopped, deferred_signals
-from .result import write_result
+from .result import stored_result, write_result
 from .resuming import Stored
 from .sections import check_unread
 
@@ -175,7 +175,7 @@ def result_of(run: OpenRun) -> RunResult:
 
 
 def _unmeasured(run: OpenRun, finished: bool) -> RunResult:
-    config, done = run.learner.config.model_dump(mode="json"), run.learner.progress
+    config, done = run.learner.settings, run.learner.progress
     return RunResult(run.folder.path, config, finished, done.decisions, done.seconds)
 
 
@@ -215,7 +215,7 @@ class _Writer:
 def _tabulate(run: OpenRun) -> Metrics:
     """Bring the settings in TensorBoard, and `metrics.csv`, to where the learner stands."""
     done = run.learner.progress.decisions
-    write_settings(run.folder.logs, run.learner.config.model_dump(mode="json"))
+    write_settings(run.folder.logs, run.learner.settings)
     return Metrics(run.folder, done + 1 if done else 0)
 
 

@@ -7,27 +7,28 @@ from typing import TYPE_CHECKING, Any
 
 import llvmlite.binding
 
+from ...arena.match import Margin
 from ...storage import runs
 from ...storage.files import write_json
 from ...support.cores import usable_cores
+from ..outcome import RunResult
 from .folder import RunFolder
 
 if TYPE_CHECKING:
-    from ...arena.match import Margin
     from .learner import Learner
 
 
 def write_result(
     folder: RunFolder,
     learner: "Learner",
-    margins: Mapping[str, "Margin"],
+    margins: Mapping[str, Margin],
     exploitability: Mapping[str, float] | None,
 ) -> None:
     packages, progress = ("casino-env", "numpy", "numba", "torch"), learner.progress
     result = {
         "format": runs.RESULT_FORMAT,
         "version": runs.RESULT_VERSION,
-        "config": learner.config.model_dump(mode="json"),
+        "config": learner.settings,
         "versions": {name: metadata.version(name) for name in packages}
         | {"python": platform.python_version()},
         "hardware": _hardware(learner),
@@ -44,7 +45,21 @@ def read_result(folder: RunFolder) -> dict[str, Any] | None:
     return runs.read_result(folder.result)
 
 
-def _fields(margin: "Margin") -> dict[str, float | None]:
+def stored_result(folder: RunFolder) -> RunResult | None:
+    """Of a finished run."""
+    if (stored := read_result(folder)) is None:
+        return None
+    margins = {
+        spec: Margin(margin["margin"], margin["half_width"], margin["decks"], margin["deals"])
+        for spec, margin in stored["margins"].items()
+    }
+    trained = stored["decisions"], stored["seconds"]
+    return RunResult(
+        folder.path, stored["config"], True, *trained, margins, stored["exploitability"]
+    )
+
+
+def _fields(margin: Margin) -> dict[str, float | None]:
     mean, half = margin.mean, margin.half_width
     low, high = (None, None) if half is None else (mean - half, mean + half)
     interval = {"margin": mean, "half_width": half, "low": low, "high": high}

@@ -18,12 +18,13 @@ from ...support.shell import command
 from ...workers.cluster.address import Cluster, ClusterError
 from ...workers.cluster.crew import RayCrew
 from ...workers.pool import ATTEMPTS, Answer, Crew, Deaths, LocalCrew, Pool
-from ..outcome import Callback, RunProgress, RunResult, stored_result
+from ..outcome import Callback, RunProgress, RunResult
 from ..request import Request
 from ..run.config import Config
 from ..run.folder import RunFolder, writing
 from ..run.overrides import load_config
 from ..run.process import Stopped, deferred_signals
+from ..run.result import stored_result
 from . import worker
 from .display import SweepDisplay
 from .luggage import Luggage, pack, store_files
