@@ -53,7 +53,12 @@ def arrange(request: Request) -> Contest:
     rivals = rivals[: len(groups) - 1] if settings["gauntlet"] else rivals
     pairs, plays = list(_pairs(groups, baselines, rivals, snapshots)), len(seatings(rules))
     decks = max(-(-settings["deals"] // plays), 2)
-    _check_size(groups, decks, len(pairs) * decks * plays)
+    if (deals := len(pairs) * decks * plays) > MAX_TOTAL_DEALS:
+        raise CasinoError(
+            f"That is {deals:,} deals in all, and a comparison plays at most {MAX_TOTAL_DEALS:,}. "
+            "Lower --deals, add --gauntlet, or name fewer runs."
+        )
+    _warn_of_small_samples(groups, decks)
 
     entrants: dict[Side, Entrant] = {spec: enter(spec, spec, rules) for spec in baselines}
     named = {run.player: f"{g.label}, seed {run.config.seed}" for g in groups for run in g.runs}
@@ -175,12 +180,7 @@ def _common_rules(runs: Sequence[Run], asked: Rules | None) -> Rules:
     return rules
 
 
-def _check_size(groups: Sequence[Group], decks: int, deals: int) -> None:
-    if deals > MAX_TOTAL_DEALS:
-        raise CasinoError(
-            f"That is {deals:,} deals in all, and a comparison plays at most {MAX_TOTAL_DEALS:,}. "
-            "Lower --deals, add --gauntlet, or name fewer runs."
-        )
+def _warn_of_small_samples(groups: Sequence[Group], decks: int) -> None:
     if lone := [group.label for group in groups if len(group.runs) == 1]:
         warn(
             f"{', '.join(lone)} {'has' if len(lone) == 1 else 'each have'} one seed, so the "

@@ -49,9 +49,7 @@ def compare(
         if not (resume and folder):
             raise CasinoError("Name the runs to compare, or a folder of runs.")
         if not begun:
-            raise CasinoError(
-                f"{quoted_path(folder)} holds no comparison to resume. Name its runs."
-            )
+            raise CasinoError(f"{quoted_path(folder)} holds no comparison. Name its runs.")
         request = request.repeating(begun, folder / JOURNAL)
     notices: list[str] = []
     with recording_warnings(notices):
@@ -111,7 +109,7 @@ def _begun(folder: Path) -> Lineup | None:
     if not exists(folder / JOURNAL):
         return None
     with locked(folder), Journal(folder / JOURNAL) as journal:
-        return journal.plan() and Lineup.stored(journal.notes(), journal.path)
+        return Lineup.stored(journal.notes(), journal.path) if journal.plan() else None
 
 
 def _finished(request: Request, folder: Path) -> Comparison:

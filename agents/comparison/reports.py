@@ -17,7 +17,7 @@ from .results import LAST_MODEL
 from .runs import WAYS
 
 _ACROSS = {"decisions": "decisions", "seconds": "seconds of training"}
-_BAND = ("at", "mean", "lowest", "highest")
+_BAND, _ENDS = ("at", "mean", "lowest", "highest"), ("value", "low", "high")
 
 
 def print_comparison(comparison: Comparison, terminal: Terminal) -> None:
@@ -144,11 +144,11 @@ def _versus(margins: dict[str, Any]) -> Row:
 def _growth(comparison: Comparison) -> Iterator[Chart]:
     """A lone run's snapshots and then its last model, which has no margin against itself."""
     group, steps = comparison["groups"][0], comparison["snapshots"]
-    last = _margins(group) | {LAST_MODEL: {"value": 0.0, "low": None, "high": None}}
+    last: dict[str, Any] = _margins(group) | {LAST_MODEL: dict.fromkeys(_ENDS, 0.0)}
     at = [step["decisions"] for step in (*steps, group["runs"][0])]
     for opponent in last if steps else ():
         found = [*(step["margins"][opponent] for step in steps), last[opponent]]
-        ends = ([m["value"] if m[end] is None else m[end] for m in found] for end in last[opponent])
+        ends = ([m["value"] if m[end] is None else m[end] for m in found] for end in _ENDS)
         yield from line_charts(f"Margin against {opponent}", {"decisions": [Line(0, at, *ends)]})
 
 

@@ -55,7 +55,7 @@ class Request:
             raise CasinoError(f"Give at most {MAX_BASELINES} baselines.")
         for spec in specs:
             parse_spec(spec)
-        flags = {
+        flags: dict[str, Any] = {
             "baselines": specs or None,
             "rules": None if rules is None else Rules.load(rules),
             "deals": None if deals is None else to_int(deals, "deals", 1, MAX_DEALS),

@@ -420,6 +420,11 @@ def test_it_plays_on_when_nobody_reads_its_output():
     assert "Casino comparison" in report()
 
 
+def test_too_many_deals_in_all_are_refused(monkeypatch):
+    monkeypatch.setattr("casino_agents.comparison.contest.MAX_TOTAL_DEALS", 239)
+    assert "That is 240 deals in all" in casino("compare", "runs", "--deals", 16).err
+
+
 def test_too_few_decks_give_no_interval():
     comparison, finished = compare("runs", deals=4)
     assert comparison["pairings"][0]["margin"]["low"] is None and table()[0]["margin_low"] == ""
