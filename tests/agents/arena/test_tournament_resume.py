@@ -3,6 +3,7 @@
 import contextlib
 import json
 import os
+import shutil
 import signal
 import sqlite3
 import subprocess
@@ -12,10 +13,12 @@ from pathlib import Path
 import filelock
 import pytest
 
+from casino_agents.arena import api
 from casino_agents.arena.request import Request
 from casino_agents.arena.results import read_results
 from casino_agents.arena.tournament import Tournament
 from tests.helpers.command_line import casino
+from tests.helpers.paths import RELEASE_2
 from tests.helpers.tournaments import (
     SCRIPT,
     evaluate,
@@ -185,6 +188,16 @@ def test_a_journal_of_another_release_resumes(tmp_path):
     with contextlib.closing(sqlite3.connect(tmp_path / "journal.sqlite")) as database, database:
         database.execute("UPDATE plan SET release = '0.0.1'")
     assert casino("evaluate", "--out", tmp_path, "--resume", "--workers", 1).status == 0
+
+
+def test_an_older_journal_still_knows_the_results_that_it_adds_to(tmp_path):
+    folder, seen = shutil.copytree(RELEASE_2 / "three", tmp_path / "t"), []
+    journal = shutil.copy(RELEASE_2 / "three-stopped/journal.sqlite", folder)
+    with contextlib.closing(sqlite3.connect(journal)) as database, database:
+        database.execute("INSERT INTO source VALUES (?)", (b"results.json",))
+    results = api.evaluate(out=folder, resume=True, callback=seen.append)
+    assert results["pairings"] == read_results(RELEASE_2 / "three")["pairings"]
+    assert [progress.total for progress in seen] == [0]
 
 
 def test_results_that_lack_a_later_option_are_the_same_tournament(tmp_path):
