@@ -6,8 +6,6 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 
-import torch
-
 from casino_env import CasinoError, CasinoWarning
 from casino_env.support.text import exists, printable
 
@@ -22,6 +20,7 @@ from ..outcome import Callback, RunProgress, RunResult
 from ..request import Request
 from ..run.config import Config
 from ..run.folder import RunFolder, writing
+from ..run.hardware import wants_gpu
 from ..run.overrides import load_config
 from ..run.process import Stopped, deferred_signals
 from ..run.result import stored_result
@@ -73,7 +72,7 @@ def run_sweep(request: Request, callback: Callback, verbose: bool) -> list[RunRe
 
 def runs_at_once(configs: Sequence[Config]) -> int:
     """On this machine."""
-    on_gpu = any(config.device != "cpu" for config in configs) and torch.cuda.is_available()
+    on_gpu = any(map(wants_gpu, configs))
     return 1 if on_gpu else max(usable_cores() // _cores_a_run(configs), 1)
 
 

@@ -13,6 +13,7 @@ from casino_agents.training.run.overrides import load_config
 from casino_agents.training.run.sections import own_section
 from casino_agents.training.selfplay import tables, torch_rollout
 from casino_agents.training.selfplay.team import Team
+from casino_agents.training.sweeps import schedule
 from casino_env import CasinoError, Game, Rules
 from tests.helpers.command_line import ON_PREVIEWS, TINY, casino, sets, train_tiny
 from tests.helpers.runs import checkpoint, same_runs
@@ -97,10 +98,12 @@ def test_ranks_share_out_a_machines_gpus_and_cores(monkeypatch):
     ],
 )
 def test_auto_takes_a_gpu_only_for_work_that_the_kernels_do_worse(setting, taken, monkeypatch):
-    config = own_section(load_config(ready_configs()["quick"], [setting])[0])[2]
+    config = own_section(load_config(ready_configs()["quick"], [setting, "threads=1"])[0])[2]
+    monkeypatch.setattr(schedule, "usable_cores", lambda: 4)
     for available in (False, True):
         monkeypatch.setattr(torch.cuda, "is_available", lambda there=available: there)
         assert hardware.wants_gpu(config) == (available and taken)
+        assert schedule.runs_at_once([config]) == (1 if available and taken else 4)
 
 
 def test_a_gpu_without_kernels_is_passed_over_unless_it_was_asked_for(monkeypatch):
