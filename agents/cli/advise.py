@@ -23,6 +23,12 @@ def advise(
         ),
     ],
     rules: Annotated[str, typer.Option(metavar="R", help="A preset or a rule file.")] = "classic",
+    history: Annotated[
+        str,
+        typer.Option(
+            metavar="MOVES", help="This deal's moves so far, such as '7H trails; 7S takes 7H'."
+        ),
+    ] = "",
     agent: Annotated[
         str, typer.Option("--agent", metavar="AGENT", help="Who advises: a search, or a model.")
     ] = "champion",
@@ -43,19 +49,21 @@ def advise(
     piles=AS,TD/?     for each seat, the captured cards that you remember;
                       AS,TD+9 is those and nine more, and - is no card
     stock=24          how many cards are still to be dealt
+    seat=1            your seat, if it is not 0
     dealer=1 last=0   who dealt, and who captured last
     sweeps=0/1        by seat, in this deal
     score=12/9        by side, before this deal; 12-9 will do
     """
     from casino_env import CasinoError, Rules
-    from casino_env.play.guesses import Guesses
+    from casino_env.play.guesses import Guesses, read_moves
     from casino_env.support.text import quoted_path, to_int
 
     from ..network.loading import load
 
     count = to_int(samples, "--samples", 2, MAX_SAMPLES)
     number = to_int(seed, "--seed", 0, 2**63 - 1)
-    guesses = Guesses(" ".join(position), Rules.load(rules))
+    moves = read_moves(history)
+    guesses = Guesses(" ".join(position), Rules.load(rules), moves)
     advisor: Any = load(agent, guesses.rules, number)
     if not hasattr(advisor, "move_values"):
         raise CasinoError(
@@ -67,6 +75,7 @@ def advise(
         "rules": str(guesses.rules),
         "agent": agent,
         "position": guesses.to_text(),
+        "history": list(map(str, moves)),
         "assumed": guesses.assumptions(),
         "samples": count,
         "moves": _best_moves(advisor, guesses, range(number * count, (number + 1) * count)),

@@ -6,6 +6,7 @@ from typing import cast
 
 from casino_env import CasinoError, Game, Rules
 from casino_env.play.lobby import Advisor, Bot, Lobby, MakeAdvisor, RecordedDeal, dismiss
+from casino_env.play.offers import offers
 from casino_env.play.running_points import running_points
 from casino_env.support.text import printable, quoted
 
@@ -38,6 +39,7 @@ def warm_up() -> None:
     searcher = load("champion:simulations=20", game.rules, 0)
     for spec in ("random", "mcts:simulations=2"):
         load(spec).choose(game)
+    offers(game, game.view().hand[0], game.table, [])
     while not game.deal_over:
         if len(game.history) in (1, 44):  # a search, and a solved endgame
             searcher.choose(game)

@@ -217,6 +217,8 @@ def _print_review(match: Match) -> None:
         table = [card_words(slip["table"]), *(f"[{build['value']}]" for build in slip["builds"])]
         print(f"Move {slip['number']} lost about {slip['loss']} points.")
         print(f"  Hand {card_words(slip['hand'])}; table {' '.join(table).strip() or 'empty'}")
+        for top in slip["tops"]:
+            print(f"  On the pile of {match.names[top['seat']]}: {card_words([top['card']])}")
         print(f"  Played: {slip['played']}\n  Better: {slip['better']}")
     if not review["mistakes"]:
         print(f"None of your moves lost {review['smallest_loss']} points or more.")

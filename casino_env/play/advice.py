@@ -10,6 +10,7 @@ from .frames import builds_of
 from .lobby import Advisor
 from .match import Deal, Turn
 from .offers import offer
+from .phrases import stealable
 
 HINTS = 3
 OPINIONS = 6  # the moves of a model that are listed, besides the one that was played
@@ -79,4 +80,5 @@ def _mistakes(advisor: Advisor, turns: dict[int, Turn]) -> Iterator[dict[str, An
                 "hand": view.hand,
                 "table": view.table,
                 "builds": builds_of(view),
+                "tops": [{"seat": seat, "card": card} for seat, card in stealable(view).items()],
             }

@@ -9,6 +9,9 @@ from ..notation.table import Table
 from .match import Deal, Match, Turn
 from .phrases import CATEGORY_NAMES, places, seat_names, side_names
 from .running_points import running_points
+from .short_names import short_names
+
+_SHORT, _LONG = 18, 48  # the characters of a name that fit in the score, and on a seat's plate
 
 
 def match_frame(match: Match) -> dict[str, Any]:
@@ -35,9 +38,20 @@ def replay_frames(deal: Deal, players: Sequence[str], number: int) -> list[dict[
     return [
         _frame(game, deal.turns[:played], players, dict(enumerate(game.hands)))
         | {"deal": number, "position": game.to_text()}
-        | {"views": [game.view(seat).to_text() for seat in range(len(players))]}
+        | {"command": None if game.deal_over else advise_command(game, deal.moves[:played])}
         for played, game in enumerate(games)
     ]
+
+
+def advise_command(game: Game, moves: Sequence[str]) -> str:
+    """Asks about all that the mover knows.
+
+    The engine writes every word, with nothing that a shell reads inside double quotes. Those work
+    on Windows too, which the browser may run on when the server does not.
+    """
+    position = f"seat={game.turn} {game.view().to_text()}"
+    history = f' --history "{"; ".join(moves)}"' * bool(moves)
+    return f'casino advise "{position}" --rules "{game.rules}"{history}'
 
 
 def builds_of(table: Table) -> list[dict[str, Any]]:
@@ -73,10 +87,13 @@ def _frame(
     game: Game, turns: Sequence[Turn], players: Sequence[str], hands: Mapping[int, Sequence[str]]
 ) -> dict[str, Any]:
     rules, names = game.rules, seat_names(players)
+    short, plates = short_names(players, _SHORT), short_names(players, _LONG)
     seats = [
         {
             "name": names[seat],
             "player": players[seat],
+            "short": seat_names(short)[seat],
+            "plate": plates[seat],
             "place": places(players)[seat],
             "side": seat % rules.sides,
             "hand": hands.get(seat),
@@ -98,6 +115,7 @@ def _frame(
         "rules": rules.to_dict(),
         "seats": seats,
         "sides": side_names(rules, players),
+        "short_sides": side_names(rules, short),
         "turn": None if game.deal_over else game.turn,
         "dealer": game.dealer,
         "table": game.table,

@@ -82,17 +82,24 @@ class GameList:
         names = {name for outcome in self._outcomes for name in outcome.players}
         self.bots = {printable(name): name for name in sorted(names)}
 
-    def page(
+    def page(self, number: int = 1, **filters: Any) -> dict[str, Any]:
+        """One page of the games that `fitting` gives, or the last if there are fewer."""
+        games = self.fitting(**filters)
+        pages = max(-(-len(games) // PAGE), 1)
+        number = min(number, pages)
+        shown = games[(number - 1) * PAGE : number * PAGE]
+        rows = [self._row(game) | (found._asdict() if found else {}) for game, found in shown]
+        return {"games": rows, "count": len(games), "page": number, "pages": pages}
+
+    def fitting(
         self,
-        number: int = 1,
         *,
         bot: str | None = None,
         opponent: str | None = None,
         result: Result | None = None,
         deck: int | None = None,
         order: Order = "game",
-    ) -> dict[str, Any]:
-        """One page of the games that fit, or the last if there are fewer."""
+    ) -> list[tuple[int, Standing | None]]:
         bot, opponent = (name and self.bots.get(name, name) for name in (bot, opponent))
         wanted = Counter(name for name in (bot, opponent) if name)
         standings: dict[Outcome | None, Standing | None] = {}
@@ -111,11 +118,7 @@ class GameList:
         ]
         if order != "game":
             games.sort(key=lambda game: game[1].margin if game[1] else 0, reverse=order == "best")
-        pages = max(-(-len(games) // PAGE), 1)
-        number = min(number, pages)
-        shown = games[(number - 1) * PAGE : number * PAGE]
-        rows = [self._row(game) | (found._asdict() if found else {}) for game, found in shown]
-        return {"games": rows, "count": len(games), "page": number, "pages": pages}
+        return games
 
     def summary(self, game: int) -> Summary:
         return self._summaries[game - 1]

@@ -1,11 +1,11 @@
 """Completes what somebody at a real table knows, with guesses at the rest of the piles."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import combinations, islice
 from typing import NamedTuple
 
-from ..core.cards import NAMES
+from ..core.cards import NAMES, NUMBERS
 from ..core.rules.layout import NOBODY
 from ..errors import NotationError
 from ..game import Game
@@ -34,16 +34,25 @@ class Fit(NamedTuple):
 class Guesses:
     """The mover's position as it was typed, at the earliest point of a deal that fits.
 
+    `history` has this deal's moves, or the latest of them. What they captured need not be typed.
+
     Raises:
-        NotationError: The text is no position, is impossible, or another seat is to move.
+        NotationError: The text is no position, is impossible, does not follow from the history, or
+            another seat is to move.
     """
 
-    def __init__(self, text: str, rules: Rules) -> None:
-        self.rules, self._typed = rules, read_typed(text, rules)
+    def __init__(self, text: str, rules: Rules, history: Sequence[Move] = ()) -> None:
+        self.rules, self._history = rules, history
+        self._typed = _with_captures(read_typed(text, rules), history)
         self._fits = _fits(self._typed, rules)
         self._fit = min(self._fits, key=lambda fit: sum(fit.captures.pile_sizes))
         piles = zip(self._fit.captures.pile_sizes, self._typed.piles, strict=True)
         self._guessed = [size - len(pile.named) for size, pile in piles]
+        if history and any(self._guessed):
+            raise NotationError(
+                f"The position and the history do not say where {sum(self._guessed)} of the cards "
+                "went. Give all of this deal's moves, or name every captured card in piles=."
+            )
         self._unsorted = self._view(self._typed, 0)  # its stock holds the cards to guess too
 
     def view(self, seed: int) -> View:
@@ -63,7 +72,9 @@ class Guesses:
 
     def to_text(self) -> str:
         """The position with all that was assumed, and a count for each pile's unnamed cards."""
-        piles = "/".join(map(_pile_text, self._typed.piles, self._guessed))
+        named = [[NAMES[card] for card in pile.named] for pile in self._typed.piles]
+        ordered = self._unsorted.piles if self._history else named
+        piles = "/".join(map(_pile_text, ordered, self._guessed))
         known = f"piles={piles} stock={self._fit.stock_size}"
         return re.sub(r"piles=\S+ stock=\S+", known, self.view(0).to_text())
 
@@ -71,6 +82,9 @@ class Guesses:
         """For each field that the text left open, a sentence with what is assumed."""
         typed, fit, rules, assumed = self._typed, self._fit, self.rules, {}
         _, last, sweeps = fit.captures
+        face_up = rules.deck - len(self._unsorted.unseen) - len(typed.hand)
+        whole = len(self._history) == face_up - rules.table_size
+        captured = any(move.verb == "capture" for move in self._history)
         if "table" not in typed.given:
             assumed["table"] = "No loose card is on the table."
         could_own = any(0 < size < rules.hand_size for size in fit.now.hand_sizes)
@@ -87,11 +101,13 @@ class Guesses:
             )
         if any(self._guessed):
             assumed["piles"] = " ".join(self._pile_assumptions())
-        if last != NOBODY and typed.last is None:
+        if last != NOBODY and typed.last is None and not captured:
             assumed["last"] = f"Seat {last} captured last."
-        if last != NOBODY and typed.sweeps is None and rules.sweep_points:
+        if last != NOBODY and typed.sweeps is None and rules.sweep_points and not whole:
             only = f"Seat {last} has just made the only sweep, as the table is empty."
             assumed["sweeps"] = only if any(sweeps) else "Nobody has made a sweep."
+            if self._history:
+                assumed["sweeps"] = "Nobody made a sweep before the moves given."
         if typed.score is None and self.rules.target:
             assumed["score"] = "Nobody has scored in the match."
         return assumed
@@ -107,11 +123,34 @@ class Guesses:
 
     def _view(self, typed: Typed, seed: int) -> View:
         now, _, captures = self._fit
-        return View(self.rules, *make_view(typed, now, captures, self.rules, None, seed))
+        return View(self.rules, *make_view(typed, now, captures, self.rules, self._history, seed))
 
 
-def _pile_text(pile: Cards, guessed: int) -> str:
-    named = ",".join(NAMES[card] for card in pile.named)
+def read_moves(text: str) -> list[Move]:
+    """Moves that follow each other, with semicolons, commas or only spaces between them."""
+    parts = re.split(r"(?i)[;,\s](?=[^;,\s]+\s+(?:trail|take|capture|build))|;", text)
+    return [Move.from_text(move) for part in parts if (move := part.strip(", \t\r\n"))]
+
+
+def _with_captures(typed: Typed, history: Sequence[Move]) -> Typed:
+    """Puts the cards that these moves captured, and that the text does not name, in their piles."""
+    builds: dict[int, list[str]] = {}
+    taker: dict[int, int] = {}
+    for ago, move in enumerate(history, -len(history)):
+        cards = [move.card, *move.cards, *(c for old in move.builds for c in builds.pop(old, []))]
+        if move.value:
+            builds[move.value] = cards
+        elif move.verb == "capture":
+            taker |= {NUMBERS[card]: (typed.seat + ago) % len(typed.piles) for card in cards}
+    piles = []
+    for seat, pile in enumerate(typed.piles):
+        found = [card for card in typed.unnamed if taker.get(card) == seat]
+        piles.append(Cards(pile.named + found, max(pile.unnamed - len(found), 0), pile.counted))
+    return typed._replace(piles=piles, unnamed=[c for c in typed.unnamed if c not in taker])
+
+
+def _pile_text(cards: Sequence[str], guessed: int) -> str:
+    named = ",".join(cards)
     return f"{named}+{guessed}".removeprefix("+") if guessed else named or "-"
 
 

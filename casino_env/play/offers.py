@@ -3,13 +3,20 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from ..core.cards import RANKS
+import numpy as np
+
+from ..core.cards import NAMES, NUMBERS, card_set, members
 from ..core.rules.bits import MAX_VALUE
+from ..core.rules.layout import CAPTURE, MOVE
 from ..core.rules.limits import Fault
+from ..core.rules.one_game import MAX_STARTS, list_starts
+from ..core.rules.packing import splits_into_groups
 from ..errors import IllegalMove
 from ..game import Game
 from ..move import Move, as_move
-from .phrases import move_kind, move_words, refusal, too_high
+from .phrases import WRONG_CARDS, move_kind, move_words, no_groups, refusal, too_high
+
+Picked = tuple[str, tuple[str, ...], tuple[int, ...]]  # a hand card, other cards, and builds
 
 
 def offers(game: Game, card: str, cards: Sequence[str], builds: Sequence[int]) -> dict[str, Any]:
@@ -17,27 +24,23 @@ def offers(game: Game, card: str, cards: Sequence[str], builds: Sequence[int]) -
 
     A standing build that a move has to take or join need not be picked.
     """
-    moves: dict[Move, None] = {}
-    refused: dict[str, list[tuple[Fault, str]]] = {}
-    for move, meant in _candidates(game, card, tuple(cards), tuple(builds)):
-        try:
-            game.copy().play(move)
-            moves[as_move(move)] = None
-        except IllegalMove as error:
-            if meant:
-                refused.setdefault(move.verb, []).append(refusal(game, move, error))
-    # The engine checks a move's shape before its limits, so the highest fault came nearest.
-    nearest = {verb: max(found, key=lambda reason: reason[0]) for verb, found in refused.items()}
-    if "build" in nearest and nearest["build"][0] == Fault.NO_GROUPS:
-        fault, reason = nearest["build"]
-        nearest["build"] = fault, too_high(game, _total(card, cards, builds)) or reason
+    picked = card, tuple(cards), tuple(sorted(builds))
+    tried = {move: _fault(game, move) for move in _candidates(game, *picked)}
+    moves = dict.fromkeys(as_move(move) for move, fault in tried.items() if not fault)
+    if cards or builds:
+        refused = {"capture": tried[Move(card, "capture", None, picked[2], picked[1])]}
+        if game.rules.building and all(move.verb != "build" for move in moves):
+            refused["build"] = _why_no_build(game, picked, tried)
+    else:
+        refused = {"trail": tried[Move(card, "trail")]}
     return {
         "moves": [offer(game, move) for move in moves],
         "refusals": [
-            {"verb": verb, "reason": reason}
-            for verb, (_, reason) in nearest.items()
-            if all(move.verb != verb for move in moves)
+            {"verb": verb, "reason": fault[1]}
+            for verb, fault in refused.items()
+            if fault and all(move.verb != verb for move in moves)
         ],
+        "takes": takes(game, card),
     }
 
 
@@ -52,45 +55,81 @@ def offer(before: Game, move: Move) -> dict[str, Any]:
     }
 
 
+def takes(game: Game, card: str) -> dict[str, list[Any]]:
+    """The loose cards and the builds that some legal capture with this card takes."""
+    starts, cards, builds = np.zeros(MAX_STARTS, MOVE), set(), []
+    for start in starts[: list_starts(game._games, starts)]:
+        pool, played, verb, value, _, joined = start.item()[:6]
+        if (played, verb) == (NUMBERS[card], CAPTURE):
+            builds += [value] * joined
+            for loose in members(pool):
+                sums = 1 << _rank(loose)  # a bit for each total that a group with it can have
+                for other in members(pool ^ 1 << loose):
+                    sums |= sums << _rank(other)
+                if sums >> value & 1:
+                    cards.add(loose)
+    return {"cards": [NAMES[loose] for loose in sorted(cards)], "builds": builds}
+
+
+def _fault(game: Game, move: Move) -> tuple[Fault, str] | None:
+    try:
+        game.copy().play(move)
+    except IllegalMove as error:
+        return refusal(game, move, error)
+    return None
+
+
 def _candidates(
     game: Game, card: str, cards: tuple[str, ...], builds: tuple[int, ...]
-) -> Iterator[tuple[Move, bool]]:
-    """Moves to try, each with whether the player may have meant it and so is owed a reason."""
-    picked, standing = bool(cards or builds), [build.value for build in game.builds]
-    if picked:
-        yield Move(card, "capture", None, builds, cards), True
+) -> Iterator[Move]:
+    standing = [build.value for build in game.builds]
+    if cards or builds:
+        yield Move(card, "capture", None, builds, cards)
     for value in () if builds else standing:
-        yield Move(card, "capture", None, (value,), cards), False
-    meant = _meant_values(game, card, cards, builds) if picked and game.rules.building else set()
+        yield Move(card, "capture", None, (value,), cards)
     for value in range(MAX_VALUE, 0, -1):
         touched = {*builds, value} if value in standing else set(builds)
         if touched or cards:
-            yield Move(card, "build", value, tuple(sorted(touched)), cards), value in meant
-    if not picked:
-        yield Move(card, "trail"), True
+            yield Move(card, "build", value, tuple(sorted(touched)), cards)
+    if not (cards or builds):
+        yield Move(card, "trail")
 
 
-def _meant_values(
-    game: Game, card: str, cards: tuple[str, ...], builds: tuple[int, ...]
-) -> set[int]:
-    """The values that a player who picks these could be trying to build."""
-    ranks = [_rank(name) for name in (card, *cards)]
-    if builds:
-        raised = min(builds) + ranks[0]
-        if len(builds) == 1 and sum(ranks) % builds[0] == 0:
-            return {builds[0]} if too_high(game, raised) else {builds[0], raised}
-        return {raised if raised <= MAX_VALUE else max(builds)}
-    values = {value for value in range(max(ranks), MAX_VALUE + 1) if sum(ranks) % value == 0}
-    values = {value for value in values if not too_high(game, value)}
-    if set(cards) - set(game.table):
-        return {build.value for build in game.builds} or values or {ranks[0]}
-    return values or {max(ranks)}
+def _why_no_build(game: Game, picked: Picked, tried: dict[Move, Any]) -> tuple[Fault, str]:
+    """What bars a build that the cards add up to, or else that they add up to none."""
+    card, cards, builds = picked
+    faults = {move.value or 0: fault for move, fault in tried.items() if move.verb == "build"}
+    if wrong := [fault for fault in faults.values() if fault[0] in WRONG_CARDS]:
+        return wrong[0]
+    if not {*builds} <= {build.value for build in game.builds}:
+        return faults[builds[0]]
+    rank, others = _rank(NUMBERS[card]), card_set(NUMBERS[name] for name in cards)
+    together, aims = others | 1 << NUMBERS[card], builds
+    if set(cards) - set(game.table) and not builds:  # a stolen card can join only its side's build
+        sides = game.rules.sides
+        aims = tuple(b.value for b in game.builds if (b.owner - game.turn) % sides == 0)
+        if not (aims and game.rules.stealing):
+            return max(faults.values())
+    joined = () if len(builds) > 1 else aims or faults
+    fitting = [value for value in joined if splits_into_groups(together, value)]
+    raised = builds[0] + rank if builds else 0
+    raises = raised in faults and builds[1:] in ((), (raised,))
+    if raises and splits_into_groups(others, raised):
+        fitting.append(raised)
+    if possible := [faults[value] for value in fitting if not too_high(game, value)]:
+        # The engine checks a move's shape before its limits, so the highest fault came nearest.
+        return max(possible, key=lambda fault: fault[0])
+    total = sum(map(_rank, members(together)))
+    if len(builds) > 1:
+        merging = "Two builds come together only when your card raises one to the other's value."
+        return Fault.NO_GROUPS, no_groups(raised, "The table cards") if raises else merging
+    if not (aims and cards):
+        return Fault.NO_GROUPS, too_high(game, raised or total) or ""
+    reason = no_groups(" or ".join(map(str, aims)))
+    if builds and not too_high(game, builds[0] + total):
+        reason += " Only a card from your hand raises a build, with no help from the table."
+    return Fault.NO_GROUPS, reason
 
 
-def _total(card: str, cards: Sequence[str], builds: Sequence[int]) -> int:
-    """What the picked cards come to, or with a build picked, what the card would raise it to."""
-    return _rank(card) + (min(builds) if builds else sum(map(_rank, cards)))
-
-
-def _rank(card: str) -> int:
-    return RANKS.index(card[0]) + 1
+def _rank(card: int) -> int:
+    return card // 4 + 1

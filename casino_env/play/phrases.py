@@ -13,7 +13,7 @@ from ..rules import Rules
 
 _REFUSALS = {
     Fault.NOT_IN_HAND: "The {card} is not in your hand.",
-    Fault.NOT_ON_TABLE: "Only loose cards on the table can be used for that.",
+    Fault.NOT_ON_TABLE: "You cannot use {absent}: only loose cards on the table{tops}.",
     Fault.WRONG_VALUE: "A build is taken only by a card of its value, and never as part of a sum.",
     Fault.ONE_FACE_CARD: "A jack, queen or king takes just one card of its own rank.",
     Fault.ONE_OR_THREE_FACE_CARDS: "A jack, queen or king takes one or three of its own rank.",
@@ -36,7 +36,7 @@ _PATTERNS = {
     for fault, reason in REASONS.items()
 }
 # Faults of the cards that a build would use, which come before any fault of its value.
-_WRONG_CARDS = (Fault.NOT_IN_HAND, Fault.NOT_ON_TABLE, Fault.NO_BUILDING, Fault.NO_TABLE_VALUE)
+WRONG_CARDS = (Fault.NOT_IN_HAND, Fault.NOT_ON_TABLE, Fault.NO_BUILDING, Fault.NO_TABLE_VALUE)
 _PAST = {"Trail": "trailed", "Take": "took", "Build": "built", "Raise": "raised", "Add": "added"}
 _PLACES = {
     2: ["South", "North"],
@@ -103,20 +103,36 @@ def too_high(table: Table, value: int) -> str | None:
     return f"That makes {value}, and no build can be worth more than {highest}."
 
 
+def no_groups(value: object, cards: str = "Those cards") -> str:
+    return f"{cards} do not add up to {value}, or to several groups of {value}."
+
+
+def stealable(table: Table) -> dict[int, str]:
+    """By seat, the top cards that the mover could steal into a build."""
+    sides, piles = table.rules.sides, enumerate(table.piles if table.rules.stealing else ())
+    return {seat: pile[0] for seat, pile in piles if pile and (seat - table.turn) % sides}
+
+
 def refusal(before: Table, move: Move, error: IllegalMove) -> tuple[Fault, str]:
     """The rule that the engine says a move breaks, and a sentence that names no option."""
     reason = str(error).partition(" is illegal: ")[2].removesuffix(".")
     broken = (fault for fault, pattern in _PATTERNS.items() if re.fullmatch(pattern, reason))
     fault = next(broken, Fault.MALFORMED)
-    if fault not in _WRONG_CARDS and (limit := too_high(before, move.value or 0)):
-        return fault, limit
+    stealing = before.rules.stealing
     if fault == Fault.NO_GROUPS:
-        value = reason.rpartition(" to ")[2]
-        return fault, f"Those cards do not add up to {value}, or to several groups of {value}."
-    if fault == Fault.KEEP_CARD and move.verb == "build":
-        return fault, f"That makes {move.value}. {_REFUSALS[fault]}"
+        return fault, no_groups(reason.rpartition(" to ")[2])
+    if fault == Fault.KEEP_CARD and move.value:  # so its cards add up
+        keep = f"That makes {move.value}. {_REFUSALS[fault]}"
+        return fault, too_high(before, move.value) or keep
+    if fault == Fault.CANNOT_STEAL and not stealing:
+        return fault, "There is no stealing in these rules."
     if fault in _REFUSALS:
-        return fault, _REFUSALS[fault].format(card=card_words([move.card]))
+        usable = {*before.table, *stealable(before).values()}
+        return fault, _REFUSALS[fault].format(
+            card=card_words([move.card]),
+            absent=card_words(card for card in move.cards if card not in usable),
+            tops=", and the top cards of your opponents' piles" * stealing,
+        )
     return fault, f"{reason[:1].upper()}{reason[1:]}."
 
 

@@ -29,6 +29,16 @@ def rules_page(rules: Rules) -> dict[str, list[str]]:
     return {heading: list(filter(None, lines)) for heading, lines in page.items() if lines}
 
 
+def marks(rules: Rules) -> dict[str, list[str]]:
+    """What the browser's table draws, as one more part of the page."""
+    builds = (
+        "A build's tag gives its value and its owner. One marked 8 is a single build of 8. One "
+        "marked 8s is a multiple build, of several eights, and cannot be raised."
+    )
+    takes = "When you pick a card from your hand, a tick marks all that it can take."
+    return {"On the table": [builds] * rules.building + [takes]}
+
+
 def _has(r: Rules, card: str) -> bool:
     return NAMES.index(card) in deck_of(r)
 
@@ -41,7 +51,14 @@ def _deal(r: Rules) -> list[str]:
         + " Partners sit opposite, and score together." * r.partnerships,
         f"Each player gets {r.hand_size}, and the table gets {r.table_size or 'none'}."
         + " When the hands are empty new ones are dealt, until the deck runs out." * again,
+        "The player at the dealer's left begins, and play goes clockwise.",
         "At the end, the last player to capture takes what is left on the table.",
+        "The first dealer is drawn at random. After that, "
+        + {
+            "left": "the deal passes to the left.",
+            "loser": "whoever scored lowest in the last deal deals; of several, the first from the "
+            "old dealer's left.",
+        }[r.next_dealer],
     ]
 
 
@@ -116,7 +133,17 @@ def _scoring(r: Rules) -> list[str]:
         "Sweeps cancel: only those beyond the fewest that any side made score."
         * bool(r.sweep_points and r.sweeps_cancel),
         f"The last capture: {r.last_capture_points}." * bool(r.last_capture_points),
-        f"Once a deal ends with a score of {r.target} or more, the highest wins. A tie plays on."
-        if r.target
-        else "A match is one deal, and the highest score wins.",
+        _winning(r),
     ]
+
+
+def _winning(r: Rules) -> str:
+    if not r.target:
+        return "A match is one deal, and the highest score wins."
+    if r.count_out:
+        return (
+            "A deal's points are counted in this order: cards, spades, the 10♦, the 2♠, the aces "
+            "of ♠, ♣, ♥ and ♦, sweeps, the last capture. The first to stand alone in the lead with "
+            f"{r.target} or more wins."
+        )
+    return f"Once a deal ends with a score of {r.target} or more, the highest wins. A tie plays on."

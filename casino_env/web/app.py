@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Annotated, Any
 
-from fastapi import FastAPI, Query, Request, Response
+from fastapi import Depends, FastAPI, Query, Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import FileResponse, JSONResponse
 from fastapi.staticfiles import StaticFiles
@@ -18,8 +18,9 @@ from ..errors import CasinoError
 from ..play.game_list import Order, Result
 from ..play.lobby import Lobby, Records
 from ..play.replays import Replays
-from ..play.rules_page import rules_page
+from ..play.rules_page import marks, rules_page
 from ..play.setup_form import read_rules, setup_form
+from ..play.short_names import short_names
 from ..support.text import printable, quoted
 from .guard import Guard
 from .room import Refused, Room
@@ -55,14 +56,29 @@ class Picked(Seen):
     builds: list[Annotated[int, Field(ge=1, le=MAX_VALUE)]] = Field(max_length=MAX_VALUE)
 
 
+async def _filters(
+    bot: str | None = None,
+    opponent: str | None = None,
+    result: Result | None = None,
+    deck: int | None = None,
+    order: Order = "game",
+) -> dict[str, Any]:
+    return {"bot": bot, "opponent": opponent, "result": result, "deck": deck, "order": order}
+
+
+Filters = Annotated[dict[str, Any], Depends(_filters)]
+
+
 def play_app(lobby: Lobby, host: str = "127.0.0.1") -> FastAPI:
     app, room = _page_app(host), Room(lobby)
     app.state.close = room.close
 
     @app.get("/api/setup")
     async def setup() -> Any:
-        bots = [{"name": name, "about": bot.about} for name, bot in lobby.bots.items()]
-        return setup_form(lobby.rules) | {"bots": bots, "seats": lobby.default_seats(4)}
+        names = zip(lobby.bots.items(), short_names(list(lobby.bots), 28), strict=True)
+        bots = [{"name": name, "short": short, "about": bot.about} for (name, bot), short in names]
+        seats = [*room.seats, *lobby.default_seats(4)[len(room.seats) :]]
+        return setup_form(room.rules) | {"bots": bots, "seats": seats}
 
     @app.post("/api/games")
     async def new_game(body: NewGame) -> Any:
@@ -122,16 +138,12 @@ def replay_app(records: Replays | Records, host: str = "127.0.0.1") -> FastAPI:
         return {"records": len(replays.records), "bots": bots, "models": names}
 
     @app.get("/api/records")
-    async def games(
-        page: Annotated[int, Query(ge=1)] = 1,
-        bot: str | None = None,
-        opponent: str | None = None,
-        result: Result | None = None,
-        deck: int | None = None,
-        order: Order = "game",
-    ) -> Any:
-        chosen: dict[str, Any] = {"bot": bot, "opponent": opponent, "result": result, "deck": deck}
-        return replays.list.page(page, order=order, **chosen)
+    async def games(filters: Filters, page: Annotated[int, Query(ge=1)] = 1) -> Any:
+        return replays.list.page(page, **filters)
+
+    @app.get("/api/listed")
+    async def listed(filters: Filters) -> Response:
+        return JSONResponse([game for game, _ in replays.list.fitting(**filters)])
 
     @app.get("/api/records/{game}/{deal}")
     async def recorded_deal(game: int, deal: int) -> Response:
@@ -165,7 +177,8 @@ def _page_app(host: str) -> FastAPI:
 
     @app.post("/api/rules")
     async def rules(body: ChosenRules) -> Any:
-        return rules_page(read_rules(body.rules))
+        chosen = read_rules(body.rules)
+        return rules_page(chosen) | marks(chosen)
 
     return app
 

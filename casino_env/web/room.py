@@ -139,6 +139,8 @@ class Room:
 
     def __init__(self, lobby: Lobby) -> None:
         self._lobby, self._opened = lobby, 0
+        self.rules = lobby.rules  # with `seats`, of the latest game: the next starts from them
+        self.seats: Sequence[str | None] = ()
         self._matches: OrderedDict[str, OpenMatch] = OrderedDict()
         self._threads = ThreadPoolExecutor(2 * MAX_GAMES)  # a bot and an advisor for each
 
@@ -156,6 +158,7 @@ class Room:
                 old.dismiss_bots()
         self._matches[opened.id] = opened
         self._opened += 1
+        self.rules, self.seats = rules, seats
         return opened
 
     def close(self) -> None:

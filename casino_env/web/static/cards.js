@@ -30,7 +30,8 @@ const pip = (symbol, [x, y]) => el(y > 50 ? "i.turned" : "i", { style: { left: `
 /** The attributes of something that can be picked, or else of a picture. */
 function pickable(key, label, pick) {
   if (!pick) return { role: "img", "aria-label": label, "data-key": key };
-  return { type: "button", "aria-label": label, "aria-pressed": String(pick.on), "data-key": key, ...clickable(pick.toggle) };
+  const takeable = pick.takeable && { "data-takeable": true, title: "Your card can take this" };
+  return { type: "button", "aria-label": label, "aria-pressed": String(pick.on), "data-key": key, ...takeable, ...clickable(pick.toggle) };
 }
 
 export function card(name, pick, place = "") {
@@ -49,13 +50,13 @@ export function card(name, pick, place = "") {
 
 export const back = () => el("span.card.back");
 
-export function build({ value, cards, multiple }, { name, player, place }, ours, pick) {
+export function build({ value, cards, multiple }, { name, player, short, place }, ours, pick) {
   const label = `${multiple ? "multiple " : ""}build of ${value}, owner ${name}: ${cards.map(cardName).join(", ")}`;
   return el(
     `${pick ? "button" : "span"}.build${ours ? ".ours" : ""}`,
     { "data-build": value, ...pickable(`build ${value}`, label, pick) },
     el("span.fan", null, cards.map((held) => card(held))),
-    el("span.tag", null, el("b", null, multiple ? `${value}s` : value), el("span.name", null, name === player ? name : place)),
+    el("span.tag", null, el("b", null, multiple ? `${value}s` : value), el("span.name", null, name === player ? short : place)),
   );
 }
 

@@ -5,8 +5,11 @@ import { button, el } from "./dom.js";
 import { notify } from "./notice.js";
 import { count } from "./numbers.js";
 
-/** A number to type or to step. `latest()` is the one last chosen, which may still be loading. */
-export function counter(label, value, most, latest, choose) {
+/**
+ * A number to type or to step. `latest()` is the one last chosen, which may still be loading, and
+ * `beside(number, by)` the one before or after another, if there is any.
+ */
+export function counter(label, value, most, latest, choose, beside = (number, by) => number + by) {
   const noun = label.toLowerCase();
   const exists = (number) => number >= 1 && number <= most;
   const onchange = ({ target }) => {
@@ -16,8 +19,8 @@ export function counter(label, value, most, latest, choose) {
     else notify(`Choose a ${noun} from 1 to ${count(most)}.`);
   };
   const step = (sign, by, name) => {
-    const go = () => exists(latest() + by) && choose(latest() + by);
-    return button(sign, exists(value + by) && go, ".step", { "aria-label": `${name} ${noun}` });
+    const go = () => exists(beside(latest(), by)) && choose(beside(latest(), by));
+    return button(sign, exists(beside(value, by)) && go, ".step", { "aria-label": `${name} ${noun}` });
   };
   return el(
     "div.counter",
@@ -37,7 +40,7 @@ export function otherPlays({ deck, other_plays: plays }, link) {
       "a.item",
       { href: link(game), "data-key": game },
       el("span.number", null, game),
-      el("span.name", { title: players.join(", ") }, players.join(", ")),
+      el("span.name", null, players.join(", ")),
       el("span.figure", null, points.join("–")),
     );
   const all = el("a.all", { href: `#${query({ deck })}` }, `Deck ${deck}: all ${count(plays.count + 1)} plays`);

@@ -37,9 +37,9 @@ export async function showRules(rules) {
   }
 }
 
-export function outcome({ result, rules, sides, deal }) {
+export function outcome({ result, rules, sides, deal }, names = sides) {
   if (!result.match_over) return `Deal ${deal} is over`;
-  if (result.winner !== null) return `${sides[result.winner]} won the match`;
+  if (result.winner !== null) return `${names[result.winner]} won the match`;
   return rules.target > 0 ? `The match was stopped unfinished after ${deal} deals` : "The match is a draw";
 }
 
@@ -85,10 +85,11 @@ export async function showReview(frame, pending, goBack) {
   }
 }
 
-function mistake({ seats }, { number, loss, hand, table, builds, played, better }) {
+function mistake({ seats }, { number, loss, hand, table, builds, tops, played, better }) {
   const line = (label, ...content) => [el("dt", null, label), el("dd", null, content)];
   const built = builds.map((b) => build(b, seats[b.owner], seats[b.owner].side === seats[0].side));
   const cards = (items) => el("span.cards", null, items.length ? items : "empty");
+  const top = ({ seat, card: name }) => el("span.top", null, card(name), el("small", null, seats[seat].short));
   return el(
     "section.mistake",
     null,
@@ -97,6 +98,7 @@ function mistake({ seats }, { number, loss, hand, table, builds, played, better 
       "dl",
       null,
       line("Table", cards([...built, ...table.map((name) => card(name))])),
+      tops.length > 0 && line("Top cards", cards(tops.map(top))),
       line("Hand", cards(hand.map((name) => card(name)))),
       line("Played", words(played)),
       line("Better", words(better)),

@@ -2,11 +2,15 @@
 
 import { api, query } from "./api.js";
 import { $, button, el, fill, select } from "./dom.js";
+import { restoreFocus } from "./focus.js";
 import { notify } from "./notice.js";
 import { clamp, count, signed } from "./numbers.js";
 
 const RESULTS = [["", "Any"], ["won", "Won"], ["lost", "Lost"], ["drawn", "Drawn"], ["unfinished", "Unfinished"], ["forfeit", "With a forfeit"]];
 const ORDERS = [["", "Game number"], ["worst", "Margin, worst first"], ["best", "Margin, best first"]];
+
+/** Those of an address's settings that say which games are listed, and in what order. */
+export const filtersOf = ({ bot, opponent, result, deck, order }) => ({ bot, opponent, result, deck, order });
 
 export class GameList {
   #settings = {};
@@ -24,6 +28,12 @@ export class GameList {
   /** Where the list was last. */
   get address() {
     return `#${query(this.#settings) || "?"}`;
+  }
+
+  /** The list with these filters, on its last page if it had them. */
+  addressFor(settings) {
+    const filters = query(filtersOf(settings));
+    return filters === query(filtersOf(this.#settings)) ? this.address : `#${filters || "?"}`;
   }
 
   key() {}
@@ -47,6 +57,7 @@ export class GameList {
       scrollTo(0, this.#left.top);
       $("list").querySelector(`a[data-key="${this.#left.key}"]`)?.focus({ preventScroll: true });
     }
+    restoreFocus();
   }
 
   #change(changes) {
@@ -108,7 +119,7 @@ export class GameList {
   }
 
   #row({ game, damaged, players, points, forfeiter, deck, seat, result, margin }) {
-    const link = el("a.open", { href: `#${game}/1/0${query({ seat: seat || null })}`, "data-key": game }, count(game));
+    const link = el("a.open", { href: `#${game}/1/0${query({ ...filtersOf(this.#settings), seat: seat || null })}`, "data-key": game }, count(game));
     const row = (...cells) => el("tr", { "data-key": game }, el("td", null, link), cells);
     if (damaged) return row(el("td.muted", { colspan: 5 }, "This record is damaged. Open it to see why."));
     const player = (name, i) =>

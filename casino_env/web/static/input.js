@@ -3,11 +3,22 @@
 import { $, el, fill } from "./dom.js";
 import { notify } from "./notice.js";
 
+const DOUBLE_TAP = { milliseconds: 600, pixels: 20 };
+
+let presses = []; // the last two of a pointer, the later first
 let pressed = null; // a promise while a pointer is down
 let keyTarget = null; // where the key that is held went down
 
 /** Resolves once no click or tap is under way. */
 export const released = () => pressed;
+
+/** Whether a click may be meant for what was in this place before: it is the second of a double tap on that. */
+export function stray({ detail, currentTarget }) {
+  const [now, before] = presses;
+  if (!detail || !now) return false; // a key
+  if (!before || before.target === currentTarget) return false;
+  return now.timeStamp - before.timeStamp < DOUBLE_TAP.milliseconds && Math.hypot(now.x - before.x, now.y - before.y) < DOUBLE_TAP.pixels;
+}
 
 /** Call `handle` with the keys that no dialog, half-typed field or browser shortcut has a claim on. */
 export function listen(handle) {
@@ -25,7 +36,8 @@ export function listen(handle) {
     action();
   });
   let release;
-  document.addEventListener("pointerdown", ({ target }) => {
+  document.addEventListener("pointerdown", ({ target, timeStamp, x, y }) => {
+    presses = [{ target, timeStamp, x, y }, presses[0]];
     if (target.closest("button, a")) pressed ??= new Promise((resolve) => (release = resolve));
   });
   for (const type of ["pointerup", "pointercancel", "contextmenu"]) {

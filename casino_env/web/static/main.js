@@ -1,6 +1,8 @@
 // Shows what the address names: the setup form or a game, or else the list of records or a replay.
 
 import { api } from "./api.js";
+import { $ } from "./dom.js";
+import { restoreFocus } from "./focus.js";
 import { GameList } from "./game_list.js";
 import { listen } from "./input.js";
 import { rememberPace } from "./motion.js";
@@ -45,6 +47,7 @@ async function start() {
   rememberPace();
   watchNotices();
   listen((key) => screen?.key(key));
+  $("dialog").addEventListener("close", restoreFocus);
   history.scrollRestoration = "manual";
   const setup = await api("setup");
   const open = setup.records ? replayRoutes(setup) : tableRoutes(setup);

@@ -4,7 +4,8 @@ import { api } from "./api.js";
 import { words } from "./cards.js";
 import { closeDialog, outcome, showReview, showRules, showSheet } from "./dialogs.js";
 import { $, button, clickable, el, fill } from "./dom.js";
-import { released, showKeys } from "./input.js";
+import { restoreFocus } from "./focus.js";
+import { released, showKeys, stray } from "./input.js";
 import { drawLog } from "./log.js";
 import { glide, pause } from "./motion.js";
 import { notify } from "./notice.js";
@@ -76,10 +77,11 @@ export class Play {
   #adopt(frame) {
     this.frame = frame;
     this.#selection.set();
-    this.#offers = this.#hints = null;
+    this.#offers = this.#hints = this.#selection.takes = null;
   }
 
   #play(move) {
+    document.activeElement.blur(); // the next turn starts from the hand
     this.#send("move", { move, tab: TAB });
   }
 
@@ -190,7 +192,8 @@ export class Play {
     const offers = await this.#advice("offers", { card, cards, builds });
     if (question !== this.#questions || !offers) return;
     this.#offers = { ...offers, picked: this.#selection.text };
-    this.#drawControls();
+    this.#selection.takes = { ...offers.takes, card };
+    this.#draw();
   }
 
   async #hint() {
@@ -263,7 +266,6 @@ export class Play {
 
   #drawControls() {
     const { frame } = this;
-    const stuck = this.#offers?.moves.length === 0; // the reasons then take the place of the moves
     $("game").dataset.version = frame.version;
     $("game").dataset.phase = this.#busy ? "busy" : frame.result ? "over" : frame.your_turn ? "yours" : "waiting";
     fill($("status"), this.#announced ?? this.#status());
@@ -271,29 +273,26 @@ export class Play {
     fill(
       $("actions"),
       this.#offers?.moves.map((move, i) => this.#offer(move, i)),
-      stuck && this.#refusals(),
+      this.#refusals(),
       frame.result && [button("Score sheet", !this.#busy && (() => this.#sheet(frame))), this.#dealAgain()],
       this.#failed && !frame.result && !frame.your_turn && button("Ask again", () => this.#send("advance"), ".primary"),
     );
-    fill($("advice"), this.#hintList(), !stuck && this.#refusals());
-    // The move or the card that had the focus has been played.
-    if (document.activeElement === document.body && !$("dialog").open) {
-      document.querySelector(frame.watching ? "#tools button" : "#felt button")?.focus({ preventScroll: true });
-    }
+    fill($("advice"), this.#hintList());
+    restoreFocus();
   }
 
   #status() {
     const { frame } = this;
     const last = frame.log.length > 0 && [told(frame, frame.log.at(-1)), " "];
-    if (frame.result) return [last, `${outcome(frame)}.`];
+    if (frame.result) return [last, `${outcome(frame, frame.short_sides)}.`];
     if (frame.your_turn) return [this.#selection.empty && !this.#hints && last, el("strong", null, this.#prompt())];
-    const { name } = frame.seats[frame.turn];
+    const name = frame.seats[frame.turn].short;
     if (this.#failed) return [last, `${name} has not moved.`];
     return [last, this.#paused && !this.#busy ? "Paused." : `${name} is thinking…`];
   }
 
   #prompt() {
-    if (this.#selection.empty && this.#hints) return "The best moves, with your expected lead at the deal's end.";
+    if (this.#hints) return "The best moves, with your expected lead at the deal's end.";
     if (this.#selection.empty) return "Your turn: pick a card from your hand.";
     if (!this.#selection.card) return "Now pick a card from your hand.";
     return this.#offers?.moves.length === 0 ? "No move fits these cards." : "Pick table cards, or choose a move.";
@@ -303,7 +302,7 @@ export class Play {
     const hint = this.#hints?.find((hinted) => hinted.move === move);
     return el(
       `button.button.offer${kind === "trail" ? "" : ".primary"}${hint ? ".hinted" : ""}`,
-      { type: "button", "data-key": move, "data-kind": kind, ...clickable(this.#mayMove && (() => this.#play(move))) },
+      { type: "button", "data-key": move, "data-kind": kind, ...clickable(this.#mayMove && ((click) => stray(click) || this.#play(move))) },
       i < 9 && el("kbd", { "aria-hidden": "true" }, i + 1),
       el("span", null, words(text)),
       hint && el("span.mark", null, `★ hint ${signed(hint.points)}`),
@@ -327,18 +326,18 @@ export class Play {
   #refusals() {
     if (this.#hints?.some((move) => this.#selection.is(move))) return null;
     const refusal = ({ verb, reason }) => el("p.refusal", null, el("b", null, `No ${verb}: `), words(reason));
-    return this.#offers && el("div.refusals", null, this.#offers.refusals.map(refusal));
+    return this.#offers?.refusals.length > 0 && el("div.refusals", null, this.#offers.refusals.map(refusal));
   }
 
+  /** It has its full height from the start, so that the moves below it stay where they are. */
   #hintList() {
     if (!this.#hints) return null;
-    if (!this.#hints.length) return el("p.muted", null, "Thinking…");
+    if (!this.#hints.length) return el("div.hints.muted", null, "Thinking…");
     const hint = (move) =>
       el(
         "button.button.hint",
         { type: "button", "data-key": move.move, ...clickable(this.#mayMove && (() => this.#pick(move))) },
-        el("b.points", null, signed(move.points)),
-        el("span", null, words(move.words)),
+        el("span", null, el("b.points", null, signed(move.points)), " ", words(move.words)),
       );
     return el("div.hints", null, this.#hints.map(hint));
   }

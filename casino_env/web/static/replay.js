@@ -5,11 +5,13 @@ import { words } from "./cards.js";
 import { counter, otherPlays } from "./chooser.js";
 import { closeDialog, outcome, showForfeit, showRules, showSheet, showText } from "./dialogs.js";
 import { $, button, el, fill, select } from "./dom.js";
+import { restoreFocus } from "./focus.js";
+import { filtersOf } from "./game_list.js";
 import { showKeys } from "./input.js";
 import { drawReplayLog } from "./log.js";
 import { pause } from "./motion.js";
 import { notify } from "./notice.js";
-import { clamp, signed } from "./numbers.js";
+import { clamp, count, signed } from "./numbers.js";
 import { Opinion } from "./opinion.js";
 import { Review } from "./review.js";
 import { drawTable, showMove, told } from "./table.js";
@@ -22,7 +24,8 @@ function revealTable() {
 }
 
 export class Replay {
-  #settings = {}; // seat, hands, review and model, as the address has them
+  #settings = {}; // seat, hands, review, model and the list's filters, as the address has them
+  #listed = { filters: "" }; // with any, the `games` that fit them, and the `place` of the last of those seen
   #record = null; // the deal to show, with its `game`, its `deal` and its `path`
   #drawn = null; // the same, once it is on the table
   #at = 0; // how many of its moves have been played
@@ -75,8 +78,12 @@ export class Replay {
     try {
       if (![game, deal, at].every(Number.isInteger)) throw new Error("An address is #game/deal/move, such as #1/1/0.");
       const record = path === this.#record?.path ? this.#record : { ...(await api(path)), game, deal, path };
+      const filters = query(filtersOf(settings));
+      const listed = filters === this.#listed.filters ? this.#listed : { filters, games: filters && (await api(`listed${filters}`)), place: -1 };
       if (wanted !== this.#wanted) return;
       this.#record = record;
+      this.#listed = listed;
+      if (listed.games) listed.place = this.#place(game);
     } catch (error) {
       if (wanted !== this.#wanted) return;
       // The address and the table must agree, so go back to what was there.
@@ -101,8 +108,15 @@ export class Replay {
   }
 
   get #seat() {
-    const seat = Number(this.#settings.seat);
-    return this.#last.seats[seat] ? seat : 0;
+    const { seats } = this.#last;
+    const seat = Number(this.#settings.seat ?? seats.findIndex(({ player }) => player === this.#settings.bot));
+    return seats[seat] ? seat : 0;
+  }
+
+  /** Where a game is in the list. One that is not there leaves the reader's place as it was. */
+  #place(game) {
+    const place = this.#listed.games.indexOf(game);
+    return place < 0 ? this.#listed.place : place;
   }
 
   get #review() {
@@ -113,7 +127,8 @@ export class Replay {
   }
 
   #link(at, { game, deal } = this.#record) {
-    return `#${game}/${deal}/${at}${query(this.#settings)}`;
+    const follow = this.#settings.bot && game !== this.#record.game && { seat: null }; // the bot may sit elsewhere there
+    return `#${game}/${deal}/${at}${query({ ...this.#settings, ...follow })}`;
   }
 
   /** Steps and settings change the address in place. Links add to the history, and come to `open`. */
@@ -193,7 +208,7 @@ export class Replay {
       this.#copied = text;
       this.#drawPanels();
     } catch {
-      showText("Copy the position", text); // the browser keeps the clipboard from this page
+      showText("Copy this", text); // the browser keeps the clipboard from this page
     }
   }
 
@@ -221,7 +236,7 @@ export class Replay {
       $("status"),
       el("strong", null, `Move ${this.#at} of ${this.#last.log.length}. `),
       this.#at > 0 && told(frame, frame.log.at(-1)),
-      frame.result && ` ${outcome(frame)}.`,
+      frame.result && ` ${outcome(frame, frame.short_sides)}.`,
       forfeit && ` ${frame.seats[forfeit.seat].name} forfeited: ${forfeit.error}`,
     );
     this.#drawPanels();
@@ -229,12 +244,13 @@ export class Replay {
 
   #drawPanels() {
     const rules = button("Rules", () => showRules(this.#last.rules));
-    fill($("menu"), el("a.button", { href: this.list.address, "data-key": "Games" }, "Games"), rules);
+    fill($("menu"), el("a.button", { href: this.list.addressFor(this.#settings), "data-key": "Games" }, "Games"), rules);
     fill($("tools"), this.#transport());
     fill($("actions"), this.#verdictLine());
     fill($("chooser"), this.#chooser());
     fill($("study"), this.#reviewPanel(), this.#modelPanel());
     drawReplayLog(this.#last, this.#at, this.#review, (at) => this.#link(at));
+    restoreFocus();
   }
 
   #transport() {
@@ -273,12 +289,22 @@ export class Replay {
     return button(text === this.#copied ? "Copied" : label, () => this.#copy(text), "", { "data-key": label });
   }
 
+  /** As a command, which only the seat to move has any use for. */
+  #copyView() {
+    const { turn, command, seats } = this.#frame();
+    if (turn === this.#seat) return this.#copyButton("Copy its view", command);
+    return button("Copy its view", () => notify(`Go to a turn of ${seats[this.#seat].short}, to copy the casino advise command for it.`));
+  }
+
   #chooser() {
     const { game, deal, deals, forfeit } = this.#record;
     const start = (game, deal = 1) => this.#link(0, { game, deal });
     const sheet = forfeit ? () => showForfeit(this.#last, forfeit) : () => showSheet(this.#last, button("Close", closeDialog));
+    const { games, place } = this.#listed;
+    const beside = games ? (other, by) => games[this.#place(other) + by] : undefined;
     return [
-      counter("Game", game, this.library.records, () => this.#wanted.game, (other) => this.#go(start(other))),
+      counter("Game", game, this.library.records, () => this.#wanted.game, (other) => this.#go(start(other)), beside),
+      games && el("small.listed", null, games[place] === game ? `${count(place + 1)} of ${count(games.length)} in your list` : "Not in your list"),
       deals > 1 && counter("Deal", deal, deals, () => this.#wanted.deal, (other) => this.#go(start(game, other))),
       el("div.buttons", null, button("Score sheet", sheet), this.#copyButton("Copy position", this.#frame().position)),
       otherPlays(this.#record, start),
@@ -287,17 +313,17 @@ export class Replay {
 
   #reviewPanel() {
     const review = this.#review;
-    const seats = this.#last.seats.map(({ name }, seat) => [seat, `${seat}: ${name}`]);
+    const seats = this.#last.seats.map(({ short }, seat) => [seat, `${seat}: ${short}`]);
     const about = "The champion judges each move of this seat, from only what the seat could see.";
     return el(
       "section.review",
       null,
-      el("label.row", null, el("h2", null, "Seat"), select("seat", seats, this.#seat, (seat) => this.#set({ seat: seat || null }))),
+      el("label.row", null, el("h2", null, "Seat"), select("seat", seats, this.#seat, (seat) => this.#set({ seat: String(seat) }))),
       el(
         "div.buttons",
         null,
         button(review ? "Hide review" : "Review", () => this.#toggleReview(), review ? "" : ".primary", { "data-key": "review" }),
-        this.#copyButton("Copy its view", this.#frame().views[this.#seat]),
+        this.#copyView(),
       ),
       review ? review.draw(this.#at, (at) => this.#link(at)) : el("p.muted", null, about),
       review?.error && el("p.problem", null, review.error.message, " ", button("Try again", () => this.#set({}))),

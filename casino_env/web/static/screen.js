@@ -9,6 +9,7 @@ const CONTAINERS = { setup: "setup", list: "list", play: "game", replay: "game" 
 /** Leave the screen empty, and at its top. */
 export function showScreen(name) {
   closeDialog();
+  document.activeElement.blur();
   for (const part of PARTS) fill($(part));
   for (const id of Object.values(CONTAINERS)) $(id).hidden = id !== CONTAINERS[name];
   document.body.dataset.screen = name;

@@ -1,6 +1,8 @@
 // The cards that the player has picked: one from the hand, and any from the table.
 
 export class Selection {
+  takes = null; // the `cards` and `builds` that a hand `card` can take, once the server has said
+
   /** Cards can be picked only while `allowed()`. */
   constructor(changed, allowed) {
     Object.assign(this, { changed, allowed });
@@ -38,7 +40,8 @@ export class Selection {
 
   #member(list, item) {
     const change = (on) => (this[list] = on ? [...this[list], item] : this[list].filter((other) => other !== item));
-    return this.#pick(this[list].includes(item), change);
+    const takeable = this.takes?.card === this.card && this.takes[list].includes(item);
+    return { ...this.#pick(this[list].includes(item), change), takeable };
   }
 
   #pick(on, change) {

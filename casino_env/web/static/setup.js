@@ -4,6 +4,7 @@ import { api } from "./api.js";
 import { card } from "./cards.js";
 import { showRules } from "./dialogs.js";
 import { $, button, el, fill, select } from "./dom.js";
+import { restoreFocus } from "./focus.js";
 
 export class Setup {
   #house = {}; // the options that the player has set, which outlast a change of preset or of players
@@ -50,6 +51,7 @@ export class Setup {
   async draw() {
     const check = ++this.#checks;
     this.#drawForm();
+    restoreFocus();
     const problem = await api("rules", { rules: this.#rules }).then(() => "", (error) => error.message);
     if (check === this.#checks) this.#complain(problem);
   }
@@ -104,7 +106,7 @@ export class Setup {
     const { players, partnerships } = this.#rules;
     const opposite = partnerships ? "Your partner" : "Opposite";
     const others = { 2: ["Opponent"], 3: ["On your left", "On your right"], 4: ["On your left", opposite, "On your right"] };
-    const bots = this.form.bots.map(({ name, about }) => [name, seat ? `${name}: ${about}` : `Watch ${name}`]);
+    const bots = this.form.bots.map(({ name, short, about }) => [name, seat ? `${short}: ${about}` : `Watch ${short}`]);
     const choices = seat ? bots : [[null, "You"], ...bots];
     const choose = (name) => (this.seats[seat] = name);
     const label = ["Your seat", ...others[players]][seat];

@@ -53,13 +53,12 @@ export async function showMove(before, after, { announce, stillWanted, draw, sel
 }
 
 export function told(frame, move) {
-  const { name, player } = frame.seats[move.seat];
-  const who = el("b", null, el("span.name.short", { title: player }, player), name.slice(player.length));
-  return [who, " ", words(move.words), ".", move.sweep && el("em.sweep", null, "Sweep!")];
+  const { name, short } = frame.seats[move.seat];
+  return [el("b", { title: name }, short), " ", words(move.words), ".", move.sweep && el("em.sweep", null, "Sweep!")];
 }
 
 function seat(frame, number, selection, playing) {
-  const { name, player, place, side, hand, hand_size, sweeps } = frame.seats[number];
+  const { name, player, plate, place, side, hand, hand_size, sweeps } = frame.seats[number];
   const size = hand_size - (playing?.seat === number);
   const cards = hand
     ? hand.filter((c) => c !== playing?.card).map((c) => card(c, number === 0 && selection?.hand(c), " in hand"))
@@ -75,7 +74,7 @@ function seat(frame, number, selection, playing) {
   return el(
     `div.seat${classes}`,
     { "data-seat": number, role: "group", "aria-label": name },
-    el("div.plate", null, el("b.name", { title: player }, player), el("small", null, notes.join(" · "))),
+    el("div.plate", null, el("b.name", { title: player }, plate), el("small", null, notes.join(" · "))),
     el(`div.hand${hand ? ".open" : ""}${size > 6 ? ".long" : ""}`, { role: "group", "aria-label": `${size} in hand` }, cards),
     pile(frame.seats[number], !ours && selection),
   );
@@ -105,15 +104,20 @@ function centre(frame, selection, playing) {
 }
 
 /** Each side's total with the points that it has won so far in this deal, and the score before it. */
-function score({ sides, score, points, turn, rules, deal }) {
+function score({ sides, short_sides, score, points, turn, rules, deal }) {
   const before = turn === null ? score.map((total, i) => total - points[i]) : score;
   const side = (name, i) =>
     el(
       i ? "span.side" : "span.side.ours",
       null,
-      el("span.name", { title: name }, name),
-      el("b", null, before[i] + points[i]),
-      deal > 1 && el("small", { title: "Before this deal, and in it" }, `${before[i]}+${points[i]}`),
+      el("span.name", { title: name }, short_sides[i]),
+      el(
+        "span.total",
+        null,
+        el("b", null, before[i] + points[i]),
+        deal > 1 && el("small", { title: "Before this deal, and in it" }, `${before[i]}+${points[i]}`),
+      ),
     );
-  return [sides.map(side), el("small", null, rules.target ? `deal ${deal}, to ${rules.target}` : "one deal")];
+  const stage = rules.target ? [el("span", null, `deal ${deal},`), " ", el("span", null, `to ${rules.target}`)] : "one deal";
+  return [sides.map(side), el("small.stage", null, stage)];
 }
