@@ -47,7 +47,8 @@ def peers(repeats: int) -> None:
         SINGLE: uno,
         MCTS: {"OpenSpiel's C++ ISMCTS, `hearts`": theirs.openspiel_ismcts("hearts")},
     }
-    own = {SELF_PLAY: ours.self_play(), VECTOR: ours.vector(), SINGLE: ours.single()}
+    own = {SELF_PLAY: ours.self_play()}  # int8, as the others are here; `dtypes` has their default
+    own |= {VECTOR: ours.vector(dtype="int8"), SINGLE: ours.single(dtype="int8")}
     own[MCTS], trials = ours.mcts(), {}
     for name, others in rivals.items():
         trials |= {name: own[name], **others}

@@ -138,8 +138,11 @@ def _tiny_settings(words):
     command = " ".join(words)
     if words[0] == "exploit" and "--rules mini" in command:  # which trains nothing
         return []
-    if "--resume" in words:
-        return TINY[:1]
+    if "--resume" in words:  # the folder's settings are tiny, so only a larger budget is cut
+        if "budget." not in command:
+            return []
+        done = json.loads(Path(words[1], "result.json").read_text("utf-8"))["decisions"]
+        return [f"budget.decisions={done + 1}"]
     left_out = ["ppo."] * ("algorithm=" in command)
     left_out += ["evaluation.final_decks="] * ("--deals" in words)
     left_out += re.findall(r"--vary (\S+?=)", command)
