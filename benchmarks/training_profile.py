@@ -8,7 +8,6 @@ import time
 from collections import Counter
 from unittest.mock import patch
 
-from casino_agents.network import appraisers
 from casino_agents.network.afterstate_layers import Layers
 from casino_agents.training.run.config import ready_configs
 from casino_agents.training.run.learner import Learner
@@ -18,7 +17,7 @@ from casino_agents.training.selfplay.optimizer import Optimizer
 from casino_agents.training.selfplay.tables import Table
 
 PARTS = {  # each is charged only what the others are not
-    "rollout: features": (appraisers, "afterstates_of"),
+    "rollout: features": (Table, "afterstates"),
     "rollout: forward pass": (Layers, "forward"),
     "rollout: step": (Table, "step"),
     "rollout: sampling and storing": (SelfPlay, "rollout"),

@@ -21,6 +21,7 @@ class NotANumber(CasinoError):
     """A network's weights or outputs are NaN or infinite."""
 
 
+_PARTS = ".weight", ".bias"
 NO_ANSWER = (
     "The network's outputs are not numbers (NaN or infinity). Look for a division by zero in it, "
     "or train it at a lower rate."
@@ -65,16 +66,16 @@ class CompiledAppraiser(Appraiser):
         if not all(np.isfinite(array).all() for array in weights.values()):
             raise NotANumber(NO_WEIGHTS)
         first = np.hstack([weights["basic.weight"], weights["further.weight"]])
-        later = [
-            weights[f"{name}.{key}"] for name in _later_layers(widths) for key in ("weight", "bias")
-        ]
+        later = [weights[name + key] for name in _later_layers(widths) for key in _PARTS]
         in_a_row = np.concatenate([first, weights["basic.bias"], *later, weights["won"]], None)
         self._layers = Layers(widths, weights["scale"].copy(), in_a_row)
 
     def appraise(self, states: Records, logs: Records | None = None) -> Appraisal:
-        rows = afterstates_of(states)
+        return self.appraise_rows(afterstates_of(states), len(states))
+
+    def appraise_rows(self, rows: Previews, positions: int) -> Appraisal:
         heads, chances = self._layers.forward(rows.features, rows.games), np.empty(len(rows.games))
-        values = np.zeros((len(states), SEATS), np.float32)
+        values = np.zeros((positions, SEATS), np.float32)
         if not read_heads(heads, rows.features, rows.games, chances, values):
             raise NotANumber(NO_ANSWER)
         return Appraisal(rows, chances, values, heads[:, VALUE])

@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 from llvmlite import ir
 from numba.core import cgutils, types
+from numba.core.types.containers import StarArgTuple
 from numba.extending import intrinsic, models, register_model
 
 from casino_env.core.compiler.jit import kernel
@@ -61,7 +62,7 @@ def _operation(result: Any) -> Callable[[Callable[..., Any]], Any]:
 
         def typed(context: Any, *arguments: Any) -> Any:
             wide = [types.int64 if isinstance(a, types.Integer) else a for a in arguments]
-            return result(types.StarArgTuple.from_types(wide)), generate
+            return result(StarArgTuple.from_types(wide)), generate
 
         return intrinsic(typed)
 

@@ -115,5 +115,6 @@ class Judged(torch.autograd.Function):
                 log_probs, _, *by_action = ctx.in_torch(ctx.decisions, *ctx.saved_tensors)
                 return None, None, *_by_torch([log_probs, *by_action], ctx.saved_tensors, given)
         by_heads = np.empty((len(ctx.seen[0]), HEADS), np.float32)
-        judge_heads_backward(*ctx.seen, *map(_array, given), by_heads)
+        arrays = *ctx.seen, *map(_array, given), by_heads
+        judge_heads_backward(*arrays)
         return None, None, torch.from_numpy(by_heads)

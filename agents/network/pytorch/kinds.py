@@ -18,8 +18,14 @@ from ..afterstate_layers import HEADS, LOGIT, VALUE, VALUE_UNIT
 from ..heads import SHARES
 from .compiled import Heads, can_read, is_plain, is_watched
 
+MOST_FOR_KERNELS = 2**18  # `matrix_weights`: more do not stay in the cache, and torch is quicker
 _ROW_SHAPES = (BASIC_SIZE,), (AFTERSTATE.size,)
 _ROW_STEP = 256  # oneDNN compiles its bf16 kernels anew for each shape, so the shapes are kept few
+
+
+def matrix_weights(widths: Sequence[int]) -> int:
+    """How many an afterstate network has between its wide layers."""
+    return sum(a * b for a, b in pairwise([BASIC_SIZE, *widths]))
 
 
 def relu_layers(widths: Sequence[int]) -> nn.Sequential:
@@ -32,8 +38,8 @@ class AfterstateNetwork(nn.Module):
     """The default network: one small MLP, which scores the afterstate of each legal action.
 
     Saved by `save_model`, it plays and searches in compiled code, with no trust and no torch. A
-    subclass is a custom network. On the CPU, in float32, its outputs and their gradients come from
-    compiled code too, whatever the loss.
+    subclass is a custom network. On the CPU, in float32, the gradients of any loss come from
+    compiled code too, unless it is very wide.
 
     Args:
         widths: Of its 1 to 8 hidden layers.
@@ -100,7 +106,7 @@ class AfterstateNetwork(nn.Module):
     def _heads(self, features: Tensor) -> Tensor:
         """(L, HEADS) outputs for `features`, of which the basic ones may come alone."""
         tensors = self._plain_tensors()
-        if not (self._suit_kernels(features, tensors) and self.precision == torch.float32):
+        if not self._suit_kernels(features, tensors):
             return self._heads_in_torch(features)
         scale, further, basic, *others = tensors
         first = basic if features.shape[1] == BASIC_SIZE else torch.cat([basic, further], 1)
@@ -119,7 +125,9 @@ class AfterstateNetwork(nn.Module):
 
     def _suit_kernels(self, features: Tensor, tensors: list[Tensor]) -> bool:
         return (
-            not is_watched()
+            self.precision == torch.float32
+            and matrix_weights(self.widths) <= MOST_FOR_KERNELS
+            and not is_watched()
             and can_read(torch.int8, [features])
             and can_read(torch.float32, tensors)
             and features.shape[1:] in _ROW_SHAPES

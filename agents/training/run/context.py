@@ -124,7 +124,7 @@ class Run:
         """
         self._used.add("optimizer")
         ours = [part for part in module.modules() if has_compiled_pass(part)]
-        matrices = [m for part in ours for m in part.matrices()] if matrix_rate else []  # type: ignore[operator]
+        matrices = [m for part in ours for m in part.matrices()] if matrix_rate else []
         threads = self._threads.update if ours else 1
         rates = matrix_rate, weight_decay, max_grad_norm
         return Optimizer(module, matrices, *rates, self._team, threads)

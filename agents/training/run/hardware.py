@@ -1,15 +1,15 @@
 """Sets one rank up: its device, its threads and its memory."""
 
 import warnings
-from itertools import pairwise
 from typing import NamedTuple
 
+import llvmlite.binding
 import numpy as np
 import torch
 
-from casino_env.core.encoding.afterstate_slices import BASIC_SIZE
 from casino_env.errors import CasinoWarning, SettingError
 
+from ...network.pytorch.kinds import MOST_FOR_KERNELS, matrix_weights
 from ...support.cores import usable_cores
 from ..selfplay.team import Team
 from .config import Config
@@ -25,11 +25,16 @@ def wants_gpu(config: Config) -> bool:
     """
     if config.device != "auto":
         return config.device != "cpu"
-    weights = sum(a * b for a, b in pairwise([BASIC_SIZE, *config.network.widths]))
     sizes = [own.get("minibatch") for own in config.sections.values() if isinstance(own, dict)]
     minibatch = max((size for size in sizes if isinstance(size, int)), default=_USUAL_MINIBATCH)
-    compiled = config.network.kind == "afterstates" and config.precision != "bf16"
-    return torch.cuda.is_available() and not (compiled and weights * minibatch < _WORTH_A_GPU)
+    small = matrix_weights(config.network.widths) * minibatch < _WORTH_A_GPU
+    return torch.cuda.is_available() and not (small and _has_kernels(config))
+
+
+def _has_kernels(config: Config) -> bool:
+    network = config.network
+    usual = network.kind == "afterstates" and config.precision != "bf16"
+    return usual and matrix_weights(network.widths) <= MOST_FOR_KERNELS
 
 
 def claim_device(config: Config, team: Team) -> torch.device:
@@ -97,8 +102,12 @@ def plan_threads(config: Config, team: Team, device: torch.device) -> Threads:
 
 
 def precision(config: Config, device: torch.device) -> torch.dtype:
-    """By default bf16 on a GPU that multiplies it. On a CPU, fp32 has the kernels."""
-    rough = config.precision == "bf16"
-    if config.precision == "auto" and device.type == "cuda":
-        rough = torch.cuda.is_bf16_supported(including_emulation=False)
-    return torch.bfloat16 if rough else torch.float32
+    """By default bf16 where the hardware multiplies it, unless the kernels are at hand."""
+    if config.precision != "auto":
+        return torch.bfloat16 if config.precision == "bf16" else torch.float32
+    if device.type == "cuda":
+        native = torch.cuda.is_bf16_supported(including_emulation=False)
+    else:
+        features = llvmlite.binding.get_host_cpu_features()
+        native = features.get("avx512bf16", False) and not _has_kernels(config)
+    return torch.bfloat16 if native else torch.float32

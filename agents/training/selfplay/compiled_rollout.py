@@ -15,7 +15,7 @@ from casino_env.core.rules.layout import SEATS, Array
 from casino_env.support.threads import run_parts
 from casino_env.view import Previews
 
-from ...network.appraisers import Appraiser
+from ...network.appraisers import CompiledAppraiser
 from ...network.pytorch.decisions import Decisions
 from ...support.sampling import draw
 from .rollout import Exploration, Rollout
@@ -64,7 +64,7 @@ def draw_rows(
 
 
 def collect_compiled(
-    appraiser: Appraiser, tables: Tables, steps: int, exploration: Exploration, threads: int
+    appraiser: CompiledAppraiser, tables: Tables, steps: int, exploration: Exploration, threads: int
 ) -> Rollout:
     """Take `steps` decisions in every game, going on from where the games stand."""
     shape = steps, count = steps, len(tables.players)
@@ -78,7 +78,8 @@ def collect_compiled(
         table, all_kept = tables.all[number], []
         for step in range(steps + 1):
             at, games = (step, slice(*starts[number : number + 2])), table.batch.games
-            rows, chances, values[at], action_values = appraiser.appraise(games)
+            appraisal = appraiser.appraise_rows(table.afterstates(), len(games))
+            rows, chances, values[at], action_values = appraisal
             seats[at] = games["turn"]
             if step < steps:
                 chances, out = exploration.chances(rows.games, chances), (sizes[at], slots[at])

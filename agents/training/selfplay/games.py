@@ -6,6 +6,7 @@ from torch import nn
 
 from casino_env.support.text import to_float
 
+from ...network.appraisers import CompiledAppraiser
 from ...network.pytorch.judging import appraiser_of
 from ...network.pytorch.making import device_of, has_compiled_pass
 from .compiled_rollout import collect_compiled
@@ -64,7 +65,7 @@ class SelfPlay:
         network, threads = self.network.eval(), self._threads * self.tables.thread_safe
         self._before_play(network)
         with self._team.together():
-            if is_compiled(network) and critic is None:
-                appraiser = appraiser_of(network)
+            appraiser = appraiser_of(network) if is_compiled(network) and critic is None else None
+            if isinstance(appraiser, CompiledAppraiser):
                 return collect_compiled(appraiser, self.tables, self._steps, how, max(threads, 1))
             return collect(network, self.tables, self._steps, how, threads, critic)

@@ -14,6 +14,7 @@ from casino_env.core.rules.layout import SEATS
 from casino_env.core.states import copy_rows
 from casino_env.core.stepping import RESTART_AT_ONCE
 from casino_env.envs.runner.batch import Batch
+from casino_env.view import Previews, afterstates_of
 
 from ...greedy import GreedyAgent
 from ...network.afterstate_layers import VALUE_UNIT
@@ -53,6 +54,12 @@ class Table:
     def __init__(self, batch: Batch, reward: CustomReward | None) -> None:
         self.batch, self.recorder, self._reward = batch, GameRecorder(batch), reward
         self._pays_wins, self._report = bool(batch.episodes["pay_wins"][0]), batch.new_report()
+        self._afterstates: Previews | None = None
+
+    def afterstates(self) -> Previews:
+        """Kept until the next step, since a rollout starts where the one before has ended."""
+        self._afterstates = self._afterstates or afterstates_of(self.batch.games)
+        return self._afterstates
 
     def play(self, actions: np.ndarray | None, network: nn.Module, hands: bool) -> Turn:
         """Take the actions, if any. `hands` adds what only a critic may see."""
@@ -70,9 +77,10 @@ class Table:
 
     def step(self, actions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Returns rewards by seat, (n, 4), and which episodes ended; those start again."""
-        batch, report = self.batch, self._report
+        batch, report, self._afterstates = self.batch, self._report, None
         before = copy_rows(batch.games, slice(None)) if self._reward else batch.games
-        over = batch.step_into(report, actions, 0 if self._reward else RESTART_AT_ONCE)
+        restart = 0 if self._reward else RESTART_AT_ONCE  # a user's reward sees the last position
+        over = batch.step_into(report, actions, restart, observe=False)
         paid, ended = report.rewards, report.terminated | report.truncated
         if self._reward:
             paid = self._reward.pay(batch, before, actions, paid, ended)

@@ -73,8 +73,8 @@ def collect(
 
 def _draw(decisions: Decisions, log_probs: Tensor, how: Exploration) -> tuple[Tensor, Tensor]:
     """A row of each decision's legal actions, and its log-probability."""
-    games, slots = decisions.games_and_slots()
-    policy, games = np.exp(log_probs[games, slots].cpu().numpy(), dtype=float), games.cpu().numpy()
+    places = decisions.games_and_slots()
+    policy, games = np.exp(log_probs[places].cpu().numpy(), dtype=float), places[0].cpu().numpy()
     chances = how.chances(games, policy)
     rows = sample(games, chances, torch.rand(len(log_probs)).double().numpy())
     taken = np.log(chances[rows]).astype(np.float32)

@@ -137,13 +137,15 @@ class Batch(OwnsArrays):
         _, ended = self._run(SETTLE, self.all_rows, report)
         return report.rewards, report.terminated, report.truncated, ended
 
-    def step_into(self, report: Report, actions: Rows, restart: int = 0) -> int:
+    def step_into(
+        self, report: Report, actions: Rows, restart: int = 0, observe: bool = True
+    ) -> int:
         """`step`, `collect`, `begin` and `observe` in one. Returns how many episodes ended.
 
         `restart` is `RESTART_AT_ONCE` or `RESTART_NEXT`; by default no episode begins.
         """
         self._check_actions(actions)
-        return self._play(ACT | SETTLE | BEGIN | OBSERVE | restart, actions, report)
+        return self._play(ACT | SETTLE | BEGIN | observe * OBSERVE | restart, actions, report)
 
     def new_report(self, finals: bool = False) -> Report:
         """Fresh arrays for a step; with `finals`, for the last observations of episodes too."""
