@@ -148,7 +148,7 @@ def judge(asker: Asker, threads: int, report: Report) -> Exploitability:
         except ReadsHistory:
             asker.check_size()
     result = Exploitability(np.mean(margins))
-    result.exact, result.samples = asker.samples is None, asker.samples
+    result.exact, result.samples = asker.exact, None if asker.exact else asker.samples
     result.first, result.second = np.reshape(margins, (-1, 2)).mean(0).tolist()
     return result
 

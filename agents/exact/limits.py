@@ -28,10 +28,10 @@ def check_size(rules: Rules, size: float, limit: int = MOST_STEPS, why: str = ""
 
 
 @functools.lru_cache(maxsize=256)
-def tree_size(rules: Rules, sight: int, reading: int = 0, pure_seat: int | None = None) -> float:
+def tree_size(rules: Rules, sight: int, reading: int = 0, pure_role: int | None = None) -> float:
     """The steps in a tree: counted if they are few, and else estimated from a sample of each level.
 
-    The first `reading` hands have the sight HISTORY. In `pure_seat`, one move is always played.
+    The first `reading` hands have the sight HISTORY. In `pure_role`, one move is always played.
     It stops once it has passed the limit.
     """
     if rules.players != 2:
@@ -44,14 +44,11 @@ def tree_size(rules: Rules, sight: int, reading: int = 0, pure_seat: int | None 
     nodes, width, size = np.zeros(1, np.int32), 1.0, 0.0
     for ply, following in pairwise([*paths.plies, paths.plies[-1]]):
         nodes, counts, moves = _some_steps(paths, nodes, ply)
-        if ply.mover == pure_seat:
+        if ply.mover == pure_role:
             moves = picked(moves, starts_of(counts)[:-1] + rng.integers(counts))
             counts = np.ones_like(counts)
-        share, infos, starts = (
-            len(nodes) / width,
-            np.arange(len(nodes), dtype=np.int32),
-            starts_of(counts),
-        )
+        share = len(nodes) / width
+        infos, starts = np.arange(len(nodes), dtype=np.int32), starts_of(counts)
         if (size := size + len(moves) / share) > MOST_STEPS:
             break
         seen = HISTORY if following.hand < reading else sight

@@ -1,7 +1,7 @@
 """The positions of a deal, each kept as a step from its parent and played again when needed."""
 
 import functools
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from itertools import combinations
 from typing import NamedTuple, TypeVar
 
@@ -67,7 +67,7 @@ def raw(records: Records) -> np.ndarray:
     return records.view(_RAW[records.dtype])
 
 
-def joined(parts: list[Records]) -> Records:
+def joined(parts: Sequence[Records]) -> Records:
     return np.concatenate([raw(part) for part in parts]).view(parts[0].dtype)
 
 

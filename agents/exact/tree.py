@@ -117,9 +117,8 @@ class Tree:
         values = self.margins
         for level in reversed(self.levels):
             reach, free = weights.pop(), level.ply.mover == role
-            values = level.pulled(
-                values, level.best_chances(values, reach) if free else level.chances
-            )
+            chances = level.best_chances(values, reach) if free else level.chances
+            values = level.pulled(values, chances)
         return float(values[0] if role == FIRST else -values[0])
 
     def _steps(
@@ -128,24 +127,18 @@ class Tree:
         """How many steps with a chance each position has, those steps, and their chances."""
 
         def steps(part: slice) -> tuple[np.ndarray, Records, np.ndarray]:
-            report(
-                f"Playing out hand {ply.hand + 1}",
-                ply.depth + part.start / len(nodes),
-                len(self.paths.plies),
-            )
+            done = ply.depth + part.start / len(nodes)
+            report(f"Playing out hand {ply.hand + 1}", done, len(self.paths.plies))
             states, logs = self.paths.states(nodes[part], ply)
             counts, moves = self.paths.options(states, ply)
             if player is None:
-                return (
-                    counts,
-                    moves,
-                    np.full(len(moves), 1 / counts[0] if ply.mover == NOBODY else 1.0),
-                )
+                chance = 1 / counts[0] if ply.mover == NOBODY else 1.0
+                return counts, moves, np.full(len(moves), chance)
             chances = player.chances(ply, states, logs, counts, moves)
             kept = chances > 0
             counts = np.add.reduceat(kept, starts_of(counts)[:-1], dtype=np.int64)
             return counts, picked(moves, kept), chances[kept]
 
         parts = self.paths.in_batches(len(nodes), steps, alone=bool(player and player.alone))
-        counts, moves, chances = map(list, zip(*parts, strict=True))
+        counts, moves, chances = zip(*parts, strict=True)
         return np.concatenate(counts), joined(moves), np.concatenate(chances)
