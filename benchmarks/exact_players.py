@@ -9,7 +9,12 @@ from casino_agents.support.cores import usable_cores
 from casino_env import CasinoError, Rules
 
 PLAYERS = (
-    *("random", "greedy", "pretrained", "pretrained:temperature=1", "pretrained:version=1"),
+    *(
+        "random",
+        "greedy",
+        "pretrained",
+        "pretrained:temperature=1",
+    ),
     *("equilibrium:temperature=0", "mcts", "champion"),
 )
 

@@ -54,7 +54,7 @@ class Strategy(NamedTuple):
         return cls(keys[order], moves[order], chances[order])
 
 
-def _rows(tree: SolvedTree, level: Level, part: slice) -> tuple[np.ndarray, ...]:
+def _rows(tree: SolvedTree, level: Level, part: slice) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     states, logs = tree.paths.states(level.nodes[level.samples[part]], level.ply)
     counts, moves = tree.paths.options(states, level.ply)
     chances = level.chances[level.starts[part.start] :][: len(moves)]
@@ -121,7 +121,7 @@ class Equilibrium(BatchAgent):
         moves, chances, known = np.zeros(len(rows), MOVE), np.ones(len(rows)), found[rows] > 0
         places = (np.arange(len(rows)) + (firsts - starts[:-1])[rows])[known]
         as_bytes(moves)[known], chances[known] = strategy.moves[places], strategy.chances[places]
-        for row in np.flatnonzero(found == 0):
+        for row in np.flatnonzero(found == 0).tolist():
             as_bytes(moves)[starts[row]] = as_bytes(_unlisted_move(views, row))
         return rows, moves, tempered(rows, chances, self.temperature)
 

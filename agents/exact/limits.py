@@ -27,6 +27,16 @@ def check_size(rules: Rules, size: float, limit: int = MOST_STEPS, why: str = ""
         )
 
 
+def check_growth(paths: Paths, size: int, nodes: np.ndarray, ply: Ply, pruned: bool) -> None:
+    """Stop a tree of `size` steps whose estimate was far off, before its next level is too much."""
+    steps = float(len(nodes))
+    if len(nodes) > _BATCH and not pruned:
+        some = nodes[:: len(nodes) // _BATCH].copy()
+        steps *= paths.options(paths.states(some, ply)[0], ply)[0].mean()
+    if size / 2 + steps > MOST_STEPS:  # a level takes twice the memory while it is being made
+        check_size(paths.rules, size + steps)
+
+
 @functools.lru_cache(maxsize=256)
 def tree_size(rules: Rules, sight: int, reading: int = 0, pure_role: int | None = None) -> float:
     """The steps in a tree: counted if they are few, and else estimated from a sample of each level.

@@ -84,11 +84,6 @@ def _sequence_form(levels: list[Level], count: int, below: np.ndarray) -> cfr.Ga
     order = np.argsort(owners, kind="stable")
     regrets, chances, reach, average, values = np.zeros((5, size))
     reach[:count] = 1
-    return cfr.Games(
-        starts_of(np.bincount(owners, minlength=2 * count)),
-        *(column[order] for column in columns),
-        starts_of(np.bincount(roots)),
-        sequences,
-        below[levels[-1].children] / deals,
-        *(regrets, chances, reach, average, values),
-    )
+    by_root = starts_of(np.bincount(owners, minlength=2 * count)), *(c[order] for c in columns)
+    leaves = starts_of(np.bincount(roots)), sequences, below[levels[-1].children] / deals
+    return cfr.Games._make((*by_root, *leaves, regrets, chances, reach, average, values))

@@ -15,7 +15,7 @@ from casino_env.core.states import Records
 
 from . import passes
 from .keys import OUTCOME, numbered
-from .limits import MOST_STEPS, check_size
+from .limits import check_growth
 from .paths import Paths, Ply, edges_of, joined, picked, starts_of
 from .steps import FIRST
 
@@ -87,9 +87,9 @@ class Tree:
         nodes = infos = samples = np.zeros(1, np.int32)
         for ply, following in zip(plies, [*plies[1:], None], strict=True):
             asked = player if ply.mover == role else None
+            check_growth(paths, size, nodes, ply, pruned=bool(asked))
             counts, moves, chances = self._steps(nodes[samples], ply, asked, report)
-            if (size := size + counts[infos].sum()) > 2 * MOST_STEPS:  # the estimate was far off
-                check_size(paths.rules, size)
+            size += counts[infos].sum()
             starts, sight = starts_of(counts), player.sight(following or ply) if player else OUTCOME
             keys = self.paths.next_keys(nodes, ply, infos, starts, moves, sight)
             children, firsts = numbered(keys)
