@@ -141,6 +141,6 @@ class RunFolder:
     @contextmanager
     def locked(self) -> Iterator[None]:
         with locked(self.path):
-            for path in (*self.snapshots.glob(PARTIAL), *self.logs.glob(PARTIAL)):
+            for path in (*self.snapshots.glob(PARTIAL), *self.logs.rglob(PARTIAL)):
                 path.unlink()
             yield

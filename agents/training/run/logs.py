@@ -2,6 +2,11 @@
 
 They are written at once. TensorBoard's own writer keeps them in a thread, which loses some when the
 run is killed, and dies with a traceback when the disk is full.
+
+The HParams tab makes a column of every scalar that lies in or under the folder with a run's
+settings. So these have a folder of their own, with a copy of the few curves that runs are compared
+by. An experiment's summary could name those too, but TensorBoard reads only the first one that it
+finds: it would hide the settings that other runs add, and not put first the ones that differ.
 """
 
 import io
@@ -26,11 +31,29 @@ _HEADER, _FOOTER = 12, 4  # of a record: its length in 8 bytes and a checksum; a
 _CURVES = "events.out.tfevents.*.casino"
 _SETTINGS = "events.out.tfevents.0000000000.settings"
 _FILE_VERSION = "brain.Event:2"
+_HPARAMS, _COMPARED = "hparams", ("margin/", "exploitability/")
 
 
 class Logs:
-    """A new file in `folder`. What earlier files hold from `first_step` on is dropped."""
+    """New files in `folder`. What earlier files hold from `first_step` on is dropped."""
 
+    def __init__(self, folder: Path, first_step: int) -> None:
+        self._all = _Curves(folder, first_step)
+        self._compared = _Curves(folder / _HPARAMS, first_step)
+
+    def add(self, scalars: Mapping[str, float], step: int) -> None:
+        self._all.add(scalars, step)
+        if compared := {tag: n for tag, n in scalars.items() if tag.startswith(_COMPARED)}:
+            self._compared.add(compared, step)
+
+    def sync(self) -> None:
+        """Put the events on the disk, so that a checkpoint is never ahead of them."""
+        for path in (self._all.path, self._compared.path):
+            with naming(path), path.open("ab") as file:
+                os.fsync(file.fileno())
+
+
+class _Curves:
     def __init__(self, folder: Path, first_step: int) -> None:
         folder.mkdir(exist_ok=True)
         # Files are read in the order of their names, so this one sorts last whatever the time.
@@ -50,11 +73,6 @@ class Logs:
         values = [Summary.Value(tag=tag, simple_value=value) for tag, value in scalars.items()]
         self._append(Event(step=step, summary=Summary(value=values)))
 
-    def sync(self) -> None:
-        """Put the events on the disk, so that a checkpoint is never ahead of them."""
-        with naming(self.path), self.path.open("ab") as file:
-            os.fsync(file.fileno())
-
     def _append(self, *events: Event) -> None:
         with naming(self.path), self.path.open("ab") as file:
             file.write(_records(*events))
@@ -68,8 +86,9 @@ def write_settings(folder: Path, settings: Mapping[str, Any]) -> None:
         if value is not None
     }
     event = Event(summary=hparams_pb(values, trial_id=""))  # so the trial has the run's name
-    folder.mkdir(exist_ok=True)
-    write_atomically(folder / _SETTINGS, _records(Event(file_version=_FILE_VERSION), event))
+    (path := folder / _HPARAMS / _SETTINGS).parent.mkdir(parents=True, exist_ok=True)
+    write_atomically(path, _records(Event(file_version=_FILE_VERSION), event))
+    (folder / _SETTINGS).unlink(missing_ok=True)  # or an older run would be listed twice
 
 
 def _records(*events: Event) -> bytes:

@@ -55,7 +55,7 @@ def pack_code(config: Config, packer: Packer) -> list[str]:
 
 def saved_files(run: RunFolder) -> Stamps:
     """In an order for copying: none is ahead of those before it."""
-    logs, snapshots = run.logs.glob("events.*"), run.snapshots.glob("*.safetensors")
+    logs, snapshots = run.logs.rglob("events.*"), run.snapshots.glob("*.safetensors")
     last = (run.metrics, run.checkpoint, run.model, run.result)
     stats = {path: path.stat() for path in (*sorted(logs), *snapshots, *last) if path.exists()}
     return {path: (stat.st_mtime_ns, stat.st_size) for path, stat in stats.items()}
@@ -71,7 +71,7 @@ def store_files(run: RunFolder, files: Files) -> None:
         return
     config = own_section(load_config(run.config)[0])[2].model_dump(mode="json")
     for name, data in files.items():
-        (path := run.path / name).parent.mkdir(exist_ok=True)
+        (path := run.path / name).parent.mkdir(parents=True, exist_ok=True)
         if path == run.result:
             write_json(path, json.loads(data) | {"config": config})
         else:

@@ -74,7 +74,7 @@ def test_a_resume_takes_abandoned_points_out_of_the_files():
         logs = Logs(Path("logs"), first)
         for step in steps:
             logs.add({f"rare/{step}": 1.0}, step)
-    files = sorted(Path("logs").iterdir())
+    files = sorted(Path("logs").glob("events.*"))
     events = [event for file in files for event in LegacyEventFileLoader(str(file)).Load()]
     assert [event.step for event in events if event.HasField("summary")] == [0, 10, 15]
 

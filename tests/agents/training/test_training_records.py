@@ -7,8 +7,11 @@ import sys
 from pathlib import Path
 
 import pytest
-from tensorboard.backend.event_processing.plugin_event_accumulator import EventAccumulator
-from tensorboard.plugins.hparams import metadata
+from tensorboard.backend.event_processing.data_provider import MultiplexerDataProvider
+from tensorboard.backend.event_processing.plugin_event_multiplexer import EventMultiplexer
+from tensorboard.plugins.base_plugin import TBContext
+from tensorboard.plugins.hparams.hparams_plugin import HParamsPlugin
+from werkzeug.test import Client
 
 from casino_agents import exploitability, load
 from casino_agents.arena.match import play_match
@@ -44,10 +47,22 @@ def untimed(folder):
     return [row | {"seconds": 0, "speed/decisions_per_second": 0} for row in rows(folder)]
 
 
+def hparams_tab(folder):
+    """Its columns and its rows, as TensorBoard's server gives them to the page."""
+    events = EventMultiplexer().AddRunsFromDirectory(str(folder)).Reload()
+    context = TBContext(data_provider=MultiplexerDataProvider(events, str(folder)))
+    routes = HParamsPlugin(context).get_plugin_apps()
+    everything = {"sliceSize": 99, "allowedStatuses": ["STATUS_UNKNOWN"]}
+    rows = Client(routes["/session_groups"]).post(json=everything).json["sessionGroups"]
+    return Client(routes["/experiment"]).post(json={}).json, rows
+
+
 def hparams(folder):
-    events = EventAccumulator(f"{folder}/logs").Reload()
-    (content,) = events.PluginTagToContent(metadata.PLUGIN_NAME).values()
-    return metadata.parse_session_start_info_plugin_data(content).hparams
+    (row,) = hparams_tab(folder)[1]
+    margins = {metric["name"]["tag"]: metric["value"] for metric in row["metricValues"]}
+    logged = {tag: events[-1].value for tag, events in scalars(folder).items() if "margin/" in tag}
+    assert {tag: margins[tag] for tag in margins if "margin/" in tag} == pytest.approx(logged)
+    return row["hparams"]
 
 
 def check_records(folder):
@@ -65,7 +80,7 @@ def check_records(folder):
         if not tag.startswith("league_members"):
             column = {int(row["decisions"]): float(row[tag]) for row in table if row[tag]}
             assert column == pytest.approx({event.step: event.value for event in events})
-    assert hparams(folder)["budget.decisions"].number_value == trained["decisions"]
+    assert hparams(folder)["budget.decisions"] == trained["decisions"]
 
 
 def test_a_run_records_its_result_curves_and_settings():
@@ -79,7 +94,7 @@ def test_a_run_records_its_result_curves_and_settings():
     greedy = stored["margins"]["greedy"]
     assert (greedy["margin"], greedy["deals"]) == (played.mean, 8) and str(played) in printed
     assert greedy["high"] - greedy["low"] == pytest.approx(2 * played.half_width)
-    assert hparams("run")["network.widths"].string_value == "[128, 64, 64]"
+    assert hparams("run")["network.widths"] == "[128, 64, 64]"
     before = files("run")
     assert str(played) in casino("train", "run", "--resume", *sets(TINY[0])).out
     assert files("run") == before
@@ -87,6 +102,18 @@ def test_a_run_records_its_result_curves_and_settings():
     config.write_text(config.read_text().replace("final_decks: 4", "final_decks: 5"))
     assert casino("train", "run", "--resume").status == 0
     assert result("run")["margins"]["greedy"]["decks"] == 5
+
+
+def test_the_hparams_tab_shows_what_differs_and_only_the_margins():
+    train_tiny("runs/a", "evaluation.baselines=[greedy]")
+    train_tiny("runs/b", "budget.seconds=900", "ppo.entropy=0.5", "evaluation.baselines=[random]")
+    columns, (a, b) = hparams_tab("runs")
+    settings = [column["name"] for column in columns["hparamInfos"]]
+    assert settings[:2] == ["evaluation.baselines", "ppo.entropy"] and "budget.seconds" in settings
+    assert "budget.seconds" in b["hparams"].keys() - a["hparams"].keys()
+    assert not {None, "null", "None"} & {*a["hparams"].values()}
+    metrics = [column["name"]["tag"] for column in columns["metricInfos"]]
+    assert metrics == ["margin/greedy", "margin/random"]
 
 
 def test_a_killed_run_ends_with_the_records_of_an_unbroken_one(monkeypatch):

@@ -99,7 +99,7 @@ def test_what_was_logged_after_the_checkpoint_leaves_the_curve(monkeypatch):
     monkeypatch.setattr(time, "time", lambda: next(times))
     assert casino("train", "quick", "--out", "run", *sets(*TINY, *settings)).status == 9
     assert checkpoint("run").training["updates"] == 0
-    with max(Path("run/logs").iterdir()).open("ab") as file:
+    with max(Path("run/logs").glob("events.*")).open("ab") as file:
         file.write(b"\x20\0\0\0\0")  # half an event
     assert casino("train", "run", "--resume", "--set", "checkpoint_seconds=0").status == 9
     assert checkpoint("run").training["updates"] == 7
