@@ -38,9 +38,9 @@ def print_comparison(comparison: Comparison, terminal: Terminal) -> None:
         rows.append({"": "{group} v {opponent}".format_map(pairing)})
         rows[-1]["margin"] = margin(pairing["margin"])
         if pairing["probability_of_improvement"]:
-            rows[-1]["P(improvement)"] = wording.probability(pairing)
+            rows[-1][wording.PROBABILITY] = wording.probability(pairing)
     terminal.table(rows)
-    if any("P(improvement)" in row for row in rows):
+    if any(wording.PROBABILITY in row for row in rows):
         say(wording.PROBABILITY_NOTE, "dim")
     if steps := comparison["snapshots"]:
         terminal.table([{"snapshot": f"{s['decisions']:,}"} | _versus(s["margins"]) for s in steps])
@@ -118,7 +118,7 @@ def html_report(comparison: Comparison, folder: Path) -> str:
                 "verdict": wording.VERDICTS[pairing["verdict"]],
                 "margin": margin(pairing["margin"]),
                 "seeds": len(pairing["by_seed"]),
-                "P(improvement)": wording.probability(pairing),
+                wording.PROBABILITY: wording.probability(pairing),
             }
             for pairing in comparison["pairings"]
         ],

@@ -21,13 +21,15 @@ VERDICTS = {
 }
 PROBABILITY_NOTE = (
     "P(improvement) is the chance that a run of the first setting does better against a baseline "
-    "than a run of the second."
+    "than a run of the second. It comes from the games against the baselines, and not from those "
+    "between the settings, which give the margin and the verdict. So the two can disagree."
 )
 RANKING_NOTE = (
     "Exploitability is what a best response wins a deal from a run's last model, exactly. The rank "
     "is by the mean over seeds as it plays, which is by its likeliest action; sampled, it draws "
     "from its chances. Intervals are 95%, over seeds."
 )
+PROBABILITY = "P(improvement) on baselines"
 
 
 def headline(comparison: Comparison) -> str:

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from casino_env import Rules
+from casino_env.play.short_names import short_names
 from casino_env.support.text import printable
 
 from ...support.shell import command, for_shell
@@ -61,6 +62,7 @@ def html_report(results: Results, folder: Path = Path()) -> str:
         elo_axis=Axis(end for bot in bots for end in bot["elo"].values()),
         ratings=[(bot["name"], bot["elo"], (), wording.rating(results, bot)) for bot in bots],
         heat=_heat,
+        short_names=short_names([bot["name"] for bot in bots], 24),
         agents=[
             {"bot": one["name"], "spec": one["agent"], "SHA-256": one["sha256"] or "-"}
             for one in settings["agents"]
@@ -74,4 +76,4 @@ def _heat(score: float | None) -> str:
     if score is None:
         return "var(--wash)"
     depth = 0.04 + 0.7 * abs(2 * score - 1) ** 0.8
-    return f"rgb({'52 132 214' if score > 0.5 else '235 128 42'} / {depth:.2f})"
+    return f"rgb(var(--{'ahead' if score > 0.5 else 'behind'}) / {depth:.2f})"
