@@ -51,6 +51,7 @@ nav:
       - api/agents.md
       - api/experiments.md
       - api/algorithms.md
+      - api/exact.md
       - api/results.md
   - Development:
       - architecture.md
