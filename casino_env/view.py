@@ -19,7 +19,8 @@ from .core.rules.layout import ACTIONS, LOG_SIZE, MOVE, STATE
 from .core.rules.open_views import make_open_views
 from .core.states import Records, copy_rows
 from .errors import CasinoError
-from .move import Move
+from .move import Move, as_move
+from .notation.legality import legal_record
 from .notation.position import write_position
 from .notation.replaying import History
 from .notation.table import Table
@@ -162,6 +163,21 @@ class View(Table):
         """
         self._check_turn()
         return super().legal_moves()
+
+    def check(self, move: Move | str) -> Move:
+        """The move as a `Move`, if it is legal here. Nothing is played.
+
+        Args:
+            move: A `Move`, or its text.
+
+        Raises:
+            IllegalMove: The rules forbid it. The message says which rule.
+            NotationError: The text is not a move.
+            CasinoError: Another seat is to move.
+        """
+        self._check_turn()
+        legal_record(self._games, move := as_move(move))
+        return move
 
     def move_to_actions(self, move: Move | str) -> list[int]:
         """The actions that spell a move. Forced decisions after the first are left out.

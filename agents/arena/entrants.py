@@ -17,8 +17,8 @@ from ..workers.identity import Identity, identify
 
 USER = "user"
 INSTANT = ("random", "greedy")
-SHIPPED = ("pretrained", "champion", "search")
-BATCHED = ("model", "pretrained", "sb3", "equilibrium")
+SHIPPED = ("pretrained", "champion", "search", "easy", "medium", "hard")
+BATCHED = ("model", "pretrained", "sb3", "equilibrium", "easy", "medium")
 
 
 @dataclass(frozen=True)

@@ -13,8 +13,10 @@ from casino_env import CasinoError, Game, Rules
 from casino_env.rules import check_version
 from casino_env.support.text import printable, quoted, to_path
 
+from ..text.exchange import Exchange, shortened
+
 FORMAT, VERSION = "casino-game", 1
-MAX_LINE = 2_000_000  # bytes; a match of 200 deals takes a tenth of it
+MAX_LINE = 16_000_000  # bytes; only prompts and replies come near it
 _MARK = f'"{FORMAT}"'.encode()
 _KEEP = "surrogateescape"  # bytes that are not UTF-8, for `from_line` to refuse
 _BETWEEN = re.compile(r"[\s,\[\]\ufeff\x1a]*")  # games, in a list or in files that were joined
@@ -27,10 +29,14 @@ class DealRecord:
     Attributes:
         position: Before the first move, with every card and the match score.
         moves: In the notation, in the order of play.
+        exchanges: Each call of a `text:` bot, in order: the number of its `move`, from 0; the
+            `prompt`; the `reply`, or None if the call failed; and the `error`, or None if the
+            reply was played.
     """
 
     position: str
     moves: tuple[str, ...]
+    exchanges: tuple[Exchange, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -54,7 +60,16 @@ class GameRecord:
     deck: int | None = None
 
     def to_line(self) -> str:
-        """The record as one line of JSON, with its line end."""
+        """The record as one line of JSON, with its line end.
+
+        If it would be too long to read back, the longest prompts and replies lose their middles.
+        """
+        longest = MAX_LINE
+        while len(line := self._line(longest)) >= MAX_LINE and longest:
+            longest //= 2
+        return line
+
+    def _line(self, longest: int) -> str:
         fields = {
             "format": FORMAT,
             "version": VERSION,
@@ -62,7 +77,7 @@ class GameRecord:
             "deck": self.deck,
             "points": self.points,
             "forfeit": self.forfeit,
-            "deals": [{"position": deal.position, "moves": deal.moves} for deal in self.deals],
+            "deals": [_write_deal(deal, longest) for deal in self.deals],
             "rules": vars(self.rules),
         }
         return json.dumps(fields, separators=(",", ":")) + "\n"
@@ -89,10 +104,7 @@ class GameRecord:
             raise CasinoError("This is not a game record. Give a games.jsonl.")
         check_version(fields.get("version"), VERSION, "game record")
         rules = _read_rules(json.dumps(_field(fields, "rules", dict)))
-        deals = tuple(
-            DealRecord(_field(deal, "position", str), _items(deal, "moves", str))
-            for deal in _items(fields, "deals", dict)
-        )
+        deals = tuple(map(_read_deal, _items(fields, "deals", dict)))
         players, points = _items(fields, "players", str), _items(fields, "points", int)
         if not deals or (len(players), len(points)) != (rules.players, rules.sides):
             raise CasinoError("A record needs a deal, a name for each seat and each side's points.")
@@ -184,6 +196,31 @@ def _split_json(head: bytes, file: IO[bytes], line: int) -> Iterator[tuple[str, 
                 end = len(text) if end < 0 else end
             yield text[at:end], line
         line, at = line + text.count("\n", at, end), end
+
+
+def _write_deal(deal: DealRecord, longest: int) -> dict[str, Any]:
+    fields: dict[str, Any] = {"position": deal.position, "moves": deal.moves}
+    if deal.exchanges:
+        fields["exchanges"] = [
+            {key: shortened(v, longest) if type(v) is str else v for key, v in e._asdict().items()}
+            for e in deal.exchanges
+        ]
+    return fields
+
+
+def _read_deal(fields: dict[str, Any]) -> DealRecord:
+    position, moves = _field(fields, "position", str), _items(fields, "moves", str)
+    exchanges = tuple(
+        Exchange(
+            _field(one, "move", int),
+            _field(one, "prompt", str),
+            *(None if one.get(k) is None else _field(one, k, str) for k in ("reply", "error")),
+        )
+        for one in (_items(fields, "exchanges", dict) if "exchanges" in fields else ())
+    )
+    if not all(0 <= one.move <= len(moves) for one in exchanges):
+        raise CasinoError("The record has a prompt for a move that it lacks.")
+    return DealRecord(position, moves, exchanges)
 
 
 @functools.lru_cache(maxsize=16)

@@ -22,7 +22,7 @@ def resolved(spec: str, version: int = LATEST) -> str:
     shipped = (
         resolved(model, version) != model
         if kind == "search"
-        else kind in ("pretrained", "champion")
+        else kind in ("pretrained", "champion", "hard")
     )
     if not shipped or "version" in parsed.options:
         return spec

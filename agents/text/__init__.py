@@ -1,0 +1,1 @@
+"""Seats a function from a prompt to a reply, such as a call to a language model."""
