@@ -47,7 +47,7 @@ def _run_job(name: str, cache: Path, children: list["subprocess.Popen[str]"]) ->
     with (
         tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch,
         subprocess.Popen(
-            [sys.executable, "-m", f"{__package__}.warm_up", name],
+            [sys.executable, "-P", "-m", f"{__package__}.warm_up", name],
             cwd=scratch,
             env=os.environ | {"CASINO_CACHE_DIR": str(cache), "WORLD_SIZE": "1"},  # not as a rank
             stdout=subprocess.DEVNULL,

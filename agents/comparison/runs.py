@@ -13,7 +13,7 @@ from pathlib import Path
 from casino_env import CasinoError, CasinoWarning
 from casino_env.support.text import exists, quoted_path, to_float, to_int, to_path
 
-from ..storage.files import sha256_of
+from ..storage.files import kinds_in, sha256_of
 from ..storage.models import read_model
 from ..storage.trust import trust_flag
 from ..support.shell import command
@@ -154,7 +154,10 @@ def _read(folder: RunFolder, partly: bool) -> Run:
     """With `partly`, it may be unfinished."""
     config = load_config(folder.config)[0]
     trust = trust_flag(config.specs(), config.code().values())
-    resume = f"To finish it: {command('casino', 'train', folder.path, '--resume', *trust)}"
+    words: list[object] = ["train", folder.path]
+    if "exploit" in kinds_in(folder.path):
+        words = ["exploit", *list(config.evaluation.baselines.values())[:1], "--out", folder.path]
+    resume = f"To finish it: {command('casino', *words, '--resume', *trust)}"
     if not exists(folder.model):
         raise CasinoError(f"It has no model, so it failed or has not started. {resume}")
     player = _player(folder.model)

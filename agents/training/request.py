@@ -2,23 +2,25 @@
 
 import warnings
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from casino_env import CasinoError, CasinoWarning
-from casino_env.support.text import exists, quoted_path, to_int, to_path
+from casino_env.support.text import exists, quoted_path, to_bool, to_int, to_path
 
 from ..storage.files import kinds_in, sha256_of
 from ..storage.trust import Trust
 from ..support.shell import command
 from ..workers.cluster.address import Cluster
-from .run.config import find_config
+from .run.config import MACHINE_KEYS, find_config
 from .run.folder import RUNS, RunFolder
-from .run.overrides import load_config, words_in
+from .run.overrides import load_config, split_assignment, words_in
 from .selfplay.team import Team
 
 MAX_RUNS = 1000
+_ASIDE = ("budget", "evaluation", *MACHINE_KEYS)  # runs that differ only in these train alike
 
 
 @dataclass(frozen=True)
@@ -50,7 +52,7 @@ class Request:
         send: Any,
         trust: object,
     ) -> "Request":
-        folder, named = out_folder(out), to_path(config)
+        folder, named, resume = out_folder(out), to_path(config), to_bool(resume, "resume")
         if not resume and exists(RunFolder(named).sweep):
             raise CasinoError(f"{quoted_path(config)} is a sweep. Add --resume to go on with it.")
         own = words_in([*overrides, *(f"{key}={v}" for key in vary for v in vary[key])])
@@ -115,7 +117,7 @@ def out_folder(out: str | Path | None) -> Path | None:
 def _named_folder(named: Path, out: Path | None) -> RunFolder | None:
     """The run or sweep that is named itself, or by its stored config."""
     beside = RunFolder(named.parent)
-    folder = beside if named == beside.config and kinds_in(beside.path) else RunFolder(named)
+    folder = beside if named == beside.config else RunFolder(named)
     if not folder.is_resumable:
         return None
     if out is not None and out.resolve() != folder.path.resolve():
@@ -124,37 +126,51 @@ def _named_folder(named: Path, out: Path | None) -> RunFolder | None:
 
 
 def _run_of(config: Path, overrides: Sequence[str], out: Path | None) -> RunFolder:
-    """`out`, or else the newest under `runs/`, if this config made it."""
+    """`out`, or else the newest under `runs/`, if this config made it.
+
+    One that was started with these overrides comes before a newer one, which they would change.
+    """
     namesakes = [] if out else RunFolder.newest_first("train", config.stem)
     namesakes = namesakes or [RunFolder(out or RUNS / config.stem).resumable()]
-    for folder in namesakes:
-        origin = folder.origin
-        named_alike = origin is not None and origin.name == config.stem
-        if origin and origin.places:
-            if named_alike and set(origin.places) & set(folder.places_of(config)):
-                if origin.sha256 != sha256_of(config):
-                    message = (
-                        f"{quoted_path(config)} has changed since it started this run, which goes "
-                        "on with its own config.yaml. To change a setting, use --set."
-                    )
-                    warnings.warn(message, CasinoWarning, stacklevel=2)
-                return folder
-        elif (named_alike and out) or _trains_alike(folder, config, overrides):
-            return folder
-    newest = namesakes[0].path
-    raise CasinoError(
-        f"{quoted_path(newest)} was not made from {quoted_path(config)}, or does not say so. To go "
-        f"on with it anyway: {command('casino', 'train', newest, '--resume')}"
-    )
+    made = [folder for folder in namesakes if _made(config, overrides, folder, named=bool(out))]
+    if not made:
+        newest = namesakes[0].path
+        raise CasinoError(
+            f"{quoted_path(newest)} was not made from {quoted_path(config)}, or does not say so. "
+            f"To go on with it anyway: {command('casino', 'train', newest, '--resume')}"
+        )
+    folder = made[0]
+    changes_training = any(split_assignment(each)[0][0] not in _ASIDE for each in overrides)
+    if changes_training and len(made) > 1 and not exists(folder.sweep):
+        unchanged = (run for run in made if _trains_alike(run, config, overrides, already=True))
+        folder = next(unchanged, folder)
+    if (origin := folder.origin) and origin.places and origin.sha256 != sha256_of(config):
+        message = (
+            f"{quoted_path(config)} has changed since it started this run, which goes on with its "
+            "own config.yaml. To change a setting, use --set."
+        )
+        warnings.warn(message, CasinoWarning, stacklevel=2)
+    return folder
 
 
-def _trains_alike(folder: RunFolder, config: Path, overrides: Sequence[str]) -> bool:
-    """For a folder that does not say where its config was."""
-    from .run.resuming import MACHINE_KEYS, differences
+def _made(config: Path, overrides: Sequence[str], folder: RunFolder, named: bool) -> bool:
+    """A folder that does not say where its config was is known by its settings, unless `named`."""
+    origin = folder.origin
+    named_alike = origin is not None and origin.name == config.stem
+    if origin and origin.places:
+        return named_alike and bool(set(origin.places) & set(folder.places_of(config)))
+    return (named_alike and named) or _trains_alike(folder, config, overrides)
 
-    if not exists(folder.config):
-        return False
-    stored, asked = (load_config(path, overrides)[0] for path in (folder.config, config))
-    if stored.algorithm != asked.algorithm:  # which is not ours to import
-        return False
-    return not differences(stored, asked, but=["budget", "evaluation", *MACHINE_KEYS])
+
+def _trains_alike(
+    folder: RunFolder, config: Path, overrides: Sequence[str], already: bool = False
+) -> bool:
+    """Whether a run trains as a config does with the overrides: `already`, or once it has them."""
+    from .run.resuming import differences
+
+    asked = load_config(config, overrides)[0]
+    with suppress(CasinoError):  # a sweep has no config, and another run may not take these
+        stored = load_config(folder.config, () if already else overrides)[0]
+        if stored.algorithm == asked.algorithm:  # another is not ours to import
+            return not differences(stored, asked, but=_ASIDE)
+    return False

@@ -21,11 +21,13 @@ from casino_env.rules import ALIASES
 from casino_env.support.text import advice, exists, quoted, quoted_path, to_choice, to_path
 
 from ...storage.configs import VERSION
+from ...storage.files import kinds_in
 from ...storage.networks import NetworkSettings, code_name
 from ...storage.shipped import resolved
 from ...support.settings import RulesField, Settings, one_of, real, whole
 
 SELF, LEAGUE = "self", "league"
+MACHINE_KEYS = ("device", "threads", "stepping_threads", "checkpoint_seconds")
 BUILT_IN_REWARDS = ("margin", "win")
 BUILT_IN_ALGORITHMS = {
     "ppo": "casino_agents.training.algorithms.ppo:PPO",
@@ -229,7 +231,11 @@ def find_config(name: str) -> Path:
     word = ALIASES.get(word, word)
     if word in ready and not (exists(path) and path.is_file()):
         return ready[word]
-    if exists(path / "config.yaml"):
+    if exists(own := path / "config.yaml"):
+        if not kinds_in(path):
+            raise CasinoError(
+                f"{quoted_path(name)} holds no run. To start one, name {quoted_path(own)}."
+            )
         raise CasinoError(f"{quoted_path(name)} is a run folder. Add --resume to go on with it.")
     if exists(path):
         return path

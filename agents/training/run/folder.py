@@ -14,6 +14,7 @@ from ...storage.files import (
     PARTIAL,
     check_folder,
     claim_new_folder,
+    kinds_in,
     locked,
     sha256_of,
     write_atomically,
@@ -57,7 +58,9 @@ class RunFolder:
 
     @property
     def is_resumable(self) -> bool:
-        return exists(self.config) or exists(self.sweep)
+        """A folder that only holds a `config.yaml` is the user's own."""
+        is_ours = {"run", "sweep", EXPLOIT} & set(kinds_in(self.path))
+        return bool(is_ours) and (exists(self.config) or exists(self.sweep))
 
     @property
     def origin(self) -> Origin | None:

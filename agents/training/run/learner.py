@@ -15,6 +15,7 @@ from casino_env import CasinoError, CasinoWarning, Rules
 from casino_env.errors import SettingError
 
 from ...network.players import NetworkAgent
+from ...network.pytorch.kinds import AfterstateNetwork
 from ...network.pytorch.making import settings_of
 from ...network.pytorch.saving import checked_copy, load_network, write_network
 from ...storage.models import read_model
@@ -64,6 +65,8 @@ class Learner:
                 self.algorithm.load_state_dict(state)
             self.algorithm.state_dict()
             self._check_player()
+            if not checkpoint or checkpoint.config.get("precision") != config.precision:
+                self._check_precision()
             self._constants = _not_finite(self.algorithm.player())  # such as a mask of -inf
 
     def line_up(self) -> None:
@@ -158,6 +161,12 @@ class Learner:
                 "goes in the config, as network.custom and network.options, for run.network()."
             )
             raise SettingError(message, ("algorithm",)) from error.__cause__
+
+    def _check_precision(self) -> None:
+        is_ours = isinstance(self.algorithm.player(), AfterstateNetwork)
+        if self.config.precision == "bf16" and not is_ours:
+            message = "Only the default kind of network trains in bf16. Set precision to auto."
+            raise SettingError(message, ("precision",))
 
 
 def _not_finite(network: nn.Module) -> set[str]:

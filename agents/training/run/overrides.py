@@ -1,7 +1,7 @@
 """Reads a config, and changes it as `--set` asks."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -76,6 +76,18 @@ def words_in(overrides: Sequence[str]) -> list[str]:
 
     assignments = map(split_assignment, overrides)
     return [word for keys, text in assignments for word in texts([*keys, _value(text, "--set")])]
+
+
+def assigned_keys(overrides: Iterable[str]) -> list[str]:
+    """The dotted keys that overrides give a value, those within a mapping too."""
+
+    def within(key: str, value: Any) -> Iterator[str]:
+        yield key
+        for name, inner in value.items() if isinstance(value, dict) else ():
+            yield from within(f"{key}.{name}", inner)
+
+    given = ((".".join(keys), text) for keys, text in map(split_assignment, overrides))
+    return [found for key, text in given for found in within(key, _value(text, key))]
 
 
 def split_assignment(assignment: str, flag: str = "--set") -> tuple[tuple[str, ...], str]:

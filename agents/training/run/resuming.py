@@ -16,7 +16,7 @@ from .folder import RunFolder
 from .overrides import Draft, Override, load_config
 from .sections import own_section
 
-MACHINE_KEYS = ("device", "threads", "stepping_threads", "checkpoint_seconds")
+_OF_THE_RESULT = ("evaluation.baselines", "evaluation.final_decks")  # which is measured anew
 
 
 class Stored(NamedTuple):
@@ -55,11 +55,14 @@ class Stored(NamedTuple):
             if not (before and self.is_spent):
                 return
             before = before.model_copy(update={"algorithm": self.config.algorithm})
-            if changed := differences(self.config, before, but=["evaluation"]):
+            changed = differences(self.config, before)
+            if changed := [key for key in changed if not key.startswith(_OF_THE_RESULT)]:
                 assert self.checkpoint
                 done = self.checkpoint.progress
+                finished = before.budget.spent(done.decisions, done.seconds) >= 1
+                state = "has finished" if finished else "has spent that budget already"
                 message = (
-                    f"{quoted_path(folder.path)} has finished, so it would never train with this "
+                    f"{quoted_path(folder.path)} {state}, so it would never train with this "
                     f"{changed[0]}. Raise the budget above its {done.decisions:,} decisions or "
                     f"{done.seconds:.0f} seconds, or start a new run."
                 )

@@ -10,7 +10,7 @@ from casino_env.support.text import quoted
 
 from ...support.settings import dump_settings, parse_settings
 from .algorithm import Algorithm, algorithm_class
-from .config import BUILT_IN_ALGORITHMS, KEYS, Config
+from .config import BUILT_IN_ALGORITHMS, KEYS, LEAGUE, Config
 from .overrides import Draft
 
 
@@ -34,6 +34,11 @@ def check_unread(runs: Sequence[tuple[Config, Draft]]) -> None:
     for config, draft in runs:
         with draft.blame():
             read |= own_section(config)[2].sections
+    if "league" in draft.flags and not any(LEAGUE in config.seated for config, _ in runs):
+        raise CasinoError(
+            f"{draft.flags['league']}: No league is among the opponents. Leave that out, or add "
+            "one, as with --set opponents.league=1."
+        )
     named = [str(draft.first_algorithm), *(config.algorithm for config, _ in runs)]
     # Only importing the other algorithms of a user would tell which sections are theirs.
     may_be_users = any(":" in name for name in named) and all(

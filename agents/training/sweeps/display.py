@@ -6,8 +6,11 @@ from contextlib import contextmanager
 
 from rich.progress import TaskID
 
+from casino_env import CasinoError
 from casino_env.support.text import exists, printable
 
+from ...storage.models import read_model
+from ...storage.trust import trust_flag
 from ...support.shell import command
 from ..outcome import RunProgress, RunResult
 from ..run.display import Bars, describe
@@ -70,11 +73,20 @@ class SweepDisplay:
                 for spec, margin in list(result.margins.items())[-1:]:
                     text += f"  {margin} against {printable(spec)}"
                 print(text)
-            print(f"\nTo compare them over seeds:\n  {command('casino', 'compare', self._path)}")
+            trust = trust_flag(code=[name for run in finished for name in _network_code(run)])
+            print("\nTo compare them over seeds:")
+            print("  " + command("casino", "compare", self._path, *trust))
 
     def _show_whole(self, bars: Bars) -> None:
         runs = len(self._spent)
         bars.show(sum(self._spent.values()) / runs, f"{self._finished} of {runs} runs finished")
+
+
+def _network_code(result: RunResult) -> tuple[str, ...]:
+    try:
+        return read_model(result.folder).code
+    except CasinoError:  # a comparison leaves that run out
+        return ()
 
 
 def _setting_and_seed(result: RunResult) -> tuple[str, int]:

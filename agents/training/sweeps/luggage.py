@@ -11,7 +11,7 @@ from ...workers.cluster.shipping import Mirror, Packer, on_a_node
 from ..run.config import Config
 from ..run.folder import RunFolder
 from ..run.logs import write_settings
-from ..run.overrides import load_config
+from ..run.resuming import Stored
 from ..run.sections import own_section
 
 Files = dict[str, bytes]  # by their paths in a run's folder
@@ -26,7 +26,7 @@ class Luggage(NamedTuple):
     @classmethod
     def of(cls, run: RunFolder) -> "Luggage":
         """All that resuming needs."""
-        overrides = pack_code(load_config(run.config)[0], Packer())
+        overrides = pack_code(Stored.read(run).config, Packer())
         return cls(on_a_node(run.path), overrides, read_files(run, (run.config, *saved_files(run))))
 
     def unpack(self, mirror: Mirror) -> tuple[RunFolder, list[str]]:
@@ -69,7 +69,7 @@ def store_files(run: RunFolder, files: Files) -> None:
     """With the config as it reads here, where a node's files have the node's paths."""
     if not files:
         return
-    config = own_section(load_config(run.config)[0])[2].model_dump(mode="json")
+    config = own_section(Stored.read(run).config)[2].model_dump(mode="json")
     for name, data in files.items():
         (path := run.path / name).parent.mkdir(parents=True, exist_ok=True)
         if path == run.result:

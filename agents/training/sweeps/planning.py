@@ -1,7 +1,7 @@
 """Makes the plan that a request asks for. Every setting is checked before anything is written."""
 
 import warnings
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
@@ -11,11 +11,11 @@ from casino_env.support.yaml_files import Document
 
 from ...support.cores import usable_cores
 from ..request import MAX_RUNS, Request
-from ..run.config import Config
-from ..run.folder import RunFolder
+from ..run.config import MACHINE_KEYS, Config
+from ..run.folder import RunFolder, writing
 from ..run.learner import Learner
-from ..run.overrides import Draft, config_from, load_config, split_assignment
-from ..run.resuming import MACHINE_KEYS, Stored, check_kept
+from ..run.overrides import Draft, assigned_keys, config_from, load_config, split_assignment
+from ..run.resuming import Stored, check_kept
 from ..run.sections import check_unread, own_section
 from .grid import combinations
 from .plan import MAX_SEED, Plan, check_size, read_plan
@@ -23,7 +23,7 @@ from .plan import MAX_SEED, Plan, check_size, read_plan
 
 def new_plan(request: Request) -> Plan:
     vary = _without_seeds(request)
-    _check_not_varied(request.overrides, list(request.vary), resumed=False)
+    _check_not_varied(request.overrides, request.vary, resumed=False)
     check_size(vary, len(request.vary.get("seed", ())) or request.seeds or 1)
     grid = list(combinations(vary).values())
     # All the quick checks come first.
@@ -81,7 +81,7 @@ def named_by(plan: Plan, sweep: RunFolder) -> tuple[list[str], list[str]]:
 
 def _overridden(plan: Plan, request: Request, sweep: RunFolder) -> Plan:
     overrides, source = request.overrides, printable(sweep.sweep)
-    _check_not_varied(overrides, list(plan.vary), resumed=True)
+    _check_not_varied(overrides, plan.vary, resumed=True)
     stored = (Document(source, config.model_dump(mode="json")) for config in plan.configs)
     loaded = [config_from(document, overrides) for document in stored]
     for (config, draft), before in zip(loaded, plan.configs, strict=True):
@@ -101,12 +101,12 @@ def _overridden(plan: Plan, request: Request, sweep: RunFolder) -> Plan:
             if (run := Stored.read(folder, own)).is_spent:
                 run = Stored.read(folder, learning)
             run.check(folder, request.trust)
-            if (changed := own_section(run.config)[2]) != own_section(
-                load_config(folder.config)[0]
-            )[2]:
+            before, changed = load_config(folder.config)[0], own_section(run.config)[2]
+            # An algorithm that has been replaced may be gone, and is not trusted.
+            if before.algorithm != changed.algorithm or own_section(before)[2] != changed:
                 changes[folder] = changed
     for folder, config in changes.items():
-        with folder.locked():
+        with writing("try again"), folder.locked():
             folder.write_config(config.to_yaml())
     return replace(plan, configs=configs)
 
@@ -125,11 +125,14 @@ def _try(config: Config, draft: Draft, request: Request) -> tuple[Config, int | 
     return learner.config.model_copy(update={"device": device}), threads
 
 
-def _check_not_varied(overrides: Sequence[str], varied: Sequence[str], resumed: bool) -> None:
-    for keys, _ in map(split_assignment, overrides):
+def _check_not_varied(
+    overrides: Sequence[str], vary: Mapping[str, Sequence[str]], resumed: bool
+) -> None:
+    varied = assigned_keys(f"{key}={value}" for key in vary for value in vary[key])
+    for given in assigned_keys(overrides):
         for key in varied:
             # A new sweep assigns the keys within a section after it, but a stored one has done so.
-            if key == ".".join(keys) or (resumed and key.startswith(f"{'.'.join(keys)}.")):
+            if key == given or (resumed and key.startswith(f"{given}.")):
                 raise CasinoError(f"{quoted(key)} is varied, so --set cannot change it. Keep one.")
 
 

@@ -21,9 +21,9 @@ from ..request import Request
 from ..run.config import Config
 from ..run.folder import RunFolder, writing
 from ..run.hardware import wants_gpu
-from ..run.overrides import load_config
 from ..run.process import Stopped, deferred_signals
 from ..run.result import stored_result
+from ..run.resuming import Stored
 from . import worker
 from .display import SweepDisplay
 from .luggage import Luggage, pack, store_files
@@ -105,7 +105,7 @@ class _Schedule:
         configs = dict[RunFolder, Config]()
         for run in self._runs:
             with self._failing_alone(run):
-                configs[run] = load_config(run.config)[0]
+                configs[run] = Stored.read(run).config
         if not (planned := list(configs.values())):
             return
         with deferred_signals() as self.signals, ExitStack() as held:

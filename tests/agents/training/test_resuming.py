@@ -1,16 +1,21 @@
 """A stored run is data, belongs to the config that made it, and keeps the settings that it had."""
 
 import json
+import shlex
 import shutil
+from functools import partial
 from pathlib import Path
 
 import pytest
 
 from casino_agents import train
+from casino_agents.shipped import MODELS
+from casino_agents.storage.files import sha256_of
+from casino_agents.training.sweeps import schedule
 from casino_env import CasinoError
 from tests.helpers.command_line import TINY, casino, sets, train_tiny
 from tests.helpers.paths import RELEASE_2
-from tests.helpers.runs import checkpoint, files
+from tests.helpers.runs import DROPOUT_NETWORK, before_updates, checkpoint, files
 
 pytestmark = pytest.mark.slow
 
@@ -70,7 +75,13 @@ def test_code_runs_if_it_is_trusted_or_named(words):
 def test_a_finished_run_takes_a_new_setting_only_if_it_trains_on():
     train_tiny("run", UNRATED)
     before = contents("run")
-    for setting in ("ppo.learning_rate=0.5", "seed=1", "budget.decisions=256", "reward=win"):
+    for setting in (
+        "ppo.clip=0.5",
+        "seed=1",
+        "budget.decisions=256",
+        "reward=win",
+        "evaluation.times=5",
+    ):
         refused = casino("train", "run", "--resume", "--set", setting)
         assert refused.status == 2 and "has finished" in refused.err
     assert contents("run") == before
@@ -110,6 +121,65 @@ def test_a_config_resumes_its_own_run_and_never_a_namesakes(origin):
         refused = casino("train", "other/ppo.yaml", "--resume", *out, *small, *MORE)
         assert refused.status == 2 and "was not made from" in refused.err
     assert files("runs/ppo-2") == before
+
+
+def test_a_config_resumes_the_run_that_has_its_overrides():
+    for entropy in (0.1, 0.3):
+        assert casino("train", "quick", *sets(*TINY, UNRATED, f"ppo.entropy={entropy}")).status == 0
+    newest = files("runs/quick-2")
+    again = casino("train", "quick", *sets(*TINY, UNRATED, "ppo.entropy=1e-1"), "--resume", *MORE)
+    assert again.status == 0 and checkpoint("runs/quick").training["decisions"] == 768
+    assert files("runs/quick-2") == newest
+
+
+def test_a_folder_with_a_users_config_is_no_run():
+    Path("mine").mkdir()
+    Path("mine/config.yaml").write_text("seed: 1  # a note")
+    before = files(".")
+    for words in (
+        ["mine"],
+        ["mine", "--resume"],
+        ["mine/config.yaml", "--resume", "--out", "mine"],
+    ):
+        refused = casino("train", *words, *sets(*TINY))
+        assert refused.status == 2 and "no run" in refused.err
+    assert "no run" in casino("exploit", "greedy", "--resume", "--out", "mine").err
+    assert files(".") == before
+
+
+def test_a_sweep_takes_its_algorithm_from_a_new_place_and_never_the_old(monkeypatch):
+    monkeypatch.setattr(schedule._Schedule, "run", lambda *_: None)
+    for name in ("old.py", "new.py"):
+        Path(name).write_text("from casino_agents.training.algorithms.ppo import PPO")
+    train("quick", out="sweep", seeds=1, overrides={"algorithm": "old.py:PPO", "ppo.games": 8})
+    Path("old.py").write_text(CODE)
+    assert casino("train", "sweep", "--resume", "--set", "algorithm=new.py:PPO").status == 0
+    assert "new.py:PPO" in Path("sweep/seed-0/config.yaml").read_text()
+    assert not Path("RAN").exists()
+
+
+def test_the_commands_that_are_printed_for_other_commands_work():
+    def paste(text, verb):
+        line = next(line for line in text.splitlines() if f"casino {verb} " in line)
+        return shlex.split(line[line.index(f"casino {verb} ") :])[1:]
+
+    Path("net.py").write_text(DROPOUT_NETWORK)
+    own = sets(*TINY, UNRATED, "network.custom=net.py:Net")
+    trained = casino("train", "quick", "--seeds", 1, "--out", "sweep", *own)
+    assert paste(trained.out, "compare") == ["compare", "sweep", "--trust"]
+    assert casino("exploit", "greedy", "--search-deals", 0, "--out", "x", *sets(*TINY)).status == 0
+    Path("x/model.safetensors").unlink()
+    words = paste(casino("compare", "x").err, "exploit")
+    assert casino(*words, "--search-deals", 0).status == 0 and Path("x/model.safetensors").exists()
+
+
+def test_exploit_names_the_model_that_it_played(monkeypatch):
+    shutil.copy(MODELS / "v2" / "classic.safetensors", "model.safetensors")
+    played = sha256_of(Path("model.safetensors"))
+    replace = partial(shutil.copy, MODELS / "v2" / "general.safetensors", "model.safetensors")
+    before_updates(monkeypatch, [1], replace)
+    casino("exploit", "model.safetensors", "--search-deals", 0, "--out", "x", *sets(*TINY))
+    assert json.loads(Path("x/exploit.json").read_text())["model_sha256"] == played
 
 
 def test_a_config_finds_its_run_after_a_move_and_says_if_it_was_edited(monkeypatch):
