@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
+from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -94,21 +95,19 @@ class Optimizer:
             with torch.no_grad():
                 return [*measures, "loss/total"], torch.stack([*measures.values(), total])
 
-        measured, norms = [], []
+        measured, norms = [], 0.0
         self._module.train()
         for _ in range(epochs):
             shuffled = Shuffled(decisions, count * shares, where)
             for step in range(count):
                 measured += run_parts(partial(learn, shuffled, step), shares, shares)
-                norms.append(self._follow(shares, learning_rate))
+                norms += self._follow(shares, learning_rate)
         self._module.eval()
         self._agree()
         names, numbers = zip(*measured, strict=True)
-        means = torch.cat([torch.stack(numbers).mean(0), torch.stack(norms).mean(0, True)])
-        named = zip(
-            [*names[0], "loss/gradient_norm"], self._team.average(means).tolist(), strict=True
-        )
-        return dict(named)
+        means = torch.stack(numbers).mean(0)
+        means = self._team.average(torch.cat([means, means.new_tensor([norms / (epochs * count)])]))
+        return dict(zip([*names[0], "loss/gradient_norm"], means.tolist(), strict=True))
 
     def step(self, loss: Tensor, learning_rate: float) -> None:
         """Take one step down a loss, such as that of a batch from your own buffer.
@@ -136,7 +135,7 @@ class Optimizer:
         for key in self._state.keys() & state.keys():
             self._state[key].copy_(state[key])
 
-    def _follow(self, shares: int, rate: float) -> Tensor:
+    def _follow(self, shares: int, rate: float) -> Any:
         """Take the step that the shares have found. Returns the gradient's norm before clipping."""
         gradients, norm = self._gradients.mean(shares, self._max_norm)
         moved = [(w, gradients[name]) for name, w in self._whiteners.items() if name in gradients]
