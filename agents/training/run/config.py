@@ -231,12 +231,10 @@ def find_config(name: str) -> Path:
     word = ALIASES.get(word, word)
     if word in ready and not (exists(path) and path.is_file()):
         return ready[word]
-    if exists(own := path / "config.yaml"):
-        if not kinds_in(path):
-            raise CasinoError(
-                f"{quoted_path(name)} holds no run. To start one, name {quoted_path(own)}."
-            )
+    if exists(path / "config.yaml") and kinds_in(path):
         raise CasinoError(f"{quoted_path(name)} is a run folder. Add --resume to go on with it.")
+    if exists(path) and path.is_dir():
+        raise CasinoError(f"{quoted_path(name)} holds no run. Name a run's folder, or a YAML file.")
     if exists(path):
         return path
     raise CasinoError(f"There is no config or run {quoted_path(name)}. {advice(path.stem, ready)}")
