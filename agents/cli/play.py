@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-LOOPBACK = "127.0.0.1"
+LOOPBACK, LEVEL = "127.0.0.1", "medium"
 Host = Annotated[
     str | None,
     typer.Option(metavar="ADDRESS", help="Where to listen; by default, this machine only."),
@@ -22,7 +22,7 @@ def play(
         list[str] | None,
         typer.Option(
             metavar="AGENT",
-            help="Any agent spec; champion by default. Repeat it for more seats, clockwise.",
+            help="easy, medium (the default), hard, or any agent spec. Repeat it for more seats.",
         ),
     ] = None,
     rules: Annotated[
@@ -56,14 +56,14 @@ def play(
             )
         from .terminal_game import play_in_terminal
 
-        return play_in_terminal(open_lobby(opponent or ["champion"], chosen, number))
+        return play_in_terminal(open_lobby(opponent or [LEVEL], chosen, number))
     require_web()
     from casino_env.web.app import play_app
     from casino_env.web.server import listen, serve
 
     host = LOOPBACK if host is None else host
     with listen(host, port_number(port)) as listener:
-        lobby = open_lobby(opponent or ["champion"], chosen, number)
+        lobby = open_lobby(opponent or [LEVEL], chosen, number)
         warm_up()
         serve(play_app(lobby, host), listener, not no_browser)
 

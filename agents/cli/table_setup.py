@@ -13,9 +13,14 @@ from casino_env.support.text import printable, quoted
 from ..arena.records import DealRecord, GameRecord
 from ..network.loading import load
 
-_BUILT_IN = {
-    "champion": "the strongest",
-    "pretrained": "on instinct",
+_LEVELS = {
+    "easy": "for your first games",
+    "medium": "good, but misses things",
+    "hard": "as strong as we have",
+}
+_BUILT_IN = _LEVELS | {
+    "champion": "the same as hard",
+    "pretrained": "strong, on instinct",
     "mcts": "thinks ahead",
     "greedy": "just grabs",
     "random": "plays anything",
@@ -27,7 +32,7 @@ def open_lobby(opponents: Sequence[str], rules: Rules | None, seed: int | None) 
     agents = [_try_out(spec, rules) for spec in opponents]
     bots = {
         printable(spec): Bot(_BUILT_IN.get(spec, "your choice"), partial(load, spec))
-        for spec in (*opponents, *_BUILT_IN)
+        for spec in (*_LEVELS, *opponents, *_BUILT_IN)
     }
     rules = rules or Rules.load(getattr(agents[0], "trained_on", "classic"))
     return Lobby(bots, list(map(printable, opponents)), champion, write_record, rules, seed)
@@ -37,7 +42,7 @@ def warm_up() -> None:
     """Load or compile the kernels now, and not in the middle of somebody's first game."""
     game, greedy = Game("classic", seed=0), load("greedy")
     searcher = load("champion:simulations=20", game.rules, 0)
-    for spec in ("random", "mcts:simulations=2"):
+    for spec in ("random", "mcts:simulations=2", "easy"):
         load(spec).choose(game)
     offers(game, game.view().hand[0], game.table, [])
     while not game.deal_over:
@@ -51,7 +56,7 @@ def warm_up() -> None:
 def write_record(
     rules: Rules, players: tuple[str, ...], deals: Sequence[RecordedDeal], score: tuple[int, ...]
 ) -> str:
-    recorded = tuple(DealRecord(deal.position, tuple(deal.moves)) for deal in deals)
+    recorded = tuple(DealRecord(d.position, tuple(d.moves), tuple(d.exchanges)) for d in deals)
     return GameRecord(rules, players, recorded, score).to_line()
 
 

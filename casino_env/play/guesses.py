@@ -53,6 +53,8 @@ class Guesses:
                 f"The position and the history do not say where {sum(self._guessed)} of the cards "
                 "went. Give all of this deal's moves, or name every captured card in piles=."
             )
+        if history:
+            self._fits = [fit for fit in self._fits if fit.captures == self._fit.captures]
         self._unsorted = self._view(self._typed, 0)  # its stock holds the cards to guess too
 
     def view(self, seed: int) -> View:

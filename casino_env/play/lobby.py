@@ -39,6 +39,9 @@ class RecordedDeal(Protocol):
     def position(self) -> str: ...
     @property
     def moves(self) -> Sequence[str]: ...
+    @property
+    def exchanges(self) -> Sequence[Any]:
+        """The calls of language models, each with a `move`, `prompt`, `reply` and `error`."""
 
 
 class RecordWriter(Protocol):

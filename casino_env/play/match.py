@@ -28,6 +28,7 @@ class Deal:
     def __init__(self, game: Game) -> None:
         self.game, self.position = game, game.to_text()
         self.turns: list[Turn] = []
+        self.exchanges: list[Any] = []
 
     @property
     def moves(self) -> list[str]:
@@ -94,7 +95,9 @@ class Match:
         return self._advisor
 
     def play(self, move: Move | str) -> None:
+        mover = self._bots.get(self.game.turn)
         self.deals[-1].play(move)
+        self.deals[-1].exchanges += getattr(mover, "exchanges", ())
         self.version += 1
         if self.game.deal_over:
             self.last_finished = len(self.deals), self.deals[-1]

@@ -55,6 +55,7 @@ class Replays:
             "frames": frames,
             "deals": len(record.deals),
             "forfeit": forfeit,
+            "exchanges": [_shown(one) for one in record.deals[number - 1].exchanges],
             "deck": deck,
             "other_plays": self.list.other_plays(game),
         }
@@ -82,6 +83,15 @@ class Replays:
     def _replay(self, game: int, number: int) -> tuple[Record, Deal]:
         record = self.records[game - 1]
         return record, replay_deal(record, number)
+
+
+def _shown(exchange: Any) -> dict[str, Any]:
+    """A language model's call, with its lines kept, and other odd characters spelled out."""
+    texts = {"prompt": exchange.prompt, "reply": exchange.reply, "error": exchange.error}
+    return {"move": exchange.move} | {
+        name: text and "\n".join(map(printable, text.expandtabs().splitlines()))
+        for name, text in texts.items()
+    }
 
 
 def replay_deal(record: Record, number: int) -> Deal:

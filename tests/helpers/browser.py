@@ -1,9 +1,11 @@
 """Drives the card table's page. With CASINO_REQUIRE_BROWSER set, a skip is a failure."""
 
 import contextlib
+import io
 import os
 import shutil
 
+import numpy as np
 import pytest
 
 
@@ -14,6 +16,7 @@ def missing(reason):
 
 
 try:
+    from PIL import Image
     from playwright.sync_api import expect, sync_playwright
 
     from casino_env.web.app import play_app, replay_app  # noqa: F401  (the tests take them here)
@@ -115,4 +118,72 @@ def unreadable(page):
             const size = parseFloat(getComputedStyle(corner).fontSize);
             return !inside || size < 12 || !(card.contains(top) || top === card.closest("button"));
         }).map((card) => card.dataset.card)"""
+    )
+
+
+_TEXTS = """() => {
+    const root = document.querySelector("dialog[open]") ?? document.body, texts = [];
+    const add = (owner, words, box) => {
+        if (!words.trim() || !owner.checkVisibility()) return;
+        const style = getComputedStyle(owner);
+        let { left, top, right, bottom } = box, opacity = 1;
+        for (let node = owner; node; node = node.parentElement) {
+            const outer = getComputedStyle(node), edge = node.getBoundingClientRect();
+            opacity *= outer.opacity;
+            if (outer.overflow === "visible") continue;
+            [left, top] = [Math.max(left, edge.left), Math.max(top, edge.top)];
+            [right, bottom] = [Math.min(right, edge.right), Math.min(bottom, edge.bottom)];
+        }
+        const ink = owner.closest("svg") ? style.fill : style.color;
+        const [r, g, b, alpha = 1] = ink.match(/[0-9.]+/g).map(Number);
+        const at = [top + scrollY, bottom + scrollY, left + scrollX, right + scrollX];
+        const seen = right - left > 3 && bottom - top > 6;
+        if (seen) texts.push([words, at, [r, g, b], alpha * opacity]);
+    };
+    const walker = document.createTreeWalker(root, NodeFilter.SHOW_TEXT), range = new Range();
+    while (walker.nextNode()) {
+        const node = walker.currentNode;
+        range.selectNodeContents(node);
+        for (const box of range.getClientRects()) add(node.parentElement, node.data, box);
+    }
+    for (const field of root.querySelectorAll("select, textarea, [type=text], [type=number]")) {
+        add(field, field.value, field.getBoundingClientRect());
+    }
+    const unseen = new CSSStyleSheet();
+    unseen.replaceSync("* { -webkit-text-fill-color: transparent } text { fill-opacity: 0 }");
+    document.adoptedStyleSheets = [unseen];
+    return texts;
+}"""
+
+
+def faint(page):
+    """The texts with a contrast under 4.5 to 1, against the pixels that are drawn behind them."""
+    texts, found = page.evaluate(_TEXTS), {}
+    picture = page.screenshot(full_page=True, scale="css")
+    page.evaluate("document.adoptedStyleSheets = []")
+    pixels = np.asarray(Image.open(io.BytesIO(picture)).convert("RGB"))
+    assert texts
+    for words, box, ink, alpha in texts:
+        top, bottom, left, right = (max(round(edge), 0) for edge in box)
+        behind = np.median(pixels[top:bottom, left:right], (0, 1))
+        dark, light = sorted(map(_luminance, (behind, behind + alpha * (ink - behind))))
+        if (ratio := (light + 0.05) / (dark + 0.05)) < 4.5:
+            found[words] = round(ratio, 2)
+    return found
+
+
+def _luminance(colour):
+    """As WCAG 2 defines it."""
+    share = colour / 255
+    linear = np.where(share <= 0.04045, share / 12.92, ((share + 0.055) / 1.055) ** 2.4)
+    return float(linear @ [0.2126, 0.7152, 0.0722])
+
+
+def cut_off(page):
+    """The names that do not fit their place."""
+    return page.locator(".name, .stage").evaluate_all(
+        """all => all.filter((name) => {
+            const box = name.getBoundingClientRect();
+            return !box.width || box.right > innerWidth || name.scrollWidth > name.clientWidth + 1;
+        }).map((name) => name.textContent)"""
     )

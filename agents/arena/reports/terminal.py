@@ -111,6 +111,8 @@ def print_results(results: Results, terminal: Terminal) -> None:
     say(f"{note} It is corrected for luck.", "dim")
     sheet = zip(labels.values(), wording.points(results), strict=True)
     terminal.table([{"points a deal": label} | wording.decimals(own) for label, own in sheet])
+    for line in wording.calls(bots):
+        say(line)
     if results["tournament"]["sequential"]:
         for verdict in wording.verdicts(results):
             say(verdict, "bold")

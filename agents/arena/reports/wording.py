@@ -67,6 +67,17 @@ def forfeited(bot: Bot) -> str:
     return f"{bot['name']} forfeited {forfeits(bot):,} ({kinds})"
 
 
+def calls(bots: Sequence[Bot]) -> list[str]:
+    """A line for each language model."""
+    return [
+        "{name}: calls {calls:,}, of which retries {retries:,}; illegal replies "
+        "{illegal_replies:,}, failed calls {failed_calls:,}, random moves {random_moves:,}. "
+        "Prompt version {prompt_version}.".format(name=bot["name"], **bot["text"])
+        for bot in bots
+        if bot.get("text")
+    ]
+
+
 def forfeit_warnings(bots: Sequence[Bot], kept: Sequence[Mapping[str, Any]]) -> Iterator[str]:
     """They come before all else. `kept` has the first few forfeits of each of `bots`."""
     if any(map(forfeits, bots)):

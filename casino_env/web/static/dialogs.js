@@ -10,7 +10,7 @@ export const closeDialog = () => $("dialog").close();
 let openings = 0;
 
 /** The focus goes to the text and not to a button, so a key meant for the table presses nothing. */
-function open(title, body, buttons) {
+export function openDialog(title, body, buttons) {
   const dialog = $("dialog");
   const text = el("div.body", { tabindex: 0, autofocus: true, "data-key": ++openings }, body);
   fill(dialog, el("h2", { id: "dialog-title" }, title), text, el("footer", null, buttons));
@@ -20,7 +20,7 @@ function open(title, body, buttons) {
 
 export function showText(title, text) {
   const field = el("textarea", { readonly: true, rows: 7, "aria-label": title }, text);
-  open(title, field, button("Close", closeDialog, ".primary"));
+  openDialog(title, field, button("Close", closeDialog, ".primary"));
   field.focus();
   field.select();
 }
@@ -31,7 +31,7 @@ export async function showRules(rules) {
       el("h3", null, heading),
       el("ul", null, lines.map((line) => el("li", null, words(line)))),
     ]);
-    open("The rules at this table", sections, button("Close", closeDialog, ".primary"));
+    openDialog("The rules at this table", sections, button("Close", closeDialog, ".primary"));
   } catch (error) {
     notify(error);
   }
@@ -62,19 +62,19 @@ export function showSheet(frame, buttons) {
   ];
   const last = seats[result.last_capture];
   const note = last && el("p.muted", null, `${last.name} captured last, and took any cards left on the table.`);
-  open(outcome(frame), [sheet(sides, rows, totals), note], buttons);
+  openDialog(outcome(frame), [sheet(sides, rows, totals), note], buttons);
 }
 
 export function showForfeit({ sides, seats, points, score, deal }, { seat, error }) {
   const totals = [total("This deal", points), deal > 1 && total("Match", score)];
   const rule = "A bot that forfeits scores nothing in the deal, and the others the most that they still could.";
   const body = [sheet(sides, [], totals), el("p", null, error), el("p.muted", null, rule)];
-  open(`${seats[seat].name} forfeited`, body, button("Close", closeDialog));
+  openDialog(`${seats[seat].name} forfeited`, body, button("Close", closeDialog));
 }
 
 export async function showReview(frame, pending, goBack) {
   const body = el("div.review", { "aria-live": "polite" }, el("p", null, "Going over the moves…"));
-  open("Review", body, button("Back", goBack, ".return"));
+  openDialog("Review", body, button("Back", goBack, ".return"));
   try {
     const { moves, mistakes, smallest_loss } = await pending;
     const summary = `${mistakes.length || "None"} of ${moves} moves lost ${smallest_loss} points or more.`;

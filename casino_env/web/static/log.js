@@ -1,6 +1,7 @@
 // The numbered list of a deal's moves.
 
-import { $, el, fill } from "./dom.js";
+import { $, button, el, fill } from "./dom.js";
+import { callsFor, showCalls } from "./exchanges.js";
 import { clamp, signed } from "./numbers.js";
 import { told } from "./table.js";
 
@@ -23,8 +24,10 @@ export function drawLog(frame) {
   fill($("log"), frame.log.map((_, i) => el("li", { "data-key": i }, el("div.line", null, line(frame, i)))).reverse());
 }
 
-/** All the moves up to the frame `last`, `at` of them played. `link(n)` is the address after n moves. */
-export function drawReplayLog(last, at, review, link) {
+/** All the moves of a recorded deal, `at` of them played. `link(n)` is the address after n moves. */
+export function drawReplayLog(record, at, review, link) {
+  const last = record.frames.at(-1);
+  const said = (number) => button("reply", () => showCalls(record, number), ".said", { "aria-label": `Prompts and replies for move ${number}` });
   const worst = review?.worst ?? [];
   const loss = (number) => {
     const verdict = review.verdicts.get(number);
@@ -37,6 +40,7 @@ export function drawReplayLog(last, at, review, link) {
       i < at ? "li" : "li.later",
       { "data-key": i, "aria-current": i + 1 === at && "step" },
       el("a.line", { href: link(i + 1) }, line(last, i)),
+      callsFor(record, i + 1).length > 0 && said(i + 1),
       review && loss(i + 1),
     );
   const log = $("log");

@@ -5,6 +5,7 @@ import { words } from "./cards.js";
 import { counter, otherPlays } from "./chooser.js";
 import { closeDialog, outcome, showForfeit, showRules, showSheet, showText } from "./dialogs.js";
 import { $, button, el, fill, select } from "./dom.js";
+import { replies } from "./exchanges.js";
 import { restoreFocus } from "./focus.js";
 import { filtersOf } from "./game_list.js";
 import { showKeys } from "./input.js";
@@ -248,8 +249,8 @@ export class Replay {
     fill($("tools"), this.#transport());
     fill($("actions"), this.#verdictLine());
     fill($("chooser"), this.#chooser());
-    fill($("study"), this.#reviewPanel(), this.#modelPanel());
-    drawReplayLog(this.#last, this.#at, this.#review, (at) => this.#link(at));
+    fill($("study"), this.#reviewPanel(), this.#modelPanel(), replies(this.#record, this.#at));
+    drawReplayLog(this.#record, this.#at, this.#review, (at) => this.#link(at));
     restoreFocus();
   }
 

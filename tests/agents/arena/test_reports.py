@@ -171,3 +171,19 @@ def test_the_report_shows_whole_names_and_fits_a_phone(tmp_path, browser):
             page.set_viewport_size({"width": width, "height": 700})
             cut = "e => e.scrollWidth > e.clientWidth + 1 || e.scrollHeight > e.offsetHeight + 1"
             assert page.eval_on_selector_all(parts, f"all => all.filter({cut}).length") == 0
+        heads = page.locator(".heat thead bdi").all_text_contents()
+        assert [f"seed={n}" in "".join(heads) for n in range(7)] == [True] * 7
+
+
+@slow
+@pytest.mark.parametrize("scheme", ["light", "dark"])
+def test_a_reports_text_stands_out_from_the_hottest_cells(browser, scheme):
+    from tests.helpers.browser import LAPTOP, PHONE, faint
+
+    results = read_results(RELEASE_2 / "tournament")
+    for pairing, score in zip(results["pairings"], itertools.cycle((1.0, 0.0, 0.8))):
+        pairing["score"]["value"] = score
+    for size in (LAPTOP, PHONE):
+        with browser.new_page(color_scheme=scheme, **size) as page:
+            page.set_content(html_report(results))
+            assert not faint(page)

@@ -1,10 +1,17 @@
 """`casino advise`."""
 
 import json
+import shlex
+from functools import partial
 
 import pytest
 
 from casino_agents import load
+from casino_env import Rules
+from casino_env.play.guesses import Guesses, read_moves
+from casino_env.play.replays import Replays
+from casino_env.rules import PRESETS
+from tests.helpers.card_table import recorded
 from tests.helpers.command_line import casino
 from tests.helpers.games import game_at
 
@@ -69,12 +76,51 @@ def test_it_steals_only_a_card_that_was_named():
     assert "steals" not in said and "7S builds 8 with [8] AS" in named
 
 
+@pytest.mark.parametrize("rules", [*PRESETS, "mzansi:players=4", "royal:players=3,target=50"])
+def test_a_replays_command_gives_the_view_and_the_margins_of_its_page(rules):
+    rules = Rules.load(rules)
+    deals = 2 if rules.target else 1
+    record = recorded(rules, ["random", "greedy", "random", "random"][: rules.players], 3, deals)
+    replays = Replays([record], models={"net": partial(load, "pretrained")})
+    *frames, end = replays.deal(1, deals)["frames"]
+    assert end["command"] is None
+    for number, frame in enumerate(frames, 1):
+        _, _, position, *flags = words = shlex.split(frame["command"])
+        assert words[:2] == ["casino", "advise"] and not {*"$`!%\\"} & {*frame["command"]}
+        turn, history = replays.turn(1, deals, number), read_moves("".join(flags[3:]))
+        guesses, view = Guesses(position, Rules.load(flags[1]), history), turn.before.view()
+        read = guesses.view(0)
+        assert (read.rules, read.history, read.to_text()) == (rules, view.history, view.to_text())
+        assert (read.observe()[0] == view.observe()[0]).all() and not guesses.assumptions()
+        if number in (2, len(frames) // 2 + 1):
+            advised = advise(position, *flags, "--agent", "pretrained", samples=2)["moves"]
+            page = {row["move"]: row["margin"] for row in replays.opinion("net", turn)["moves"]}
+            for row in advised:
+                assert row["margin"] == pytest.approx(page[row["move"]], abs=1e-3)
+
+
+@pytest.mark.parametrize("rules", ["common", "mzansi:players=4"])
+def test_the_moves_so_far_fill_the_piles(rules):
+    record = recorded(rules, ["random"] * Rules.load(rules).players)
+    for game in list(record.replay())[1:-1:3]:
+        view = game.view()
+        known = [f for f in view.to_text().split() if f.startswith(("table=", "builds="))]
+        text = f"seat={view.seat} hand={','.join(view.hand)} {' '.join(known)}"
+        history = read_moves(", ".join(str(move).lower() for _, move in view.history))
+        guesses = Guesses(text, game.rules, history)
+        assert guesses.view(0).to_text() == view.to_text()
+        assert guesses.assumptions().keys() <= {"score"}
+
+
 @pytest.mark.parametrize(
     ("arguments", "words"),
     [
         (["hand=3H,3H"], "repeats: 3H"),
         (["3H", "8S"], "is in no field"),
         (["hand=3H \x1b[2J"], "'\\x1b[2J' is not a card"),
+        (["hand=3H,8S table=5D", "--history", "5D trails"], "Give all of this deal's moves"),
+        (["hand=3H,8S,9S,KS table=AS,2S,3S,4S,5D", "--history", "6D trails"], "Move 1 of the"),
+        (["hand=3H", "--history", "5D trails; pass"], "'pass' is not a move"),
         (["hand=3H", "--agent", "greedy"], "does not value moves"),
         (["hand=3H", "--samples", "1"], "--samples must be at least 2"),
         (["hand=KH", "--rules", "mzansi"], "outside a deck of 40"),

@@ -8,7 +8,6 @@ import pytest
 
 from casino_agents import load
 from casino_agents.arena.records import DealRecord
-from casino_env import View
 from casino_env.play.game_list import Outcome, Summary
 from casino_env.play.replays import Replays
 from tests.helpers.browser import (
@@ -139,14 +138,15 @@ def test_the_address_the_log_and_the_keys_agree_on_the_position(visit, games):
 
     page.context.grant_permissions(["clipboard-read", "clipboard-write"])
     game = list(games[0].replay())[2]
-    for name, text in [
-        ("Copy position", game.to_text()),
-        ("Copy its view", game.view(0).to_text()),
-    ]:
+    page.locator("[name=seat]").select_option(str(1 - game.turn))
+    press(page, "Copy its view")
+    expect(page.locator("#notice")).to_contain_text("Go to a turn of")
+    page.locator("[name=seat]").select_option(str(game.turn))
+    command = Replays(games).deal(1, 1)["frames"][2]["command"]
+    for name, text in [("Copy position", game.to_text()), ("Copy its view", command)]:
         press(page, name)
         expect(page.get_by_role("button", name=name)).to_be_hidden()
         assert page.evaluate("navigator.clipboard.readText()") == text
-    assert View.from_text(text, "classic").hand == game.hands[0]
 
 
 def test_clicks_and_keys_that_come_while_a_game_loads_all_count(visit, games):
