@@ -133,17 +133,7 @@ def _scoring(r: Rules) -> list[str]:
         "Sweeps cancel: only those beyond the fewest that any side made score."
         * bool(r.sweep_points and r.sweeps_cancel),
         f"The last capture: {r.last_capture_points}." * bool(r.last_capture_points),
-        _winning(r),
+        f"Once a deal ends with a score of {r.target} or more, the highest wins. A tie plays on."
+        if r.target
+        else "A match is one deal, and the highest score wins.",
     ]
-
-
-def _winning(r: Rules) -> str:
-    if not r.target:
-        return "A match is one deal, and the highest score wins."
-    if r.count_out:
-        return (
-            "A deal's points are counted in this order: cards, spades, the 10♦, the 2♠, the aces "
-            "of ♠, ♣, ♥ and ♦, sweeps, the last capture. The first to stand alone in the lead with "
-            f"{r.target} or more wins."
-        )
-    return f"Once a deal ends with a score of {r.target} or more, the highest wins. A tie plays on."

@@ -122,7 +122,8 @@ def unreadable(page):
 
 
 _TEXTS = """() => {
-    const root = document.querySelector("dialog[open]") ?? document.body, texts = [];
+    const dialog = document.querySelector("dialog[open]"), root = dialog ?? document.body;
+    const [x, y] = dialog ? [0, 0] : [scrollX, scrollY], texts = [];
     const add = (owner, words, box) => {
         if (!words.trim() || !owner.checkVisibility()) return;
         const style = getComputedStyle(owner);
@@ -136,7 +137,7 @@ _TEXTS = """() => {
         }
         const ink = owner.closest("svg") ? style.fill : style.color;
         const [r, g, b, alpha = 1] = ink.match(/[0-9.]+/g).map(Number);
-        const at = [top + scrollY, bottom + scrollY, left + scrollX, right + scrollX];
+        const at = [top + y, bottom + y, left + x, right + x];
         const seen = right - left > 3 && bottom - top > 6;
         if (seen) texts.push([words, at, [r, g, b], alpha * opacity]);
     };
@@ -159,7 +160,7 @@ _TEXTS = """() => {
 def faint(page):
     """The texts with a contrast under 4.5 to 1, against the pixels that are drawn behind them."""
     texts, found = page.evaluate(_TEXTS), {}
-    picture = page.screenshot(full_page=True, scale="css")
+    picture = page.screenshot(full_page=not page.locator("dialog[open]").count(), scale="css")
     page.evaluate("document.adoptedStyleSheets = []")
     pixels = np.asarray(Image.open(io.BytesIO(picture)).convert("RGB"))
     assert texts

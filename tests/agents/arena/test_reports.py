@@ -2,6 +2,7 @@
 
 import csv
 import html
+import itertools
 import json
 import re
 import shutil
@@ -23,7 +24,7 @@ from casino_agents.arena.statistics.sequential import SequentialSettings
 from casino_agents.arena.tally import Tally
 from casino_env import CasinoWarning, Rules
 from tests.helpers.command_line import casino
-from tests.helpers.paths import DATA, RELEASE
+from tests.helpers.paths import DATA, RELEASE, RELEASE_2
 from tests.helpers.tournaments import evaluate, plan_of, untimed
 
 slow = pytest.mark.slow

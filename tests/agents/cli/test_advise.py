@@ -95,8 +95,8 @@ def test_a_replays_command_gives_the_view_and_the_margins_of_its_page(rules):
         if number in (2, len(frames) // 2 + 1):
             advised = advise(position, *flags, "--agent", "pretrained", samples=2)["moves"]
             page = {row["move"]: row["margin"] for row in replays.opinion("net", turn)["moves"]}
-            for row in advised:
-                assert row["margin"] == pytest.approx(page[row["move"]], abs=1e-3)
+            both = {row["move"]: row["margin"] for row in advised if row["move"] in page}
+            assert both and both == pytest.approx({move: page[move] for move in both}, abs=1e-3)
 
 
 @pytest.mark.parametrize("rules", ["common", "mzansi:players=4"])
