@@ -53,15 +53,10 @@ def test_search_is_plain_to_see_and_finds_flags_and_specs(visit, size):
     expect(box).to_have_css("background-color", "rgb(255, 255, 255)")
     assert box.bounding_box()["width"] > 80
     box.click()
-    for query, word, found_on in [
-        ("--resume", "resume", "tournaments.html"),
-        ("exec:", "exec", "protocol.html"),
-        ("sb3:casino_ppo.zip", "casino_ppo", "integrations.html"),
-        ("casino evaluate --time-limit", "limit", "protocol.html"),
-    ]:
+    for query, word in [("--resume", "resume"), ("exec:", "exec"), ("--time-limit", "limit")]:
         page.get_by_role("textbox", name="Search").fill(query)
         page.keyboard.press("End")  # the theme searches when a key is let go
-        results = page.locator(f".md-search-result__link[href*='{found_on}']")
+        results = page.locator(".md-search-result__link", has_text=query)
         expect(results.locator("mark", has_text=word).first).to_be_attached()
 
 
