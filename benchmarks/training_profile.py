@@ -9,6 +9,7 @@ from collections import Counter
 from unittest.mock import patch
 
 from casino_agents.network.afterstate_layers import Layers
+from casino_agents.network.pytorch import compiled
 from casino_agents.training.run.config import ready_configs
 from casino_agents.training.run.learner import Learner
 from casino_agents.training.run.overrides import load_config
@@ -22,7 +23,7 @@ PARTS = {  # each is charged only what the others are not
     "rollout: step": (Table, "step"),
     "rollout: sampling and storing": (SelfPlay, "rollout"),
     "update: forward pass": (Layers, "trace"),
-    "update: backward pass": (Layers, "backward"),
+    "update: backward pass": (compiled, "backward"),
     "update: minibatches, and the loss in torch": (Optimizer, "fit"),
     "update: optimizer": (Optimizer, "_follow"),
     "returns, and the run's own work": (Learner, "learn"),

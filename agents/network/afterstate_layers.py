@@ -66,7 +66,7 @@ class Layers:
 
     def __init__(self, widths: Sequence[int], scale: np.ndarray, weights: np.ndarray) -> None:
         layers = _plan((len(scale), *widths, HEADS))
-        self._scale, self._network = scale, (weights, layers, _pack(weights, layers, scale))
+        self._network = weights, layers, _pack(weights, layers, scale)
 
     def forward(self, features: np.ndarray, games: np.ndarray) -> np.ndarray:
         """The heads, (L, HEADS), of `features`, int8 (L, F). Each game's rows are one chain."""
@@ -76,11 +76,15 @@ class Layers:
         """The heads, by the chains that are the least work, and what `backward` needs."""
         chains = np.empty(len(features), np.int64)
         heads, hidden = _forward(*self._network, features, chains, True)
-        return heads, (features, chains, hidden)
+        return heads, (self._network[0], features, chains, hidden)
 
-    def backward(self, trace: tuple[np.ndarray, ...], by_heads: np.ndarray) -> np.ndarray:
-        """The gradient of `weights`, given that of the heads."""
-        return _backward(*self._network[:2], self._scale, trace, by_heads)
+
+def backward(
+    widths: Sequence[int], scale: np.ndarray, trace: Sequence[np.ndarray], by_heads: np.ndarray
+) -> np.ndarray:
+    """The gradient of the weights, given that of the heads."""
+    layers = _plan((len(scale), *widths, HEADS))
+    return _backward(trace[0], layers, scale, tuple(trace[1:]), by_heads)
 
 
 @kernel

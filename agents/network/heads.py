@@ -79,12 +79,16 @@ def judge_heads(
     features: Array,
     sizes: Array,
     chances: Array,
+    seatings: Array,
     log_probs: Array,
     values: Array,
     action_values: Array,
     logits: Array,
 ) -> bool:
-    """Write `chances` and a `Judgement`, whose `values` are zeros. False if `sizes` are amiss."""
+    """Write `chances` and `seatings` (L,), and a `Judgement`, whose `values` are zeros.
+
+    Returns whether `sizes` fit the rows.
+    """
     end = 0
     for i in range(len(sizes)):
         first, end = end, end + sizes[i]
@@ -96,21 +100,21 @@ def judge_heads(
         for slot in range(log_probs.shape[1]):
             log_probs[i, slot] = PADDING
         for row in range(first, end):
-            logits[row], seating = heads[row, LOGIT], _seating(features, row)
+            logits[row], seatings[row] = heads[row, LOGIT], _seating(features, row)
             log_probs[i, row - first] = logits[row] - top - log_total
             for seat in range(SEATS):
                 value = 0.0
                 for head in range(VALUE, HEADS):
-                    value += heads[row, head] * SHARES[seating, head - VALUE, seat]
+                    value += heads[row, head] * SHARES[seatings[row], head - VALUE, seat]
                 action_values[row, seat] = value
     return end == len(heads)
 
 
 @lean_kernel
 def judge_heads_backward(
-    features: Array,
     sizes: Array,
     chances: Array,
+    seatings: Array,
     by_log_probs: Array,
     by_action_values: Array,
     by_logits: Array,
@@ -123,7 +127,7 @@ def judge_heads_backward(
         for slot in range(by_log_probs.shape[1]):
             total += by_log_probs[i, slot]
         for row in range(first, end):
-            own, seating = by_log_probs[i, row - first], _seating(features, row)
+            own, seating = by_log_probs[i, row - first], seatings[row]
             by_heads[row, LOGIT] = by_logits[row] + own - chances[row] * total
             by_heads[row, VALUE] = by_action_values[row, 0]
             for head in range(VALUE + 1, HEADS):

@@ -81,15 +81,11 @@ def judge(network: nn.Module, decisions: Decisions) -> Judgement:
         CasinoError: The network's `forward` fails, or returns other shapes than it should.
     """
     if has_compiled_pass(network):
-
-        def in_torch(decisions: Decisions, heads: Tensor) -> Judgement:
-            return _by_action(decisions, *network._by_seat(decisions.features, heads))
-
-        heads = network._heads(decisions.features)
-        readable = can_read(torch.float32, [heads]) and can_read(torch.int8, [decisions.features])
+        features, heads = decisions.features, network._heads(decisions.features)
+        readable = can_read(torch.float32, [heads]) and can_read(torch.int8, [features])
         if readable and not is_watched():
-            return Judgement(*Judged.apply(in_torch, decisions, heads))
-        return in_torch(decisions, heads)
+            return Judgement(*Judged.apply(decisions, heads))
+        return _by_action(decisions, *network._by_seat(features, heads))
     games, _ = places = decisions.games_and_slots()
     logits, values = outputs(network, decisions, games)
     if values.ndim == 1:

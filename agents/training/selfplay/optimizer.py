@@ -18,9 +18,7 @@ from .whitener import Whitener
 
 Loss = Callable[..., tuple[Tensor, Mapping[str, Tensor]]]
 
-_LEAST_SHARE = (
-    256  # decisions for a thread: with fewer, threads only queue to run the loss's Python
-)
+_LEAST_SHARE = 256  # decisions for a thread: with fewer, threads queue for the loss's Python
 
 
 class Optimizer:

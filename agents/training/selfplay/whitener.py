@@ -34,12 +34,11 @@ class Whitener:
             "left": torch.eye(outputs).to(weight),
             "right": torch.eye(inputs).to(weight),
         }
-        self._steps = self.state["step"].numpy()
 
     def preparations(self, gradient: Tensor) -> list[Callable[[], None]]:
         """What must be done before the next step, in any order or all at once."""
-        _, _, output_moments, input_moments, left, right = self.state.values()
-        number = int(self._steps)
+        step, _, output_moments, input_moments, left, right = self.state.values()
+        number = int(step)
         if number > _REFRESH and number % _STRIDE:
             return []
         memory = _MEMORY ** (_STRIDE if number > _REFRESH else 1)
@@ -56,8 +55,8 @@ class Whitener:
         ]
 
     def step(self, gradient: Tensor, rate: float, decay: float) -> None:
-        _, momentum, _, _, left, right = self.state.values()
-        self._steps += 1
+        step, momentum, _, _, left, right = self.state.values()
+        step += 1
         direction = left @ gradient.lerp(momentum.lerp_(gradient, 1 - _MOMENTUM), _MOMENTUM) @ right
         weight = self._weight.detach()
         if decay:

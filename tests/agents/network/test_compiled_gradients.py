@@ -161,3 +161,22 @@ def test_gradients_by_the_features_and_torchs_transforms():
 def test_decisions_whose_sizes_do_not_fit_are_refused(change):
     with pytest.raises(CasinoError, match="add up to their rows"):
         judge(random_network(), decisions_of("two")._replace(**change))
+
+
+def test_features_may_come_from_inference_and_change_before_the_backward_pass():
+    network, decisions = random_network(), decisions_of("pairs")
+    with torch.inference_mode():
+        features = decisions.features.clone()
+    loss = loss_of(network, decisions._replace(features=features))[0]
+    with torch.inference_mode():
+        features.zero_()
+    assert_near(torch.autograd.grad(loss, network.parameters()), gradients(network, decisions))
+
+
+def test_a_batch_of_gradients():
+    found = []
+    for network in (random_network(), in_doubles(random_network())):
+        taken = judge(network, decisions_of("four")).log_probs[:3, 0]
+        rows = torch.eye(3, dtype=taken.dtype)
+        found.append(torch.autograd.grad(taken, network.basic.weight, rows, is_grads_batched=True))
+    assert_near(*found)
