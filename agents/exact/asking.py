@@ -67,7 +67,7 @@ class Asker:
         self._reading = rules.deck if network and network.reads_history else int(self._watched)
 
         self.samples = 2 - self._way.exact  # of each position
-        varies = self._probe()
+        varies = (self._watched or not self.exact) and self._probe()
         if not self._way.exact:
             self.samples = samples or (_SAMPLES if varies else 1)
 
