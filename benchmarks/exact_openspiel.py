@@ -1,6 +1,7 @@
 """Our best response beside OpenSpiel's, on the same policy of the same small game.
 
-OpenSpiel plays the game through our adapter, with its Python algorithm and with its C++ one.
+OpenSpiel plays the game through our adapter, with its Python algorithm and with its C++ one. The
+tests use `their_exploitability` and `their_value` to check our answers.
 """
 
 import argparse
@@ -14,7 +15,7 @@ from open_spiel.python.algorithms import exploitability as their_algorithm
 from open_spiel.python.algorithms.gambit import export_gambit
 from open_spiel.python.policy import Policy
 
-from casino_agents import exploitability, load, solve
+from casino_agents import exploitability, load
 from casino_env import Rules
 from casino_env.envs.openspiel import CasinoGame
 
@@ -59,8 +60,7 @@ def timed(work: Callable[[], float], repeats: int = 1) -> tuple[float, float]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--rules", default="mini8:deck=6,hand_size=1,table_size=2")
-    parser.add_argument("--iterations", type=int, default=200, help="of OpenSpiel's CFR+")
+    parser.add_argument("--rules", default="mini8:deck=5,suits=1,hand_size=1,table_size=1")
     args = parser.parse_args()
     rules, agent = Rules.load(args.rules), load("random")
     game = CasinoGame({"rules": str(rules)})
@@ -77,8 +77,6 @@ def main() -> None:
         print(
             f"{name:<18} {theirs:.9f} {their_seconds:9.4f} s, {ratio:,.0f} times ours", flush=True
         )
-    value, theirs = solve(rules, tolerance=1e-5).value, their_value(rules, args.iterations)
-    print(f"The first mover's margin: ours {value:.5f}, by OpenSpiel's CFR+ {theirs:.5f}")
 
 
 if __name__ == "__main__":
