@@ -12,7 +12,7 @@ from ...storage.files import read_json, write_json
 from ...storage.runs import SWEEP_FORMAT, SWEEP_VERSION
 from ..request import MAX_RUNS
 from ..run.config import Config
-from ..run.folder import RunFolder
+from ..run.folder import RunFolder, writing
 from .grid import combinations
 
 _SECTIONS = {"vary": dict, "seeds": list, "configs": list}
@@ -35,15 +35,16 @@ class Plan:
 
     def write(self, sweep: RunFolder) -> None:
         """The sweep's file, and the folder of each run that has none."""
-        stored = {"format": SWEEP_FORMAT, "version": SWEEP_VERSION}
+        stored: dict[str, object] = {"format": SWEEP_FORMAT, "version": SWEEP_VERSION}
         configs = [config.model_dump(mode="json") for config in self.configs]
-        write_json(
-            sweep.sweep, stored | {"vary": self.vary, "seeds": self.seeds, "configs": configs}
-        )
+        stored |= {"vary": self.vary, "seeds": self.seeds, "configs": configs}
+        with writing("try again"):
+            write_json(sweep.sweep, stored)
         for folder, config in self.runs(sweep):
             if not exists(folder.config):
-                folder.path.mkdir(exist_ok=True)
-                folder.write_config(config.to_yaml())
+                with writing("add --resume"):
+                    folder.path.mkdir(exist_ok=True)
+                    folder.write_config(config.to_yaml())
 
 
 def check_size(vary: Mapping[str, Sequence[str]], seeds: int) -> None:

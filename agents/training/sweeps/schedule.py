@@ -42,8 +42,7 @@ def run_sweep(request: Request, callback: Callback, verbose: bool) -> list[RunRe
         else:
             plan = new_plan(request)
             sweep = held.enter_context(RunFolder.claimed(request.source, request.out))
-        with writing("try again"):
-            plan.write(sweep)
+        plan.write(sweep)
         runs = dict(plan.runs(sweep))
         flags = [*trust_flag(*named_by(plan, sweep)), *(cluster.flags if cluster else ())]
         go_on = command("casino", "train", sweep.path, "--resume", *flags)

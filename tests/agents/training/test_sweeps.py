@@ -1,6 +1,7 @@
 """`casino train --seeds --vary`: ordinary runs, which fail, stop and resume each on its own."""
 
 import contextlib
+import errno
 import importlib.util
 import json
 import os
@@ -12,6 +13,7 @@ import psutil
 import pytest
 
 from casino_agents import load, train
+from casino_agents.training.run.folder import RunFolder
 from casino_agents.training.run.overrides import load_config
 from casino_agents.training.sweeps import planning, schedule
 from casino_agents.training.sweeps.grid import combinations, parse_vary
@@ -123,6 +125,18 @@ def test_runs_get_equal_cores(cores, words, threads, at_once, monkeypatch, only_
     planned = list(configs("runs/quick").values())
     assert {config.threads for config in planned} == threads
     assert schedule.runs_at_once(planned) == at_once
+
+
+@pytest.mark.slow
+def test_after_a_full_disk_the_advice_works(monkeypatch, only_planned):
+    def full(folder, _):
+        raise OSError(errno.ENOSPC, "No space left on device", str(folder.config))
+
+    start = ["train", "quick", "--seeds", 1, "--out", "sweep", *sets(*TINY)]
+    with monkeypatch.context() as disk:
+        disk.setattr(RunFolder, "write_config", full)
+        assert "Free some space, and add --resume" in casino(*start).err
+    assert casino(*start, "--resume").status == 0 and list(configs("sweep")) == ["seed-0"]
 
 
 @pytest.mark.slow
