@@ -1,9 +1,11 @@
 """Typed settings from YAML and `--set`, with errors that name the key and the fix."""
 
 import dataclasses
+import json
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from typing import Annotated, Any, Self, TypeVar, get_args, get_type_hints
+from enum import EnumType
+from typing import Annotated, Any, Self, TypeVar, get_args, get_origin, get_type_hints
 
 from pydantic import (
     BaseModel,
@@ -22,6 +24,7 @@ from pydantic_core import ErrorDetails, PydanticSerializationError
 from casino_env import CasinoError, Rules
 from casino_env.errors import SettingError
 from casino_env.support import text
+from casino_env.support.importing import summary
 from casino_env.support.text import advice, printable, quoted, to_choice
 
 T = TypeVar("T")
@@ -91,22 +94,26 @@ class Settings(BaseModel):
         return data if isinstance(data, cls) else _section(cls, data)
 
 
-def parse_settings(cls: type[T], data: Any) -> T:
+def parse_settings(cls: type[T], data: Any, *keys: str) -> T:
     """Any dataclass or pydantic model, from values that may all be text. None is its defaults.
 
     Raises:
-        SettingError: For an unknown key, a bad value, or a `ValueError` from the class's own
-            checks. Its keys start inside `data`.
+        SettingError: For an unknown key, a bad value, or an error in the class's own checks. Its
+            keys start with `keys`, which lead to `data`.
         CasinoError: If `cls` cannot hold settings.
     """
     if not _is_section(cls):
         raise CasinoError(f"{quoted(cls)} must be a dataclass or a pydantic model.")
     try:
-        return TypeAdapter(cls).validate_python(_prepared(cls, {} if data is None else data, ()))
+        return TypeAdapter(cls).validate_python(_prepared(cls, data, keys))
     except ValidationError as failure:
-        raise _setting_error(failure.errors()[0]) from None
+        raise _setting_error(failure.errors()[0], keys) from None
     except (PydanticUserError, NameError) as error:
         raise _not_plain(cls, error) from None
+    except CasinoError:
+        raise
+    except Exception as error:
+        raise SettingError(f"Making {cls.__qualname__} failed: {summary(error)}", keys) from error
 
 
 def dump_settings(settings: Any) -> dict[str, Any]:
@@ -118,6 +125,8 @@ def dump_settings(settings: Any) -> dict[str, Any]:
         )
     except (PydanticUserError, PydanticSerializationError) as error:
         raise _not_plain(cls, error) from None
+    # As text, since JSON has no number for infinity.
+    data = json.loads(json.dumps(data), parse_constant=lambda name: str(float(name)))
     return {key: data[key] for key in _fields(cls) if key in data}
 
 
@@ -156,13 +165,17 @@ def _section(cls: type, data: Any, keys: tuple[str | int, ...] = ()) -> Mapping[
             homes = (name for name, kind in fields.items() if _is_section(kind))
             home = next((name for name in homes if key in _fields(fields[name])), None)
             fix = f"It belongs under '{home}', as {home}.{key}." if home else advice(key, fields)
+            if dataclasses.is_dataclass(cls) and key in vars(cls).keys() - cls.__annotations__:
+                fix = f"To make it a setting, give it a type in {cls.__qualname__}."
             raise SettingError(f"Unknown key {quoted(key)}. {fix}", (*keys, key))
     return data
 
 
 def _parts(kind: Any) -> Iterator[Any]:
-    """The plain types in an annotation such as `tuple[int, ...] | None`, and a literal's values."""
-    if not get_args(kind):
+    """The plain types in an annotation such as `tuple[int, ...] | None`, and any listed values."""
+    if isinstance(kind, EnumType):
+        yield from (member.value for member in kind.__members__.values())  # type: ignore[var-annotated]
+    elif not get_args(kind):
         yield kind
     for part in get_args(kind):
         yield from _parts(part)
@@ -173,20 +186,42 @@ def _prepared(kind: Any, data: Any, keys: tuple[str | int, ...]) -> Any:
     parts = list(_parts(kind))
     sections = [part for part in parts if _is_section(part)]
     if not sections:
-        counts = any(part in (int, Any, dict, list, tuple) or type(part) is int for part in parts)
-        return typed(data) if counts and (str not in parts or isinstance(data, dict)) else data
+        return typed(data) if _needs_reading(kind, parts, data) else data
     if isinstance(data, list) and kind not in sections:
         return [_prepared(kind, item, (*keys, i)) for i, item in enumerate(data)]
+    if isinstance(data, dict) and get_origin(kind) is dict:
+        return {key: _prepared(get_args(kind)[1], item, (*keys, key)) for key, item in data.items()}
     one = len(sections) == 1 and str not in parts
     if not one or isinstance(data, sections[0]) or (data is None and kind not in sections):
         return data
     fields = _fields(sections[0])
     given = _section(sections[0], data, keys)
-    return {key: _prepared(fields[key], value, (*keys, key)) for key, value in given.items()}
+    return {
+        key: _prepared(fields[key], value, (*keys, key))
+        for key, value in given.items()
+        if value is not None or key not in _unset(sections[0])
+    }
 
 
-def _setting_error(error: ErrorDetails) -> SettingError:
-    keys, value, cause = tuple(error["loc"]), error["input"], error.get("ctx", {}).get("error")
+def _needs_reading(kind: Any, parts: list[Any], data: Any) -> bool:
+    """Where pydantic would refuse text such as "1e5", or would take it for the text itself."""
+    types = {part if isinstance(part, type) else type(part) for part in parts}
+    if isinstance(typed(data), bool) and not types & {bool, Any}:
+        return False  # or it would count as 1
+    if str in parts and get_origin(kind) is tuple:
+        return False
+    return bool(types & {int, float, bool, Any, dict, list, tuple})
+
+
+def _unset(cls: Any) -> set[str]:
+    """The keys whose default is None, which their type need not allow: `clip: float = None`."""
+    if issubclass(cls, BaseModel):
+        return {f.alias or name for name, f in cls.model_fields.items() if f.default is None}
+    return {field.name for field in dataclasses.fields(cls) if field.default is None}
+
+
+def _setting_error(error: ErrorDetails, outer: tuple[str, ...] = ()) -> SettingError:
+    keys, value, cause = (*outer, *error["loc"]), error["input"], error.get("ctx", {}).get("error")
     path = printable(".".join(map(str, keys)))
     name = printable(next((key for key in reversed(keys) if isinstance(key, str)), path))
     if error["type"] == "missing":
@@ -198,4 +233,6 @@ def _setting_error(error: ErrorDetails) -> SettingError:
     if isinstance(cause, Exception):  # from the checks of a user's own class
         reason = printable(cause).rstrip(".") or "an assertion failed"
         return SettingError(f"{path or 'These settings'} cannot be used: {reason}.", keys)
+    if error["type"] in ("list_type", "tuple_type"):
+        return SettingError(f"{name} must be a list, as in [a, b], not {quoted(value)}.", keys)
     return SettingError(text.refusal(error, name, value), keys)

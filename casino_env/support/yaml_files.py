@@ -47,7 +47,7 @@ class Document:
             yield
         except CasinoError as error:
             keys = error.keys if isinstance(error, SettingError) else ()
-            raise CasinoError(f"{self.place(keys)}: {error}") from None
+            raise CasinoError(f"{self.place(keys)}: {error}") from error.__cause__
 
 
 def read_settings(path: Path) -> Document:

@@ -74,7 +74,7 @@ def save_model(
     training = {"episode": "deal", "reward": values and values.strip().lower()}
     try:
         _check_replaceable(file)
-        checked_copy(network, settings, rules)
+        check_storable(network, settings, rules)
         file.parent.mkdir(parents=True, exist_ok=True)
         write_network(file, network, [rules], training, settings=settings)
     except OSError as error:
@@ -106,26 +106,33 @@ def load_network(model: ModelFile, trust: bool = False, code: str | None = None)
     fix = "Has the network's code changed?" if model.code else "Copy the file again."
     misfit = f"Its weights do not fit the network that it names. {fix}"
     try:
-        with torch_defaults():
-            tensors = safetensors.torch.load(model.data)
+        weights = weights_of(model)
     except KeyError:  # a type of number that torch lacks
         raise model.refusal(misfit) from None
-    weights = {k.removeprefix(NETWORK): t for k, t in tensors.items() if k.startswith(NETWORK)}
     try:
         return _filled(settings, weights, misfit)
     except CasinoError as error:
         raise model.refusal(error) from None
 
 
+@torch_defaults()
+def weights_of(model: ModelFile) -> dict[str, Tensor]:
+    tensors = safetensors.torch.load(model.data)
+    return {k.removeprefix(NETWORK): t for k, t in tensors.items() if k.startswith(NETWORK)}
+
+
+def remade(network: nn.Module, settings: NetworkSettings) -> nn.Module:
+    """A copy, as loading would make it."""
+    misfit = f"The weights do not fit a new {type(network).__name__}. {_fix(settings)}."
+    return _filled(settings, network.state_dict(), misfit, type(network))
+
+
 @np.errstate(all="ignore")
-def checked_copy(network: nn.Module, settings: NetworkSettings, rules: Rules) -> nn.Module:
-    """The network as loading would make it. One that would answer otherwise is refused."""
-    name = type(network).__name__
-    fix = _GIVE_OPTIONS if settings.custom else "To change its layers, make a subclass"
-    misfit = f"The weights do not fit a new {name}. {fix}."
-    copy = _filled(settings, network.state_dict(), misfit, type(network))
+def check_storable(network: nn.Module, settings: NetworkSettings, rules: Rules) -> None:
+    """Refuse a network that would not load, or would then answer otherwise."""
+    copy, name, fix = remade(network, settings), type(network).__name__, _fix(settings)
     states, logs = _positions(rules)
-    with _generators_kept():
+    with generators_kept():
         for count in (1, len(states)):
             appraiser_of(copy).appraise(states[:count], logs[:count])
     types = [getattr(network, "precision", None), *(p.dtype for p in network.parameters())]
@@ -137,7 +144,10 @@ def checked_copy(network: nn.Module, settings: NetworkSettings, rules: Rules) ->
                 f"A new {name} with the same weights gives other outputs. {fix}; and keep whatever "
                 "else its outputs depend on in parameters or buffers."
             )
-    return copy
+
+
+def _fix(settings: NetworkSettings) -> str:
+    return _GIVE_OPTIONS if settings.custom else "To change its layers, make a subclass"
 
 
 @one_torch_thread()
@@ -147,7 +157,7 @@ def _filled(
     misfit: str,
     own_class: type | None = None,
 ) -> nn.Module:
-    with _generators_kept(), torch.inference_mode(False):
+    with generators_kept(), torch.inference_mode(False):
         network = make_network(settings, own_class)
         try:
             network.load_state_dict(weights)
@@ -175,7 +185,7 @@ def _outputs(network: nn.Module, states: Records, logs: Records) -> list[np.ndar
     modes, device = {module: module.training for module in network.modules()}, device_of(network)
     dtype = next((p.dtype for p in network.parameters() if p.is_floating_point()), torch.float32)
     try:
-        with torch_defaults(dtype, device), torch.no_grad(), _generators_kept(device):
+        with torch_defaults(dtype, device), torch.no_grad(), generators_kept(device):
             decisions = decisions_for(network, states, logs)[0]
             answer = outputs(network.eval(), decisions, decisions.games_and_slots()[0])
         return [part.detach().cpu().numpy() for part in answer]
@@ -185,8 +195,8 @@ def _outputs(network: nn.Module, states: Records, logs: Records) -> list[np.ndar
 
 
 @contextmanager
-def _generators_kept(device: torch.device | None = None) -> Iterator[None]:
-    """Making or trying a network must not disturb the caller's random streams."""
+def generators_kept(device: torch.device | None = None) -> Iterator[None]:
+    """Leave the caller's global random streams as they were: Python's, NumPy's and torch's."""
     in_python, in_numpy = random.getstate(), np.random.get_state()  # noqa: NPY002
     try:
         with torch.random.fork_rng([device] if device and device.type == "cuda" else []):

@@ -10,6 +10,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, Protocol
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
@@ -26,6 +27,7 @@ if TYPE_CHECKING:
 
 MAX_SCALARS = 200
 _SCALAR_NAME = re.compile(r"\w[ -~\w]{0,99}")  # which no spreadsheet takes for a formula
+_KEY = ("algorithm",)  # which a mistake in its code is blamed on
 _METHODS = {
     "__init__": ("run", "settings"),
     "learn": ("spent",),
@@ -128,9 +130,11 @@ class Checked:
         if not isinstance(state, Mapping):
             raise self._amiss("state_dict", "a dict of tensors by name", state)
         for name, value in state.items():
+            wanted = f"tensors by name, in one flat dict: for {quoted(name)} a tensor"
             if not (isinstance(name, str) and isinstance(value, Tensor)):
-                wanted = f"tensors by name, in one flat dict: for {quoted(name)} a tensor"
-                raise self._amiss("state_dict", wanted, type(value))
+                raise self._amiss("state_dict", wanted, type(value).__name__)
+            if value.layout != torch.strided or value.is_complex() or value.is_quantized:
+                raise self._amiss("state_dict", f"{wanted} that is dense and real", value.type())
         return dict(state)
 
     def load_state_dict(self, state: dict[str, Tensor]) -> None:
@@ -144,12 +148,15 @@ class Checked:
         if (number := _number(value)) is None:
             raise self._amiss("learn", f"a number for the scalar {quoted(name)}", value)
         if not math.isfinite(number):
-            raise CasinoError(f"{quoted(name)} is no longer a number. Try a lower learning rate.")
+            raise CasinoError(
+                f"{quoted(name)} is no longer a number. Try a lower learning rate, or leave a "
+                "scalar out of a round that has no value for it."
+            )
         return number
 
     def _amiss(self, method: str, wanted: str, returned: object) -> CasinoError:
         name = printable(self._kind.__name__)
-        return CasinoError(f"{name}.{method} must return {wanted}, not {quoted(returned)}.")
+        return SettingError(f"{name}.{method} must return {wanted}, not {quoted(returned)}.", _KEY)
 
     @contextmanager
     def _calling(self, method: str) -> Iterator[None]:
@@ -161,9 +168,9 @@ class Checked:
             raise SettingError(str(error), (self._kind.name, *error.keys)) from error.__cause__
         except CasinoError:
             raise
-        except Exception as error:
+        except (Exception, SystemExit) as error:
             name, where = printable(self._kind.__name__), self._last_own_line(error)
-            raise CasinoError(f"{name}.{method} failed{where}: {summary(error)}") from error
+            raise SettingError(f"{name}.{method} failed{where}: {summary(error)}", _KEY) from error
 
     def _last_own_line(self, error: Exception) -> str:
         """In the files that the algorithm's methods are in."""
@@ -174,6 +181,6 @@ class Checked:
 
 
 def _number(value: Any) -> float | None:
-    if isinstance(value, torch.Tensor) and value.numel() == 1:
+    if isinstance(value, Tensor | np.ndarray | np.generic) and math.prod(value.shape) == 1:
         value = value.item()
     return float(value) if isinstance(value, numbers.Real) else None

@@ -1,9 +1,10 @@
 """One rank's share of a run: its algorithm, how far that has come, and what is saved of it."""
 
-import copy
 import dataclasses
+import math
 import warnings
-from contextlib import AbstractContextManager
+from collections.abc import Iterator, Mapping
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 
 import numpy as np
@@ -13,12 +14,19 @@ from torch import Tensor, nn
 
 from casino_env import CasinoError, CasinoWarning, Rules
 from casino_env.errors import SettingError
+from casino_env.support.importing import summary
 
 from ...network.players import NetworkAgent
 from ...network.pytorch.kinds import AfterstateNetwork
 from ...network.pytorch.making import settings_of
-from ...network.pytorch.saving import checked_copy, load_network, write_network
-from ...storage.models import read_model
+from ...network.pytorch.saving import (
+    check_storable,
+    load_network,
+    remade,
+    weights_of,
+    write_network,
+)
+from ...storage.models import ModelFile, read_model
 from ...storage.runs import GAMES, STATE, Checkpoint, Progress, checkpoint_facts
 from ..selfplay.team import ALONE, Team
 from . import hardware
@@ -62,12 +70,14 @@ class Learner:
             self.algorithm = Checked(kind, self._run, settings)
             self._run._check_heeded(self.name)
             if checkpoint:
-                self.algorithm.load_state_dict(state)
+                self._restore(state, checkpoint.model)
             self.algorithm.state_dict()
-            self._check_player()
+            player = self.algorithm.player()
+            with self._storing():  # before any training is lost
+                check_storable(player, settings_of(player), config.rules)
+                self._constants = _not_finite(player)  # such as a mask of -inf
             if not checkpoint or checkpoint.config.get("precision") != config.precision:
                 self._check_precision()
-            self._constants = _not_finite(self.algorithm.player())  # such as a mask of -inf
 
     def line_up(self) -> None:
         """Check that all ranks are about to do the same, and give them the leader's state."""
@@ -123,7 +133,9 @@ class Learner:
 
     def player(self) -> nn.Module:
         """A copy, so that playing and saving it leave the algorithm's own as it is."""
-        return copy.deepcopy(self.algorithm.player()).eval()
+        player = self.algorithm.player()
+        with self._storing():
+            return remade(player, settings_of(player)).to(self.device)
 
     def facts(self) -> dict[str, object]:
         """What a model file says of its training."""
@@ -148,19 +160,33 @@ class Learner:
         seed = int(stream(self.config, self.progress, *key).generate_state(1, np.uint64)[0])
         return own_process(seed, self.device, self.threads.torch)
 
-    def _check_player(self) -> None:
-        """A model that would not load, or would play otherwise, is refused before training."""
-        player = self.player()
+    def _restore(self, state: dict[str, Tensor], model: ModelFile) -> None:
+        """A player that stayed new would start over unnoticed, and replace the trained model."""
+        new = self.player().state_dict()
+        self.algorithm.load_state_dict(state)
+        stays_new = _same(new, self.player().state_dict())
+        if stays_new and self.progress.updates and not _same(new, weights_of(model)):
+            raise SettingError(
+                f"The player of {self.name} did not get its weights back. state_dict must hold "
+                "them, and load_state_dict restore them. If the checkpoint lacks them, train on in "
+                "a new run, with --set start_from=FOLDER.",
+                ("algorithm",),
+            )
+
+    @contextmanager
+    def _storing(self) -> Iterator[None]:
         try:
-            checked_copy(player, settings_of(player), self.config.rules)
-        except CasinoError as error:
+            yield
+        except Exception as error:
+            is_ours = isinstance(error, CasinoError)
+            why, cause = (error, error.__cause__) if is_ours else (f"{summary(error)}.", error)
             if self.config.network.custom:
-                raise SettingError(str(error), ("network", "custom")) from error.__cause__
+                raise SettingError(str(why), ("network", "custom")) from cause
             message = (
-                f"The player of {self.name} cannot be stored. {error} A class that takes arguments "
+                f"The player of {self.name} cannot be stored. {why} A class that takes arguments "
                 "goes in the config, as network.custom and network.options, for run.network()."
             )
-            raise SettingError(message, ("algorithm",)) from error.__cause__
+            raise SettingError(message, ("algorithm",)) from cause
 
     def _check_precision(self) -> None:
         is_ours = isinstance(self.algorithm.player(), AfterstateNetwork)
@@ -169,8 +195,16 @@ class Learner:
             raise SettingError(message, ("precision",))
 
 
+def _same(weights: Mapping[str, Tensor], others: Mapping[str, Tensor]) -> bool:
+    return weights.keys() == others.keys() and all(
+        weights[name].cpu().equal(others[name].cpu()) for name in weights
+    )
+
+
 def _not_finite(network: nn.Module) -> set[str]:
-    return {name for name, tensor in network.state_dict().items() if not tensor.isfinite().all()}
+    """A sum is quicker to look at, but may overflow."""
+    named = network.state_dict().items()
+    return {name for name, t in named if not (math.isfinite(t.sum()) or t.isfinite().all())}
 
 
 def _start(config: Config) -> nn.Module | None:

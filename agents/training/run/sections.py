@@ -4,9 +4,12 @@ from collections.abc import Sequence
 from difflib import get_close_matches
 from typing import Any
 
+import yaml
+
 from casino_env import CasinoError
 from casino_env.errors import SettingError
 from casino_env.support.text import quoted
+from casino_env.support.yaml_files import parse_yaml
 
 from ...support.settings import dump_settings, parse_settings
 from .algorithm import Algorithm, algorithm_class
@@ -21,11 +24,27 @@ def own_section(config: Config) -> tuple[type[Algorithm], Any, Config]:
     except CasinoError as error:
         raise SettingError(str(error), ("algorithm",)) from error.__cause__
     try:
-        settings = parse_settings(kind.Settings, config.sections.get(kind.name))
-        sections = {kind.name: dump_settings(settings)}
+        settings = _as_stored(kind, config.sections.get(kind.name))
     except CasinoError as error:
-        raise SettingError(str(error), (kind.name, *getattr(error, "keys", ()))) from None
+        raise SettingError(str(error), getattr(error, "keys", (kind.name,))) from error.__cause__
+    sections = {kind.name: dump_settings(settings)}
     return kind, settings, config.model_copy(update={"sections": sections})
+
+
+def _as_stored(kind: type[Algorithm], section: Any) -> Any:
+    """The settings as `config.yaml` gives them back: to a resumed run, and to a sweep's runs."""
+    first = parse_settings(kind.Settings, section, kind.name)
+    written = dump_settings(first)
+    read = parse_yaml(yaml.safe_dump(written, sort_keys=False), kind.name).data
+    settings = parse_settings(kind.Settings, read, kind.name)
+    for key, value in dump_settings(settings).items():
+        if value != written[key] and settings != first:  # a set has no order
+            raise SettingError(
+                f"{kind.name}.{key} would be {quoted(written[key])} now, and {quoted(value)} on "
+                "resuming. Settings must keep a value as it is given: derive others in __init__.",
+                (kind.name, key),
+            )
+    return settings
 
 
 def check_unread(runs: Sequence[tuple[Config, Draft]]) -> None:

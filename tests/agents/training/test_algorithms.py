@@ -16,7 +16,7 @@ from casino_agents.training.selfplay.rollout import Rollout
 from casino_env import CasinoError, Game
 from tests.helpers.command_line import TINY, casino, sets
 from tests.helpers.paths import ROOT
-from tests.helpers.runs import before_updates, checkpoint, curves, same_runs
+from tests.helpers.runs import before_updates, checkpoint, curves, files, same_runs
 
 ANY = [setting for setting in TINY if not setting.startswith("ppo.")]
 # It has its own environment, and of the run uses only the network.
@@ -112,6 +112,71 @@ def test_an_exception_in_mid_run_is_named_and_keeps_the_checkpoint():
     assert resumed.decisions == 512 and "moved" in Path(resumed.config["algorithm"]).parts
 
 
+def test_an_exception_at_the_start_is_the_cause():
+    Path("my.py").write_text(MINE.replace("run.network()", "1 / 0"))
+    with pytest.raises(CasinoError, match=r"\['algorithm'\]: Mine.__init__ failed") as failure:
+        train(overrides={"algorithm": "my.py:Mine", "evaluation.baselines": []})
+    assert isinstance(failure.value.__cause__, ZeroDivisionError)
+
+
+@pytest.mark.slow
+def test_a_state_without_the_weights_cannot_replace_the_trained_model():
+    Path("my.py").write_text(MINE.replace("self.network.load_state_dict(state)", "pass"))
+    assert run("run", "my.py:Mine", "evaluation.baselines=[]").status == 0
+    before = files("run")
+    refused = casino("train", "run", "--resume", "--trust", "--set", "budget.decisions=1000")
+    assert refused.status == 2 and "did not get its weights back" in refused.err
+    assert files("run") == before
+
+
+@pytest.mark.slow
+def test_a_player_that_keeps_a_part_of_its_graph_is_saved():
+    network = """
+class Net(torch.nn.Module):
+    inputs = ("afterstates",)
+
+    def __init__(self):
+        super().__init__()
+        self.layer = torch.nn.Linear(8, 2)
+
+    def forward(self, afterstates, games, actions):
+        self.last = self.layer(afterstates[:, :8].float())
+        return self.last.unbind(1)
+"""
+    mine = MINE.replace("run.network()", "Net()").replace("loss}", "(loss > 0).numpy()}")
+    Path("my.py").write_text(mine + network)
+    assert run("run", "my.py:Mine").status == 0 and load("run:trust=true").choose(Game(seed=0))
+
+
+@pytest.mark.parametrize("base", ["", "BaseModel"])
+def test_settings_are_the_same_on_resuming(base):
+    head = """
+from __future__ import annotations
+import enum, math
+from pydantic import BaseModel
+Size = enum.Enum("Size", ["small", "large"])
+"""
+    fields = """
+        size: Size = Size.large
+        most: float = math.inf
+        clip: float = None
+        buffer: int = 1e5
+        width: int | str = 3
+        pair: tuple[str, int] = ("007", 1)
+"""
+    mine = MINE.replace("Settings:\n", f"Settings({base}):{fields}")
+    Path("my.py").write_text(head + (mine.replace("@dataclass", "") if base else mine))
+    _, first, config = own_section(
+        load_config(ready_configs()["quick"], ["algorithm=my.py:Mine"])[0]
+    )
+    Path("config.yaml").write_text(config.to_yaml())
+    resumed = own_section(load_config(Path("config.yaml"))[0])[1]
+    for settings in (first, resumed):
+        assert repr(list(vars(settings).values())[:6]) == (
+            "[<Size.large: 2>, inf, None, 100000, 3, ('007', 1)]"
+        )
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize(
     ("old", "new", "message"),
@@ -133,6 +198,11 @@ def test_an_exception_in_mid_run_is_named_and_keeps_the_checkpoint():
         ("return self.network\n", "return None\n", "Mine.player must return a network"),
         ("return self.network\n", "return torch.nn.ReLU()\n", "player of mine cannot be stored"),
         ("return self.network.state_dict()", "return {'n': {}}", "for 'n' a tensor"),
+        ("return self.network.state_dict()", "return {'n': torch.ones(1).to_sparse()}", "dense"),
+        ("loss.backward()", "raise SystemExit", "Mine.learn failed at my.py, line 26: SystemExit"),
+        ("= 128", "= 1\n        def __post_init__(self): 1 / 0", "failed: ZeroDivisionError"),
+        ("= 128", "= 1\n        def __post_init__(self): self.games *= 2", "'4' on resuming"),
+        ("rate: float = 0.1", "rate: float", "mine.rate is missing"),
     ],
 )
 def test_a_mistake_is_named(old, new, message):
@@ -148,6 +218,7 @@ def test_a_mistake_is_named(old, new, message):
     [
         ("mine.rat=1", "--set mine.rat: Unknown key 'rat'. Did you mean 'rate'"),
         ("mine.games=many", "--set mine.games: games must be a whole number"),
+        ("mine.games=true", "games must be a whole number"),
         ("mien.rate=1", "Did you mean 'mine'"),
         ("ppo.games=8", "does not read 'ppo'"),
         ("opponents=greedy", "--set opponents: The algorithm mine cannot heed opponents"),
