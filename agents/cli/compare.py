@@ -60,13 +60,12 @@ def compare(
     ] = False,
 ) -> None:
     """Find which training settings are stronger, over seeds as well as decks."""
-    from casino_env import CasinoError
-    from casino_env.support.text import printable, to_int, to_path
+    from casino_env.support.text import printable, to_int
 
     from ..comparison.request import Request
+    from ..storage.files import out_folder
 
-    if out is not None and not out.strip():
-        raise CasinoError("--out is empty. Name a folder, or leave it out.")
+    asked = out_folder(out)
     request = Request.of(
         folders or (),
         baselines=baselines,
@@ -84,7 +83,6 @@ def compare(
     from ..comparison.wording import reproduce
     from ..workers.pool import MAX_WORKERS
 
-    asked = None if out is None else to_path(out)
     processes = None if workers is None else to_int(workers, "workers", 1, MAX_WORKERS)
     with stopping(), ProgressDisplay("Reading the runs") as progress:
         comparison, folder = compare(request, asked, resume, processes, progress.show)

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from ..training.run.metrics import read_metrics
+from ..storage.runs import read_metrics
 from .groups import Group
 from .runs import warn
 
@@ -17,7 +17,8 @@ def learning_curves(group: Group) -> dict[str, Any]:
     """By tag and axis: the points `at`, and the seeds' `mean`, `lowest` and `highest`."""
     logged: dict[str, list[list[dict[str, float]]]] = {}  # by tag and run, the rows that have it
     for run in group.runs:
-        rows = [r for r in read_metrics(run.folder) if r["decisions"] <= run.player.decisions]
+        rows = read_metrics(run.folder.metrics)
+        rows = [row for row in rows if row["decisions"] <= run.player.decisions]
         tags = {tag for row in rows for tag in row if tag.startswith((MARGIN, EXPLOITABILITY))}
         for tag in sorted(tags):
             points = [

@@ -64,7 +64,7 @@ def _settings(run: Run) -> Settings:
     config, idle = run.config, {"evaluation", "checkpoint_seconds"}
     if config.budget.seconds is None:
         idle |= {"threads", "stepping_threads", "device"}
-    if not any(spec.strip().lower() == LEAGUE for spec in config.opponents):
+    if LEAGUE not in config.opponents:
         idle |= {"league", "snapshot_every"}
     return {k: v for k, v in _all_settings(run).items() if k.partition(".")[0] not in idle}
 

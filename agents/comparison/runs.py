@@ -15,13 +15,13 @@ from casino_env.support.text import exists, quoted_path, to_float, to_int, to_pa
 
 from ..storage.files import kinds_in, sha256_of
 from ..storage.models import read_model
+from ..storage.runs import read_result
 from ..storage.trust import trust_flag
 from ..support.shell import command
 from ..training.request import MAX_RUNS
 from ..training.run.config import Config
 from ..training.run.folder import RunFolder
 from ..training.run.overrides import load_config
-from ..training.run.result import read_result
 from ..training.sweeps.plan import read_plan
 
 MAX_DEPTH, MAX_SNAPSHOTS = 3, 20
@@ -87,8 +87,7 @@ def reread_runs(folders: Sequence[str]) -> list[Run]:
 
 def read_snapshots(run: Run) -> list[Player]:
     """Those from before its model: at most `MAX_SNAPSHOTS`, evenly spread, ending with the last."""
-    paths = sorted(run.folder.snapshots.glob("[0-9]*.safetensors"))
-    paths = [p for p in paths if p.stem.isdecimal() and int(p.stem) < run.player.decisions]
+    paths = list(run.folder.snapshots_until(run.player.decisions - 1).values())
     players, stride = [], math.ceil(len(paths) / MAX_SNAPSHOTS) or 1
     for path in paths[::-stride][::-1]:
         try:
@@ -172,7 +171,7 @@ def _read(folder: RunFolder, partly: bool) -> Run:
 
 def _exploitability(folder: RunFolder, player: Player) -> dict[str, float] | None:
     try:
-        result = read_result(folder)
+        result = read_result(folder.result)
         if not result or result["decisions"] != player.decisions:
             return None
         if not isinstance(found := result.get("exploitability"), dict):

@@ -16,7 +16,7 @@ import filelock
 
 from casino_env.errors import CasinoError, CasinoWarning
 from casino_env.rules import check_version
-from casino_env.support.text import exists, quoted_path
+from casino_env.support.text import exists, quoted_path, to_path
 
 PARTIAL = ".*.partial"  # the names of files that are being written, or whose writer was killed
 _IN_USE = (5, 32)  # Windows' errors for a file that is open: access denied, and sharing violation
@@ -109,6 +109,12 @@ def read_json(
         if all(isinstance(data.get(key), wanted) for key, wanted in sections.items()):
             return data
     raise CasinoError(f"{quoted_path(path)} is damaged. {fix}")
+
+
+def out_folder(out: str | os.PathLike[str] | None) -> Path | None:
+    if isinstance(out, str) and not out.strip():
+        raise CasinoError("--out is empty. Name a folder, or leave it out.")
+    return None if out is None else to_path(os.fspath(out) if isinstance(out, os.PathLike) else out)
 
 
 def claim_new_folder(base: Path) -> Path:

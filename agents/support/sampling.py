@@ -10,13 +10,10 @@ from casino_env.core.compiler.jit import inner, kernel
 from casino_env.core.rules.layout import Array
 
 
-def sample(
-    games: np.ndarray, chances: np.ndarray, fractions: np.ndarray, temperature: float = 1.0
-) -> np.ndarray:
+def sample(games: np.ndarray, chances: np.ndarray, fractions: np.ndarray) -> np.ndarray:
     """A row for each game that has any. Game `g` draws its own with `fractions[g]`, in [0, 1)."""
     rows = np.empty(len(fractions), np.int64)
-    weights = chances if temperature == 1 else tempered(games, chances, temperature)
-    return rows[: _draw_each(games, weights, fractions, rows)]
+    return rows[: _draw_each(games, chances, fractions, rows)]
 
 
 def tempered(games: np.ndarray, chances: np.ndarray, temperature: float) -> np.ndarray:

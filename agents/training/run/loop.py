@@ -216,7 +216,7 @@ def _tabulate(run: OpenRun) -> Metrics:
     """Bring the settings in TensorBoard, and `metrics.csv`, to where the learner stands."""
     done = run.learner.progress.decisions
     write_settings(run.folder.logs, run.learner.settings)
-    return Metrics(run.folder, done + 1 if done else 0)
+    return Metrics(run.folder.metrics, done + 1 if done else 0)
 
 
 def _save(run: OpenRun, writer: _Writer | None) -> float:

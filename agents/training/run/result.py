@@ -41,13 +41,9 @@ def write_result(
     write_json(folder.result, result)
 
 
-def read_result(folder: RunFolder) -> dict[str, Any] | None:
-    return runs.read_result(folder.result)
-
-
 def stored_result(folder: RunFolder) -> RunResult | None:
     """Of a finished run."""
-    if (stored := read_result(folder)) is None:
+    if (stored := runs.read_result(folder.result)) is None:
         return None
     margins = {
         spec: Margin(margin["margin"], margin["half_width"], margin["decks"], margin["deals"])

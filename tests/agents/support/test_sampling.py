@@ -21,7 +21,7 @@ GAMES, CHANCES = np.array([0, 0, 0, 0, 2, 2]), np.array([0, 1, 3, 0, 0.2, 0.2])
 )
 def test_each_game_with_actions_draws_one_that_has_a_chance(fraction, temperature, rows):
     fractions = np.array([fraction, 0.7, fraction])
-    assert sample(GAMES, CHANCES, fractions, temperature).tolist() == rows
+    assert sample(GAMES, tempered(GAMES, CHANCES, temperature), fractions).tolist() == rows
 
 
 def test_any_temperature_gives_chances():
