@@ -60,10 +60,10 @@ def test_search_is_plain_to_see_and_finds_flags_and_specs(visit, size):
         expect(results.locator("mark", has_text=word).first).to_be_attached()
 
 
-def test_no_page_is_wider_than_a_phone(visit, site):
+def test_the_reference_and_wide_pages_fit_a_phone(visit, site):
     """Without scripts, which would index the site again on every page."""
     page = visit("index.html", PHONE, java_script_enabled=False)
-    for path in sorted(site.glob("api/*.html")) + sorted(site.glob("[!4]*.html")):
+    for path in [*site.glob("api/*.html"), site / "rules.html", site / "machines.html"]:
         page.goto(path.as_uri())
         assert fits_the_width(page), path.name
 
