@@ -14,9 +14,9 @@ from ..arena.records import DealRecord, GameRecord
 from ..network.loading import load
 
 _LEVELS = {
-    "easy": "for your first games",
-    "medium": "good, but misses things",
-    "hard": "as strong as we have",
+    "easy": "a beginner",
+    "medium": "a casual player",
+    "hard": "an expert",
 }
 _BUILT_IN = _LEVELS | {
     "champion": "the same as hard",

@@ -52,7 +52,7 @@ function sheet(sides, rows, totals) {
 }
 
 export function showSheet(frame, buttons) {
-  const { result, sides, score, rules, seats, wins } = frame;
+  const { result, short_sides: sides, score, rules, seats, wins } = frame;
   const cell = (points, count) => el("td", null, points || "–", count != null && el("small", null, ` (${count})`));
   const rows = result.sheet.map((r) => row(r.name, r.points.map((points, i) => cell(points, r.counts?.[i]))));
   const totals = [
@@ -65,7 +65,7 @@ export function showSheet(frame, buttons) {
   openDialog(outcome(frame), [sheet(sides, rows, totals), note], buttons);
 }
 
-export function showForfeit({ sides, seats, points, score, deal }, { seat, error }) {
+export function showForfeit({ short_sides: sides, seats, points, score, deal }, { seat, error }) {
   const totals = [total("This deal", points), deal > 1 && total("Match", score)];
   const rule = "A bot that forfeits scores nothing in the deal, and the others the most that they still could.";
   const body = [sheet(sides, [], totals), el("p", null, error), el("p.muted", null, rule)];

@@ -4,7 +4,7 @@ import { $ } from "./dom.js";
 
 // By screen, the first of these that is there. The status only holds the focus until there is better.
 const HOMES = {
-  setup: ["[name=preset]:checked"],
+  setup: ["[name=seat-1]"],
   list: ["a.open", "[name=bot]"],
   play: [".south .hand button", "#actions .primary", "#tools .toggle", "#status"],
   replay: ["#tools .primary"],

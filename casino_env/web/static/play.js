@@ -21,6 +21,7 @@ export class Play {
   #selection = new Selection(() => this.#picked(), () => this.#mayMove);
   #offers = null; // for the selection, once the server has answered
   #hints = null;
+  #hinted = null; // the move whose hint was picked
   #questions = 0;
   #busy = false;
   #announced = null; // the words for a move that is on its way
@@ -77,7 +78,7 @@ export class Play {
   #adopt(frame) {
     this.frame = frame;
     this.#selection.set();
-    this.#offers = this.#hints = this.#selection.takes = null;
+    this.#offers = this.#hints = this.#hinted = this.#selection.takes = null;
   }
 
   #play(move) {
@@ -180,6 +181,7 @@ export class Play {
 
   #pick(move) {
     this.#selection.set(move);
+    this.#hinted = move?.move;
     this.#picked();
   }
 
@@ -191,6 +193,7 @@ export class Play {
     if (!card) return;
     const offers = await this.#advice("offers", { card, cards, builds });
     if (question !== this.#questions || !offers) return;
+    offers.moves.sort((a, b) => (b.move === this.#hinted) - (a.move === this.#hinted));
     this.#offers = { ...offers, picked: this.#selection.text };
     this.#selection.takes = { ...offers.takes, card };
     this.#draw();
@@ -292,7 +295,7 @@ export class Play {
   }
 
   #prompt() {
-    if (this.#hints) return "The best moves, with your expected lead at the deal's end.";
+    if (this.#hints) return "The best moves, and your expected lead.";
     if (this.#selection.empty) return "Your turn: pick a card from your hand.";
     if (!this.#selection.card) return "Now pick a card from your hand.";
     return this.#offers?.moves.length === 0 ? "No move fits these cards." : "Pick table cards, or choose a move.";

@@ -54,6 +54,7 @@ class Contrary:
 def test_a_hint_stays_under_the_finger_and_a_card_marks_what_it_takes(visit, size):
     page, asked = visit(play_app(lobby(seed=10)), size=size), []
     expect(page.locator(".tile")).to_have_count(8 + 3)
+    expect(page.locator("[name=seat-1]")).to_be_in_viewport(ratio=1)
     readable(page)
     press(page, "Deal")
     game, version = settled(page, "classic", 10)
@@ -72,6 +73,7 @@ def test_a_hint_stays_under_the_finger_and_a_card_marks_what_it_takes(visit, siz
     asked.pop().continue_()
     expect(page.locator(".hint")).to_have_count(3)
     assert trail.bounding_box() == before
+    readable(page)
     press(page, "Clear")
     expect(marked).to_have_count(0)
 
@@ -82,7 +84,6 @@ def test_a_hint_stays_under_the_finger_and_a_card_marks_what_it_takes(visit, siz
             offer = page.locator(f'.offer[data-key="{hint.get_attribute("data-key")}"]')
             expect(offer).to_be_in_viewport(ratio=1)
             assert middle(hint) == spot
-    readable(page)
 
     press(page, "Rules")
     expect(page.locator("dialog")).to_contain_text(re.compile("passes to the left.*marked 8s"))
@@ -122,7 +123,7 @@ def test_levels_come_first_and_the_form_starts_from_the_last_game(visit):
         press(page, page.get_by_role("link", name="New game"))
         expect(page.locator(".house p")).to_contain_text(re.compile("Royal, with your .*: 11"))
         expect(opponent).to_have_value("easy")
-        expect(page.get_by_label("Royal")).to_be_focused()
+        expect(opponent).to_be_focused()
         page.go_back()
 
 

@@ -101,11 +101,21 @@ def test_a_deal_is_played_to_its_score_sheet(page):
             if game.deal_over:
                 break
             assert page.all(".hand [data-card]", "data-card") == list(game.hands[0])
+            if len(game.history) < 4:
+                page.click("[data-key=Hint]")
+                place = page.find(".hint").rect
+                page.click(".hint")
+                assert page.find(".offer.hinted") and page.find(".hint").rect == place
+                page.type(Keys.ESCAPE)
+            else:
+                page.find(".south .hand button:focus")
             move = builders_move(game)
             for key in (move.card, *move.cards, *(f"build {value}" for value in move.builds)):
                 page.click(f"#felt button[data-key='{key}']")
             page.click(f".offer[data-key='{move}']")
         page.find(".sheet tfoot tr", "This deal{}{}".format(*game.deal_points))
+        page.type(Keys.ESCAPE)
+        page.find("#actions .primary:focus", "Rematch")
 
 
 def test_a_lost_game_is_found_reviewed_and_stepped_through(page):
