@@ -22,6 +22,8 @@ from casino_agents.arena.results import read_results
 from casino_agents.arena.statistics.ratings import GROUPS, rate
 from casino_agents.arena.statistics.sequential import SequentialSettings
 from casino_agents.arena.tally import Tally
+from casino_agents.comparison.reports import html_report as comparison_report
+from casino_agents.storage.comparisons import read_comparison
 from casino_env import CasinoWarning, Rules
 from tests.helpers.command_line import casino
 from tests.helpers.paths import DATA, RELEASE, RELEASE_2
@@ -178,13 +180,22 @@ def test_the_report_shows_whole_names_and_fits_a_phone(tmp_path, browser):
 
 @slow
 @pytest.mark.parametrize("scheme", ["light", "dark"])
-def test_a_reports_text_stands_out_from_the_hottest_cells(browser, scheme):
+def test_all_text_in_the_reports_has_contrast_even_in_the_hottest_cells(browser, scheme):
     from tests.helpers.browser import LAPTOP, PHONE, faint
 
     results = read_results(RELEASE_2 / "tournament")
     for pairing, score in zip(results["pairings"], itertools.cycle((1.0, 0.0, 0.8))):
         pairing["score"]["value"] = score
-    for size in (LAPTOP, PHONE):
+    results["bots"][0]["text"] = {"prompt_version": 1, "calls": 1480, "retries": 12}
+    results["bots"][0]["text"] |= {"illegal_replies": 11, "failed_calls": 1, "random_moves": 0}
+    folder = RELEASE_2 / "comparison"
+    reports = {
+        "calls 1,480, of which retries 12": html_report(results),
+        "and not from those between": comparison_report(
+            read_comparison(folder / "comparison.json"), folder
+        ),
+    }
+    for size, (words, report) in itertools.product((LAPTOP, PHONE), reports.items()):
         with browser.new_page(color_scheme=scheme, **size) as page:
-            page.set_content(html_report(results))
-            assert not faint(page)
+            page.set_content(report)
+            assert words in report and not faint(page)
