@@ -172,7 +172,7 @@ class Checked:
             name, where = printable(self._kind.__name__), self._last_own_line(error)
             raise SettingError(f"{name}.{method} failed{where}: {summary(error)}", _KEY) from error
 
-    def _last_own_line(self, error: Exception) -> str:
+    def _last_own_line(self, error: BaseException) -> str:
         """In the files that the algorithm's methods are in."""
         methods = (inspect.unwrap(getattr(self._kind, name)) for name in _METHODS)
         files = {method.__code__.co_filename for method in methods if inspect.isfunction(method)}

@@ -3,9 +3,10 @@
 import platform
 from collections.abc import Mapping
 from importlib import metadata
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import llvmlite.binding
+import torch
 
 from ...arena.match import Margin
 from ...storage import runs
@@ -13,16 +14,14 @@ from ...storage.files import write_json
 from ...support.cores import usable_cores
 from ..outcome import RunResult
 from .folder import RunFolder
-
-if TYPE_CHECKING:
-    from .learner import Learner
+from .learner import Learner
 
 
 def write_result(
     folder: RunFolder,
-    learner: "Learner",
+    learner: Learner,
     margins: Mapping[str, Margin],
-    exploitability: Mapping[str, float] | None,
+    exploitability: Mapping[str, float],
 ) -> None:
     packages, progress = ("casino-env", "numpy", "numba", "torch"), learner.progress
     result = {
@@ -62,9 +61,7 @@ def _fields(margin: Margin) -> dict[str, float | None]:
     return interval | {"decks": margin.decks, "deals": margin.deals}
 
 
-def _hardware(learner: "Learner") -> dict[str, Any]:
-    import torch
-
+def _hardware(learner: Learner) -> dict[str, Any]:
     device = learner.device
     return {
         "system": f"{platform.system()} {platform.machine()}",

@@ -33,10 +33,10 @@ def own_section(config: Config) -> tuple[type[Algorithm], Any, Config]:
 
 def _as_stored(kind: type[Algorithm], section: Any) -> Any:
     """The settings as `config.yaml` gives them back: to a resumed run, and to a sweep's runs."""
-    first = parse_settings(kind.Settings, section, kind.name)
+    first: Any = parse_settings(kind.Settings, section, kind.name)
     written = dump_settings(first)
     read = parse_yaml(yaml.safe_dump(written, sort_keys=False), kind.name).data
-    settings = parse_settings(kind.Settings, read, kind.name)
+    settings: Any = parse_settings(kind.Settings, read, kind.name)
     for key, value in dump_settings(settings).items():
         if value != written[key] and settings != first:  # a set has no order
             raise SettingError(
