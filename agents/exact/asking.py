@@ -108,7 +108,7 @@ class Asker:
                 move = from_record(played[i])
                 raise IllegalMove(f"{self._name} plays '{move}', illegally, in {position(rows[i])}")
         sums = np.add.reduceat(totals, starts[:-1])
-        for row in np.flatnonzero(~(abs(sums[asked] / self.samples - 1) <= _SUM_ERROR)):
+        for row in np.flatnonzero(~(abs(sums[asked] / self.samples - 1) <= _SUM_ERROR)).tolist():
             raise CasinoError(
                 f"The chances that {self._name} gives must add up to 1, not to "
                 f"{sums[asked[row]]:.4g} as in {position(row)}"

@@ -114,8 +114,8 @@ class Equilibrium(BatchAgent):
         """The view, the move and the chance of each move that it may play, by view."""
         strategy = self._strategy_for(views.rules)
         keys = keys_of(views._states, views._logs, OUTCOME)
-        firsts = np.searchsorted(strategy.keys, keys)
-        found = np.searchsorted(strategy.keys, keys, "right") - firsts
+        firsts: np.ndarray = np.searchsorted(strategy.keys, keys)
+        found: np.ndarray = np.searchsorted(strategy.keys, keys, "right") - firsts
         starts = starts_of(np.maximum(found, 1))
         rows = np.repeat(np.arange(len(views)), np.diff(starts))
         moves, chances, known = np.zeros(len(rows), MOVE), np.ones(len(rows)), found[rows] > 0
