@@ -89,7 +89,8 @@ def evaluate(
         gauntlet: Play only the first agent against the others.
         sequential: Stop each pairing once it is clear: True, or its `error_rate` and `elo`.
         records: Write every game to `games.jsonl`.
-        time_limit: Seconds for a move of a user's bot; 10 by default.
+        time_limit: Seconds for a move of a user's bot; 10 by default, and 120 for each call of
+            a `text:` bot.
         workers: Processes to play in; one a core by default.
         ray: The address of a Ray cluster to play on.
         send: With `ray`: files or folders for the nodes, beyond what the specs name and their code

@@ -20,6 +20,7 @@ from casino_env.support.torch_threads import one_torch_thread
 
 from ..random_agent import RandomAgent
 from ..search.endgame import Solver
+from ..text.exchange import COUNTS
 from ..workers.hosting.hosted import Hosted
 from . import endgames
 from .entrants import BATCHED, INSTANT
@@ -42,8 +43,10 @@ from .referee import Deals, Player, Referee
 # The columns of `Outcome.by_deck` are a match's scores, and then luck, whose mean is zero.
 LUCK = SCORES
 COLUMNS = LUCK + TERMS
-# The columns of `Outcome.by_bot`; from POINTS on, those of CATEGORIES.
+# The columns of `Outcome.by_bot`; from POINTS on those of CATEGORIES, and from CALLS on COUNTS.
 SECONDS, MOVES, DEALS, THROWN_AWAY, JUDGED_MOVES, JUDGED_DEALS, POINTS = range(7)
+CALLS = POINTS + len(CATEGORIES)
+BOT_COLUMNS = CALLS + len(COUNTS)
 _STYLES = {"random": CHANCE, "greedy": GREEDY}
 
 
@@ -51,7 +54,7 @@ _STYLES = {"random": CHANCE, "greedy": GREEDY}
 class Outcome:
     chunk: Chunk
     by_deck: NDArray[np.float64]  # (decks, COLUMNS): the first bot's means over the seatings
-    by_bot: NDArray[np.float64]  # (2, POINTS + categories): sums over the sides that each played
+    by_bot: NDArray[np.float64]  # (2, BOT_COLUMNS): sums over the sides that each played
     forfeits: list[dict[str, Any]] = field(default_factory=list)
     records: bytes = b""  # JSON Lines, compressed
 
@@ -73,7 +76,7 @@ class ChunkPlayer:
         plan, pair = self.plan, self.plan.pairings[chunk.pairing]
         self._keep_only(pair)
         bots = [self._bot(number) for number in pair]
-        by_deck, by_bot = np.zeros((chunk.decks, COLUMNS)), np.zeros((2, POINTS + len(CATEGORIES)))
+        by_deck, by_bot = np.zeros((chunk.decks, COLUMNS)), np.zeros((2, BOT_COLUMNS))
         outcome, records = Outcome(chunk, by_deck, by_bot), []
         for number, seating in enumerate(plan.seatings):
             who = by_seat(seating, plan.rules)
@@ -112,7 +115,9 @@ class ChunkPlayer:
         if entrant.hosted:
             entrant.check_unchanged()  # each time, because its file is read again for each play
             if number not in self._bots:
-                self._bots[number] = entrant.host(rules, self.plan.time_limit)
+                self._bots[number] = entrant.host(
+                    rules, self.plan.time_limit, self.plan.reply_limit
+                )
         elif number not in self._bots:
             with warnings.catch_warnings(action="ignore", category=CasinoWarning):  # said on entry
                 self._bots[number] = load(entrant.spec, rules)
@@ -149,9 +154,10 @@ class ChunkPlayer:
             totals = outcome.by_bot[bot]
             totals[SECONDS] += referee.seconds[seat]
             totals[MOVES] += referee.moves[seat]
+            totals[CALLS:] += referee.calls[seat]
             if seat < self.plan.rules.sides:
                 totals[DEALS] += finished
-                totals[POINTS:] += referee.episodes["sheet"][:, seat].sum(0)
+                totals[POINTS:CALLS] += referee.episodes["sheet"][:, seat].sum(0)
         names = self.plan.names(outcome.chunk.pairing)
         for row, forfeit in sorted(referee.forfeits.items()):
             bot = who[forfeit.seat]
@@ -191,7 +197,8 @@ def _records(
     for deals in referee.deals:
         for row, start, log, length in zip(*deals, strict=True):
             moves = tuple(str(from_record(move)) for move in log[:length])
-            games[row].append(DealRecord(write_position(start, referee.rules), moves))
+            exchanges = tuple(referee.exchanges.get((int(row), int(start["deal"])), ()))
+            games[row].append(DealRecord(write_position(start, referee.rules), moves, exchanges))
     points = points_by_side(referee, seating)
     for row, played in enumerate(games):
         fault = referee.forfeits.get(row)

@@ -18,7 +18,16 @@ from .reports.page import html_report
 from .reports.spreadsheet import csv_table
 from .results import RECORDS, Played, rated, rounded, settings_of
 
-_SHARED = ("rules", "deals", "matches", "seed", "sequential", "time_limit", "bot_decks")
+_SHARED = (
+    "rules",
+    "deals",
+    "matches",
+    "seed",
+    "sequential",
+    "time_limit",
+    "reply_limit",
+    "bot_decks",
+)
 
 
 class CannotKeep(Exception):

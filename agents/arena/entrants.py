@@ -9,10 +9,12 @@ from casino_env.specs import EXEC, load, parse_spec
 from casino_env.support.text import quoted, quoted_path
 
 from ..storage.trust import runs_code
+from ..text.spec import TEXT, is_text
 from ..workers.hosting.host import users_part
 from ..workers.hosting.hosted import Hosted, HostedBot, survey
 from ..workers.hosting.libraries import Libraries
 from ..workers.hosting.programs import HostedProgram
+from ..workers.hosting.texts import HostedText
 from ..workers.identity import Identity, identify
 
 USER = "user"
@@ -27,7 +29,7 @@ class Entrant:
 
     name: str
     spec: str
-    # The registered name of an agent of ours, USER for a bot in Python, or EXEC.
+    # The registered name of an agent of ours, USER for a bot in Python, TEXT or EXEC.
     kind: str = field(default="", compare=False)
     sha256: str | None = None
     identity: Identity = field(default_factory=Identity, compare=False)
@@ -36,9 +38,11 @@ class Entrant:
     @property
     def hosted(self) -> bool:
         """Whether it is a user's, and so plays in processes of its own."""
-        return self.kind in (USER, EXEC)
+        return self.kind in (USER, TEXT, EXEC)
 
-    def host(self, rules: Rules, time_limit: float) -> Hosted:
+    def host(self, rules: Rules, time_limit: float, reply_limit: float) -> Hosted:
+        if self.kind == TEXT:
+            return HostedText(self.spec, rules, reply_limit, self.libraries)
         if self.kind == EXEC:
             return HostedProgram(parse_spec(self.spec).options["command"], time_limit)
         return HostedBot(self.spec, rules, time_limit, self.libraries)
@@ -55,6 +59,7 @@ def enter(name: str, spec: str, rules: Rules, *recorded: str | None) -> Entrant:
     """Find a bot's kind and hash, which must be any that was `recorded`. No user's code runs."""
     parsed, identity = parse_spec(spec), identify(spec)
     kind = EXEC if parsed.is_program else USER if users_part(spec) else parsed.name
+    kind = TEXT if is_text(parsed) else kind
     if kind in SHIPPED and not (identity.files or runs_code(spec)):
         weights = getattr(load(spec, rules), "path", None)  # which depend on the rules
         identity = Identity.of(weights) if weights else identity
@@ -69,7 +74,7 @@ def enter(name: str, spec: str, rules: Rules, *recorded: str | None) -> Entrant:
 
 def try_out(entrant: Entrant, rules: Rules, time_limit: float) -> Entrant:
     """Load a bot once. This also compiles its kernels, so that the workers find them cached."""
-    if entrant.kind == USER:
+    if entrant.kind in (USER, TEXT):
         return replace(entrant, libraries=survey(entrant.spec, rules, time_limit))
     if entrant.kind == EXEC:
         load(entrant.spec).close()

@@ -13,12 +13,11 @@ from typing import Any
 import numpy as np
 
 from casino_env import CasinoError, CasinoWarning, Rules, __version__
-from casino_env.core.rules.scoring import CATEGORIES
 from casino_env.support.text import quoted_path
 
-from ..storage.journals import TABLES, VERSION, read_plan
+from ..storage.journals import TABLES, VERSION, read_by_bot, read_plan
 from ..storage.results import DAMAGE
-from .chunks import COLUMNS, POINTS, Outcome
+from .chunks import BOT_COLUMNS, COLUMNS, Outcome
 from .entrants import Entrant
 from .plan import Chunk, Plan
 from .statistics.sequential import SequentialSettings
@@ -117,7 +116,7 @@ class Journal:
                 return Outcome(
                     chunk,
                     np.frombuffer(by_deck, "<f8").reshape(chunk.decks, COLUMNS),
-                    np.frombuffer(by_bot, "<f8").reshape(2, POINTS + len(CATEGORIES)),
+                    read_by_bot(by_bot, BOT_COLUMNS),
                     json.loads(forfeits),
                     records,
                 )

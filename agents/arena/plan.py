@@ -8,8 +8,9 @@ from functools import cached_property
 from typing import NamedTuple
 
 from casino_env import Rules
-from casino_env.specs import EXEC
+from casino_env.specs import EXEC, parse_spec
 
+from ..text.spec import TEXT, TIME_LIMIT, Settings
 from .entrants import BATCHED, INSTANT, USER, Entrant
 from .match import Seating, seatings
 from .statistics.sequential import SequentialSettings
@@ -42,6 +43,7 @@ class Plan:
     matches: bool = False  # whether a game is a whole match, or one deal
     sequential: SequentialSettings | None = None
     time_limit: float = 10.0
+    reply_limit: float = TIME_LIMIT  # for a call of a text bot that has no limit of its own
     bot_decks: int | None = None  # the most in a Python bot's chunk; by default as `games` suits
     judged: bool = True  # whether luck is measured, and endgames are solved
     records: bool = False
@@ -68,6 +70,9 @@ class Plan:
         """The entrants who play in these pairings."""
         return sorted({number for pairing in pairings for number in self.pairings[pairing]})
 
+    def has_text(self, pairing: int) -> bool:
+        return any(self.entrants[number].kind == TEXT for number in self.pairings[pairing])
+
     def only(self, pairings: Sequence[int]) -> "Plan":
         """These pairings and their entrants, both numbered anew."""
         new = {number: place for place, number in enumerate(self.players(pairings))}
@@ -80,6 +85,8 @@ class Plan:
         A user's bot starts afresh in each chunk, so its games depend on the size.
         """
         pair = [self.entrants[number] for number in self.pairings[pairing]]
+        if texts := [parse_spec(entrant.spec) for entrant in pair if entrant.kind == TEXT]:
+            return max(Settings.of(spec).parallel for spec in texts)  # a lost call costs money
         has_program = any(entrant.kind == EXEC for entrant in pair)
         size = _PROGRAM_DECKS if has_program else min(map(self._decks_at_once, pair))
         enlarged = size == _PYTHON_DECKS and not (self.bot_decks or self.sequential)

@@ -35,7 +35,7 @@ def play_plan(
             if taken[pairing] >= plan.decks or is_settled(pairing):
                 del taken[pairing]
 
-    def unplayed() -> Iterator[Chunk]:
+    def unplayed(left: list[int]) -> Iterator[Chunk]:
         for place, pairing in enumerate(left):
             size = plan.chunk_size(pairing)
             for first in range(taken.get(pairing, plan.decks), plan.decks, size):
@@ -47,12 +47,15 @@ def play_plan(
     for pairing in list(taken):
         catch_up(pairing)
     watch()
-    left = list(taken)
-    with closing(play_chunks(plan.only(left), unplayed(), workers, cluster, journal.warn)) as new:
-        for outcome in new:
-            chunk = outcome.chunk._replace(pairing=left[outcome.chunk.pairing])
-            journal.add(replace(outcome, chunk=chunk))
-            catch_up(chunk.pairing)
-            watch()
-            if not taken:
-                break
+    # Text bots only wait. They all play in one worker, so that `parallel` is a limit on the whole.
+    for texts, crew in ((False, workers), (True, 1)):
+        left = [pairing for pairing in taken if plan.has_text(pairing) == texts]
+        new = play_chunks(plan.only(left), unplayed(left), crew, cluster, journal.warn)
+        with closing(new):
+            for outcome in new:
+                chunk = outcome.chunk._replace(pairing=left[outcome.chunk.pairing])
+                journal.add(replace(outcome, chunk=chunk))
+                catch_up(chunk.pairing)
+                watch()
+                if taken.keys().isdisjoint(left):
+                    break

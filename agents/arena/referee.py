@@ -1,6 +1,7 @@
 """Plays one seating of some decks, with a clock on every bot and forfeits for faults."""
 
 import time
+from collections import defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -16,7 +17,9 @@ from casino_env.core.states import Records, as_bytes, copy_rows
 from casino_env.envs.runner.batch import Batch, Rows
 from casino_env.notation.position import write_position
 
+from ..text.exchange import COUNTS, Conversation, Exchange
 from ..workers.hosting.hosted import Fault, Hosted
+from ..workers.hosting.texts import HostedText
 
 Player = BatchAgent | Hosted
 
@@ -53,6 +56,8 @@ class Referee(Batch):
         self.forfeits: dict[int, Forfeit] = {}
         self.deals: list[Deals] = []
         self.deal_length = rules.deck - rules.table_size
+        self.calls = np.zeros((rules.players, len(COUNTS)))  # of text bots, by seat
+        self.exchanges = defaultdict[tuple[int, int], list[Exchange]](list)  # by game and deal
         self._starts = np.zeros_like(self.games)
 
     def ask_agent(self, number: int, rows: Rows) -> None:
@@ -67,6 +72,8 @@ class Referee(Batch):
                 moves, faults = self.logs[rows, 0], dict.fromkeys(range(len(rows)), fault)
             else:
                 moves, faults = player.act(seat, views)
+                if isinstance(player, HostedText):
+                    self._keep_talks(seat, rows, player.talks)
             if not faults:  # waiting for a hang and restarting are not thinking
                 self._clock(seat, started, len(rows))
             self._play_or_forfeit(seat, rows, moves, faults)
@@ -83,6 +90,11 @@ class Referee(Batch):
     def _clock(self, seat: int, started: float, moves: int) -> None:
         self.seconds[seat] += time.perf_counter() - started
         self.moves[seat] += moves
+
+    def _keep_talks(self, seat: int, rows: Rows, talks: list[Conversation]) -> None:
+        for row, talk in zip(rows.tolist(), talks, strict=True):
+            self.calls[seat] += [talk.counts[name] for name in COUNTS]
+            self.exchanges[row, int(self.games["deal"][row])] += talk.exchanges
 
     def _play_or_forfeit(
         self, seat: int, rows: Rows, moves: Records, faults: dict[int, Fault]

@@ -1,10 +1,9 @@
 """What a user asks for: flags, a YAML file, or the results of an earlier tournament."""
 
-import re
 import secrets
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager, nullcontext, suppress
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, replace
 from importlib import resources
 from pathlib import Path
@@ -15,14 +14,12 @@ from pydantic import BeforeValidator, model_validator
 from casino_env import CasinoError, CasinoWarning, Rules
 from casino_env.errors import SettingError
 from casino_env.rules import check_version
-from casino_env.specs import parse_spec
 from casino_env.support.text import advice, exists, printable, quoted, to_bool, to_path
 from casino_env.support.yaml_files import Document, read_settings
 
-from ..storage.models import read_model
 from ..storage.results import RESULTS, SETTINGS_VERSION, migrate_settings, read_results
 from ..storage.shipped import LATEST, resolved
-from ..storage.trust import Trust, runs_code
+from ..storage.trust import Trust, with_trust
 from ..support.settings import ONE_OR_MORE, Flag, RulesField, Settings, real, whole
 from ..workers.identity import identify
 from .entrants import SHIPPED, Entrant, enter, try_out
@@ -70,6 +67,7 @@ class TournamentSettings(Settings):
     anchor: str | None = None
     sequential: Annotated[SequentialSection | None, BeforeValidator(_section_or_flag)] = None
     time_limit: Annotated[float, real(0.01, 86_400)] = Plan.time_limit
+    reply_limit: Annotated[float, real(0.01, 86_400)] = Plan.reply_limit
     records: Flag = False
     bot_decks: Annotated[int, whole(1, 1024)] | None = None
 
@@ -127,6 +125,10 @@ class Request:
                 own = TournamentSettings.parse(data := migrate_settings(document.data))
             if stored and Rules.load(flags.get("rules", own.rules)) != own.rules:
                 data["agents"] = [*map(_for_other_rules, own.agents)]
+        if "time_limit" in flags:  # one that the user gives holds for a text bot's calls too
+            flags["reply_limit"] = flags["time_limit"]
+        elif "time_limit" in data and not stored:
+            data = {"reply_limit": data["time_limit"]} | data
         if flags.keys() & _UNITS:
             data = {key: value for key, value in data.items() if key not in _UNITS}
         if isinstance(data.get("sequential"), Mapping) and flags.get("sequential") is True:
@@ -159,7 +161,7 @@ class Request:
         hashes = {agent["agent"]: agent.get("sha256") for agent in earlier.get("agents", ())}
         entrants = []
         for name, agent in zip(names, settings.agents, strict=True):
-            spec = _with_trust(agent.agent) if trust else agent.agent
+            spec = with_trust(agent.agent) if trust else agent.agent
             specs = [resolved(spec, version) for version in range(LATEST, 0, -1)]
             spec = next((spec for spec in specs if spec in hashes), specs[0])
             entrants.append(Entrant(name, spec, sha256=hashes.get(spec, agent.sha256)))
@@ -174,6 +176,7 @@ class Request:
             matches=bool(settings.matches),
             sequential=SequentialSettings(test.error_rate, test.elo) if test else None,
             time_limit=settings.time_limit,
+            reply_limit=settings.reply_limit,
             bot_decks=settings.bot_decks or earlier.get("bot_decks"),
             records=settings.records,
             gauntlet=settings.gauntlet,
@@ -256,14 +259,6 @@ def _for_other_rules(agent: AgentSettings) -> AgentSettings:
     """A shipped player has other weights for other rules. Its version pins those too."""
     shipped = agent.agent.partition(":")[0].lower() in SHIPPED and not identify(agent.agent).files
     return agent.model_copy(update={"sha256": None}) if shipped else agent
-
-
-def _with_trust(spec: str) -> str:
-    """The spec that lets a model's file name its network, if it has one of the user's."""
-    with suppress(CasinoError, KeyError):  # whoever loads it says why
-        if not runs_code(spec) and read_model(parse_spec(spec).options["path"]).code:
-            return f"{spec}{',' if re.search('[:,][ a-z_]+=[^:]*$', spec) else ':'}trust=true"
-    return spec
 
 
 def _newcomers(

@@ -15,13 +15,28 @@ from casino_env import __version__
 from casino_env.core.rules.layout import ENCODING_VERSION
 from casino_env.core.rules.scoring import CATEGORIES
 from casino_env.rules import RULES_VERSION, check_version
+from casino_env.specs import parse_spec
+from casino_env.support.text import to_int
 
 from ..storage.results import FORMAT, SETTINGS_VERSION, VERSION
 from ..storage.results import RESULTS as RESULTS
 from ..storage.results import Results as Results
 from ..storage.results import read_results as read_results
+from ..text.exchange import COUNTS
+from ..text.spec import is_text
 from ..workers.hosting.hosted import FAULT_KINDS
-from .chunks import DEALS, JUDGED_DEALS, JUDGED_MOVES, MOVES, POINTS, SECONDS, THROWN_AWAY
+from .chunks import (
+    BOT_COLUMNS,
+    CALLS,
+    DEALS,
+    JUDGED_DEALS,
+    JUDGED_MOVES,
+    MOVES,
+    POINTS,
+    SECONDS,
+    THROWN_AWAY,
+)
+from .entrants import Entrant
 from .plan import Plan
 from .statistics.estimates import Estimate, Floats
 from .statistics.ratings import GROUPS, rate
@@ -62,10 +77,11 @@ class Played(NamedTuple):
         """One of the pairings of `results`. Damage raises a Lookup-, Type- or ValueError."""
         check_version(results["totals"]["version"], _TOTALS_VERSION, "totals")
         figures, totals = results["pairings"][number], results["totals"]["pairings"][number]
-        wins, by_bot = np.zeros((2, GROUPS)), np.zeros((2, POINTS + len(CATEGORIES)))
+        wins, by_bot = np.zeros((2, GROUPS)), np.zeros((2, BOT_COLUMNS))
         wins[:, : figures["decks"]] = _numbers(totals["wins"])
         by_bot[:, SECONDS] = _numbers(results["timing"]["seconds"][number]).ravel()
-        by_bot[:, MOVES:] = _numbers(totals["sums"])
+        by_bot[:, MOVES:CALLS] = _numbers(totals["sums"])
+        by_bot[:, CALLS:] = _numbers(totals["calls"]) if "calls" in totals else 0
         if wins.sum() != figures["games"] - figures["unfinished"]:
             raise ValueError("The wins do not add up.")
         pair = {figures["bot"], figures["opponent"]}
@@ -76,7 +92,8 @@ class Played(NamedTuple):
     def totals(self) -> dict[str, Any]:
         return {
             "wins": _as_text(self.wins[:, : self.figures["decks"]]),
-            "sums": _as_text(self.by_bot[:, MOVES:]),
+            "sums": _as_text(self.by_bot[:, MOVES:CALLS]),
+            **({"calls": _as_text(calls)} if (calls := self.by_bot[:, CALLS:]).any() else {}),
             "forfeits": [[*key, count] for key, count in sorted(self.faults.items())],
         }
 
@@ -84,7 +101,7 @@ class Played(NamedTuple):
 def summarise(plan: Plan, played: Sequence[Played], warnings: Sequence[str] = ()) -> Results:
     """The results of a plan's pairings. Only `timing` and `versions` differ between two runs."""
     names = [entrant.name for entrant in plan.entrants]
-    totals = np.zeros((len(names), POINTS + len(CATEGORIES)))
+    totals = np.zeros((len(names), BOT_COLUMNS))
     for pair, one in zip(plan.pairings, played, strict=True):
         totals[list(pair)] += one.by_bot
     faults = sum((one.faults for one in played), Counter())
@@ -94,7 +111,7 @@ def summarise(plan: Plan, played: Sequence[Played], warnings: Sequence[str] = ()
         "tournament": settings_of(plan),
         "versions": versions(),
         "warnings": list(warnings),
-        "bots": [_bot(plan, name, row, faults) for name, row in zip(names, totals, strict=True)],
+        "bots": [_bot(plan, *one, faults) for one in zip(plan.entrants, totals, strict=True)],
         "unseparated": [],
         "pairings": [one.figures for one in played],
         "forfeits": [forfeit for one in played for forfeit in one.forfeits],
@@ -138,6 +155,7 @@ def rated(results: Results, plan: Plan, played: Sequence[Played]) -> Results:
 
 def settings_of(plan: Plan) -> dict[str, Any]:
     """A plan as the settings of a tournament file."""
+    has_limit = plan.reply_limit != Plan.reply_limit and any(is_text(e.spec) for e in plan.entrants)
     return {
         "version": SETTINGS_VERSION,
         "agents": [{"name": e.name, "agent": e.spec, "sha256": e.sha256} for e in plan.entrants],
@@ -148,20 +166,31 @@ def settings_of(plan: Plan) -> dict[str, Any]:
         "anchor": plan.anchor,
         "sequential": plan.sequential and dataclasses.asdict(plan.sequential),
         "time_limit": plan.time_limit,
+        **({"reply_limit": plan.reply_limit} if has_limit else {}),
         "records": plan.records,
         "bot_decks": plan.bot_decks,
     }
 
 
-def _bot(plan: Plan, name: str, totals: Floats, faults: Counter[tuple[str, str]]) -> dict[str, Any]:
-    points = totals[POINTS:] / max(totals[DEALS], 1)
+def _bot(
+    plan: Plan, entrant: Entrant, totals: Floats, faults: Counter[tuple[str, str]]
+) -> dict[str, Any]:
+    points = totals[POINTS:CALLS] / max(totals[DEALS], 1)
     return {
-        "name": name,
+        "name": entrant.name,
         "elo": None,
         "points_per_deal": dict(zip(CATEGORIES, map(rounded, points), strict=True)),
         "endgame": _endgame(totals, plan.rules.hand_size) if totals[JUDGED_DEALS] else None,
-        "forfeits": {kind: faults[name, kind] for kind in FAULT_KINDS},
+        "forfeits": {kind: faults[entrant.name, kind] for kind in FAULT_KINDS},
+        **({"text": _text(entrant.spec, totals)} if is_text(entrant.spec) else {}),
     }
+
+
+def _text(spec: str, totals: Floats) -> dict[str, Any]:
+    """A prompt of the user's own has no version: the hash of the bot's files pins it."""
+    options = parse_spec(spec).options
+    version = None if "prompt" in options else to_int(options["prompt_version"], "prompt_version")
+    return {"prompt_version": version, **dict(zip(COUNTS, map(int, totals[CALLS:]), strict=True))}
 
 
 def _endgame(totals: Floats, hand_size: int) -> dict[str, float | None]:

@@ -5,9 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from casino_env.core.rules.scoring import CATEGORIES
-
-from .chunks import COLUMNS, LUCK, POINTS, Outcome
+from .chunks import BOT_COLUMNS, COLUMNS, LUCK, Outcome
 from .match import DRAW, MARGIN, WIN, Match
 from .plan import Plan
 from .statistics.estimates import FEWEST_DECKS, Estimate
@@ -23,7 +21,7 @@ class Tally(Match):
         one, other = (plan.entrants[number].spec for number in plan.pairings[pairing])
         super().__init__(plan.rules, plan.matches, one == other, COLUMNS)
         self._planned = plan.decks
-        self.by_bot = np.zeros((2, POINTS + len(CATEGORIES)))
+        self.by_bot = np.zeros((2, BOT_COLUMNS))
         self.forfeits: list[dict[str, Any]] = []
         self.faults = Counter[tuple[str, str]]()  # by bot and kind
         self.test = SequentialTest(plan.sequential, self.plays) if plan.sequential else None

@@ -15,6 +15,7 @@ _PRESET_NOTES = {
     "mini10": "the same, with ace to five",
     "mini12": "the same, with ace to six",
 }
+_PATHS = {"text": ":lm.py:ask"}
 _OTHER_SPECS = {
     "PATH": "A model file or a run folder, the same as model:PATH.",
     "bot.py:Class": "Your own bot; module:Class works too.",
@@ -56,10 +57,10 @@ def agents() -> None:
         except Exception as error:
             print(f"{printable(name):<16}Not available. {summary(error)}")
             continue
-        spec = name + ":PATH" * (parameters.pop("path", None) is not None)
+        spec = name + _PATHS.get(name, ":PATH") * (parameters.pop("path", None) is not None)
         about = (inspect.getdoc(factory) or "").partition("\n")[0]
         print(f"{printable(spec):<16}{printable(about)}")
-        if settings := [key for key in parameters if key not in ("rules", "seed")]:
+        if settings := [key for key in parameters if key not in ("rules", "seed", "settings")]:
             print(f"{'':<16}Settings: {', '.join(settings)}")
     for spec, about in _OTHER_SPECS.items():
         print(f"{spec:<16}{about}")

@@ -46,7 +46,9 @@ def compare(
     ] = False,
     time_limit: Annotated[
         str | None,
-        typer.Option(metavar="SECONDS", help="For a move of your own bot; 10 by default."),
+        typer.Option(
+            metavar="SECONDS", help="For a move of your own bot; 10 by default, 120 for text:."
+        ),
     ] = None,
     workers: Annotated[
         str | None, typer.Option(metavar="N", help="Processes to play in; one a core by default.")

@@ -63,7 +63,10 @@ def evaluate(
         bool, typer.Option("--records", help="Write every game to games.jsonl.")
     ] = False,
     time_limit: Annotated[
-        str | None, _value("--time-limit", "SECONDS", "For a move of your own bot; 10 by default.")
+        str | None,
+        _value(
+            "--time-limit", "SECONDS", "For a move of your own bot; 10 by default, 120 for text:."
+        ),
     ] = None,
     workers: Annotated[
         str | None, _value("--workers", "N", "Processes to play in; one a core by default.")

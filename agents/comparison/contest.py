@@ -80,6 +80,7 @@ def arrange(request: Request) -> Contest:
         lineup.deals,
         pairings=tuple((numbers[a], numbers[b]) for a, b in pairs),
         time_limit=lineup.time_limit,
+        reply_limit=lineup.reply_limit,
         judged=False,
     )
     flag = trust_flag(baselines, [name for player in named for name in player.code])

@@ -13,6 +13,7 @@ from casino_env.support.text import exists, quoted_path, to_float, to_int, to_pa
 from ..storage.comparisons import MAX_BASELINES, MAX_DEALS, TIME_LIMITS, Lineup, read_comparison
 from ..storage.shipped import resolved
 from ..storage.trust import Trust
+from ..text.spec import TIME_LIMIT
 
 DEFAULTS = {
     "baselines": ("random", "greedy"),
@@ -20,6 +21,7 @@ DEFAULTS = {
     "deals": 2000,  # for each pair of players, over all seatings
     "gauntlet": False,  # whether the groups play only the first, and not each other
     "time_limit": 10.0,
+    "reply_limit": TIME_LIMIT,
 }
 
 
@@ -63,7 +65,8 @@ class Request:
             "gauntlet": gauntlet or None,
         }
         if time_limit is not None:
-            flags["time_limit"] = to_float(time_limit, "time limit", *TIME_LIMITS)
+            limit = to_float(time_limit, "time limit", *TIME_LIMITS)
+            flags |= {"time_limit": limit, "reply_limit": limit}
         given = {key: value for key, value in flags.items() if value is not None}
         request = cls(names, given, Trust.of(trust, specs))
         files = [path for path in map(to_path, names) if exists(path) and path.is_file()]

@@ -9,6 +9,7 @@ from casino_env import CasinoError
 from casino_env.support.text import quoted_path
 
 from ..support.settings import RulesField, Settings, real, whole
+from ..text.spec import TIME_LIMIT
 from .files import read_json
 from .results import DAMAGE
 from .trust import trust_flag
@@ -33,6 +34,7 @@ class Lineup(Settings):
     seed: Annotated[int, whole(0, 2**64 - 1)]
     gauntlet: bool
     time_limit: Annotated[float, real(*TIME_LIMITS)]
+    reply_limit: Annotated[float, real(*TIME_LIMITS)] = TIME_LIMIT
 
     @classmethod
     def stored(cls, data: Any, path: Path) -> "Lineup":

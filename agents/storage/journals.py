@@ -6,6 +6,8 @@ import os
 import sqlite3
 from typing import Any
 
+import numpy as np
+
 from casino_env.rules import check_version
 
 from .results import migrate_settings
@@ -30,6 +32,12 @@ def read_plan(database: sqlite3.Connection) -> dict[str, Any] | None:
     version, _, text = row
     check_version(version, VERSION, "journal")
     return json.loads(text) if version == VERSION else _from_version_2(json.loads(text), database)
+
+
+def read_by_bot(data: bytes, columns: int) -> np.ndarray:
+    """A chunk's sums for its two bots. Before version 3 they ended without a text bot's counts."""
+    sums = np.frombuffer(data, "<f8").reshape(2, -1)
+    return np.pad(sums, ((0, 0), (0, columns - sums.shape[1])))
 
 
 def _from_version_2(plan: dict[str, Any], database: sqlite3.Connection) -> dict[str, Any]:

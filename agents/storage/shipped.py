@@ -3,6 +3,9 @@
 from casino_env import CasinoError
 from casino_env.specs import parse_spec
 
+from ..text.prompt import VERSION as PROMPT_VERSION
+from ..text.spec import is_text
+
 LATEST = 2
 _CLASSES = {
     ("casino_agents.shipped", "Pretrained"): "pretrained",
@@ -12,11 +15,14 @@ _CLASSES = {
 
 
 def resolved(spec: str, version: int = LATEST) -> str:
-    """A spec with its version spelled out, if it plays a shipped model and names none."""
+    """A spec with its version spelled out, if it plays a shipped model or prompt and names none."""
     try:
         parsed = parse_spec(spec)
     except CasinoError:  # whoever loads it says why
         return spec
+    if is_text(parsed) and "path" in parsed.options and "prompt_version" not in parsed.options:
+        mark = "," if len(parsed.options) > 1 else ":"
+        return f"{spec.strip().rstrip(':,')}{mark}prompt_version={PROMPT_VERSION}"
     kind = parsed.name if parsed.source is None else _CLASSES.get((parsed.source, parsed.name))
     model = parsed.options.get("model", "pretrained")
     shipped = (

@@ -1,12 +1,18 @@
 """A stored file is data: the code that it names runs only if the user says so."""
 
+import re
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from casino_env import CasinoError
 from casino_env.specs import Spec, parse_spec
 from casino_env.support.text import printable, quoted_path, to_bool, to_path
+
+from ..text.spec import functions, is_text
+from .models import read_model
+from .shipped import resolved
 
 
 @dataclass(frozen=True)
@@ -54,19 +60,30 @@ def runs_code(spec: str) -> bool:
     parsed = _parsed(spec)
     if not isinstance(parsed, Spec):
         return ":" in spec  # it may name a module or a file that is there by the time it is loaded
-    if parsed.source is not None or parsed.is_program or parsed.name == "sb3":  # which unpickles
+    if parsed.source is not None or parsed.is_program or is_text(parsed):
+        return True
+    if parsed.name == "sb3":  # which unpickles
         return True
     options = parsed.options
     return bool(options.keys() & {"trust", "network"}) or runs_code(options.get("model", ""))
 
 
+def with_trust(spec: str) -> str:
+    """The spec that lets a model's file name its network, if it has one of the user's."""
+    with suppress(CasinoError, KeyError):  # whoever loads it says why
+        if not runs_code(spec) and read_model(parse_spec(spec).options["path"]).code:
+            return f"{spec}{',' if re.search('[:,][ a-z_]+=[^:]*$', spec) else ':'}trust=true"
+    return spec
+
+
 def _parsed(spec: str) -> Spec | str:
     """In a form in which two spellings of one agent are equal. The text, if it names nothing."""
     try:
-        parsed = parse_spec(spec)
+        parsed = parse_spec(resolved(spec))
     except CasinoError:
         return spec
     options = {k: _resolved(v) if k == "path" else v for k, v in parsed.options.items()}
+    options |= {key: ":".join(_located(code)) for key, code in functions(parsed).items()}
     return replace(parsed, source=parsed.source and _source(parsed.source), options=options)
 
 

@@ -1,6 +1,10 @@
 """What is kept of a `text:` bot's calls."""
 
+from collections import Counter
+from dataclasses import dataclass, field
 from typing import NamedTuple
+
+COUNTS = ("calls", "retries", "illegal_replies", "failed_calls", "random_moves")
 
 
 class Exchange(NamedTuple):
@@ -17,6 +21,16 @@ class Exchange(NamedTuple):
     prompt: str
     reply: str | None
     error: str | None
+
+
+@dataclass
+class Conversation:
+    """All that was said for one move. It ends in a `move`, or else in a `fault`."""
+
+    exchanges: list[Exchange] = field(default_factory=list)
+    counts: Counter[str] = field(default_factory=Counter)  # by the names in `COUNTS`
+    move: bytes = b""  # a MOVE record
+    fault: tuple[str, str] | None = None  # "illegal", "error" or "timeout"; and the cause
 
 
 def shortened(text: str, longest: int) -> str:

@@ -11,6 +11,7 @@ from casino_env.support.text import exists, to_path
 
 from ..storage.files import sha256_of
 from ..storage.models import MODEL_NAME, read_model
+from ..text.spec import functions, is_text
 from .references import code_files, command_files, named_files
 
 
@@ -63,6 +64,9 @@ def own_files(spec: Spec) -> list[Path]:
         return command_files(spec.options["command"])
     if spec.source is not None:
         return code_files(spec.source)
+    if is_text(spec):
+        sources = (code.rpartition(":")[0] for code in functions(spec).values())
+        return [file for source in sources for file in code_files(source.strip())]
     if spec.name == "search":
         return own_files(parse_spec(spec.options.get("model", "pretrained")))
     if spec.name not in ("model", "sb3"):

@@ -16,6 +16,7 @@ from casino_env.specs import EXEC, parse_spec
 from casino_env.support.importing import module_folder
 from casino_env.support.text import describe_options, quoted_path, to_path
 
+from ...text.spec import functions
 from ..hosting.host import users_part
 from ..identity import file_at, network_code
 from ..references import code_files, command_files, is_installed, is_interpreter
@@ -42,6 +43,8 @@ class Packer:
         for key, value in spec.options.items():
             if (spec.name, key) == ("search", "model"):
                 options[key] = self.spec(value)
+            elif key in functions(spec):
+                options[key] = self.code(value)
             elif key in ("path", "normalize") or users_part(text) == spec:
                 options[key] = self.path(value)
         if spec.source is not None:

@@ -24,6 +24,7 @@ from casino_env.support import folders
 from casino_env.support.importing import summary
 from casino_env.support.text import printable
 
+from ...text.spec import is_text
 from .libraries import Libraries, Survey, preload, seed_generators
 from .processes import Link
 
@@ -49,15 +50,22 @@ class Host:
         return not isinstance(self._bot, PlainBot)
 
     def act(self, states: bytes, logs: bytes) -> bytes:
-        views = Views(
-            self._rules,
-            np.frombuffer(bytearray(states), STATE),
-            np.frombuffer(bytearray(logs), MOVE).reshape(-1, LOG_SIZE),
-        )
+        views = self._views(states, logs)
         moves = self._bot.act(views)
         if not isinstance(moves, np.ndarray) or (moves.dtype, moves.shape) != (MOVE, (len(views),)):
             raise IllegalMove("act() must return a MOVE array with one move for each view.")
         return moves.tobytes()
+
+    def converse(self, states: bytes, logs: bytes, time_limit: float) -> Any:
+        """Of a `text:` bot."""
+        return self._bot.converse(self._views(states, logs), time_limit)  # type: ignore[attr-defined]
+
+    def _views(self, states: bytes, logs: bytes) -> Views:
+        return Views(
+            self._rules,
+            np.frombuffer(bytearray(states), STATE),
+            np.frombuffer(bytearray(logs), MOVE).reshape(-1, LOG_SIZE),
+        )
 
     def close(self) -> None:
         try:
@@ -81,7 +89,7 @@ def users_part(spec: str) -> Spec | None:
     """The part of a spec that names a user's Python code; None for an agent that is all ours."""
     parsed = parse_spec(spec)
     entry = registered().get(parsed.name) if parsed.source is None else None
-    if entry is None or not entry.module.startswith("casino_agents."):
+    if entry is None or is_text(parsed) or not entry.module.startswith("casino_agents."):
         return parsed
     searches = parsed.name == "search" and "model" in parsed.options
     return users_part(parsed.options["model"]) if searches else None
