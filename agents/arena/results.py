@@ -23,6 +23,7 @@ from ..storage.results import RESULTS as RESULTS
 from ..storage.results import Results as Results
 from ..storage.results import read_results as read_results
 from ..text.exchange import COUNTS
+from ..text.prompt import VERSION as PROMPT_VERSION
 from ..text.spec import is_text
 from ..workers.hosting.hosted import FAULT_KINDS
 from .chunks import (
@@ -189,7 +190,8 @@ def _bot(
 def _text(spec: str, totals: Floats) -> dict[str, Any]:
     """A prompt of the user's own has no version: the hash of the bot's files pins it."""
     options = parse_spec(spec).options
-    version = None if "prompt" in options else to_int(options["prompt_version"], "prompt_version")
+    pinned = options.get("prompt_version", PROMPT_VERSION)
+    version = None if "prompt" in options else to_int(pinned, "prompt_version")
     return {"prompt_version": version, **dict(zip(COUNTS, map(int, totals[CALLS:]), strict=True))}
 
 

@@ -22,7 +22,7 @@ _BUILD_NOTATION = [
 
 
 def write_prompt(view: View) -> str:
-    """The default prompt: the rules, the notation, the position, the moves so far and the legal ones.
+    """The default prompt: the rules, the notation, the deal so far and the legal moves.
 
     The parts that are the same for every move come first, where a provider can cache them.
 
