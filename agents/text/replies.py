@@ -44,7 +44,7 @@ _CUE = (
     r"\b(?:I(?:'ll| will| shall|'m going to| am going to|'d| would| should)?|let's|let me|we'll) "
     r"(?:(?:play|choose|pick|select|go with|go for|opt for)\b|(?=(?:trail|take|capture|build)\b))"
     r"|\b(?:my|best|final|strongest) (?:move|answer|choice|play|option)(?: here)? is\b"
-    r"|^\W{0,9}(?:so|therefore|thus|hence|playing|going with)\b"
+    r"|\bthe answer is\b|^\W{0,9}(?:so|therefore|thus|hence|playing|going with)\b"
 )
 _PRAISE = r"\bis (?:clearly )?(?:the |my )?(?:best|strongest|choice|move)\b"
 _HEDGE = r"\b(?:if|could|might|may|not|never|cannot|avoid|next|later|then|opponent|they)\b|n't\b"
@@ -123,18 +123,22 @@ def _alone(text: str) -> list[str | int]:
     """The lines that hold an answer and nothing else: the last, unless it ends a list of them."""
     lines = [line[:500] for line in text.splitlines() if _has(r"\w", line)]
     answers = [_whole(line) for line in lines]
-    if len(lines) > 1 and answers[-1] and not answers[-2]:
+    items = [_has(r"^(?:\d+[.)]|-) \S", line) for line in lines[-2:]]
+    if len(lines) > 1 and answers[-1] and (not answers[-2] or items == [True, False]):
         return answers[-1]
     return [answer for some in answers for answer in some]
 
 
 def _stressed(text: str) -> list[str | int]:
     """The one move that the reply stresses, where that is not in order to reject it."""
-    spans = _find(f"{_STRESS}([^{_STRESS}\n]{{1,500}}){_STRESS}", text)
-    answers = [answer for span in spans for answer in _whole(span[1])]
-    return (
-        answers if len(set(answers)) == 1 and not _has(_HEDGE, text.partition(_STRESS)[0]) else []
-    )
+    answers = [
+        answer
+        for one in _sentences(text)
+        for span in _find(f"{_STRESS}([^{_STRESS}]{{1,500}})(?:{_STRESS}|$)", one[0])
+        if not _has(_HEDGE, one[0][: span.start()][-500:])
+        for answer in _whole(span[1])
+    ]
+    return answers if len(set(answers)) == 1 else []
 
 
 def _mentioned(text: str) -> list[str | int]:
@@ -161,14 +165,14 @@ def _read_leading(text: str) -> tuple[list[str | int], str]:
         rest = text[lead.end() :]
         if first := next((m for m in _mentions(rest) if m.start == 0), None):
             answer, text = first.answer, rest[first.end :]
-        elif number := re.match(_NUMBER, rest, re.IGNORECASE):
+        elif (number := re.match(_NUMBER, rest, re.IGNORECASE)) and not lead[0].endswith("-"):
             answer, text = int(number[1]), rest[number.end() :]
         else:
             break
         answers.append(answer)
         # After a number comes its move, and after a move its number in brackets; or a rival.
         gap = r"\W*\bor\b[^\w#]*|[ \"']*/ ?|" + (
-            r"[^\w#]*(?:move\W+)?" if isinstance(answer, int) else rf" ?\((?={_NUMBERED})"
+            r"[^\w#]*(?:move\W+)?" if isinstance(answer, int) else rf" ?\((?={_NUMBERED})|, (?={_CARD})"
         )
     return answers, text
 

@@ -34,10 +34,10 @@ def test_no_move_is_random(level):
 
 @pytest.mark.parametrize(
     ("table", "seen_by"),
-    [("AS,9C", ["easy", "medium"]), ("AS,2S,7C", ["medium"]), ("AS,AH,2S,2C,4C", [])],
+    [("AS,9C,QS,QD", ["easy", "medium"]), ("AS,2S,7C,QS", ["medium"]), ("AS,AH,2S,2C,4C piles=3S,3H,3D,3C,5S,5H,5D/- last=0", [])],
 )
 def test_a_long_sum_is_overlooked_unless_it_must_be_taken(table, seen_by):
-    position = f"hand=TD,KC,QH,JH table={table}"
+    position = f"hand=TD,KC,KH,JH table={table}"
     for level in ("easy", "medium"):
         move = load(level).choose(View.from_text(position))
         assert (move.verb == "capture") == (level in seen_by)
