@@ -10,6 +10,7 @@ import numpy as np
 import torch
 
 from ...network.pytorch.making import torch_defaults
+from ...network.pytorch.saving import generators_kept
 
 _TURN = threading.RLock()  # each library has one global generator for all threads
 
@@ -27,29 +28,26 @@ def own_process(seed: int, device: torch.device, threads: int) -> Iterator[None]
 
     Runs on several threads take turns, so each keeps to its seed.
     """
-    gpus = [device] if device.type == "cuda" else []
     with (
         _TURN,
-        torch.random.fork_rng(gpus),
+        generators_kept(device),
         torch_defaults(),
         torch.inference_mode(False),
         torch.enable_grad(),
         np.errstate(all="warn", under="ignore"),
     ):
-        before = torch.get_num_threads(), random.getstate(), np.random.get_state()  # noqa: NPY002
+        before = torch.get_num_threads()
         try:
             torch.set_num_threads(threads)
             random.seed(seed)
             np.random.seed(divmod(seed, 2**32))  # noqa: NPY002
             # Not `torch.manual_seed`, which also seeds every other GPU, even before CUDA starts.
             torch.default_generator.manual_seed(seed)
-            for gpu in gpus:
-                torch.cuda.default_generators[gpu.index].manual_seed(seed)
+            if device.type == "cuda":
+                torch.cuda.default_generators[device.index].manual_seed(seed)
             yield
         finally:
-            torch.set_num_threads(before[0])
-            random.setstate(before[1])
-            np.random.set_state(before[2])  # noqa: NPY002
+            torch.set_num_threads(before)
 
 
 @contextmanager

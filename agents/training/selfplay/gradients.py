@@ -49,13 +49,13 @@ class Gradients:
         if self._team.size > 1:
             total.copy_(self._team.average(self._all[:shares].mean(0)))
             reached, shares = set(range(len(self._names))), 1
-        norm: Tensor | float
+        found = {self._names[i]: self._views[0][i] for i in reached}
         if total.is_cpu:
-            norm = _average_and_cut(self._all.numpy()[:shares], float(most))
-        else:  # where there is one share, and reading a number would wait for the device
-            norm = torch.linalg.vector_norm(total)
-            total *= (most / (norm + _TINY)).clamp(max=1)
-        return {self._names[i]: self._views[0][i] for i in reached}, norm
+            return found, _average_and_cut(self._all.numpy()[:shares], float(most))
+        # Elsewhere there is one share, and reading a number would wait for the device.
+        norm = torch.linalg.vector_norm(total)
+        total *= (most / (norm + _TINY)).clamp(max=1)
+        return found, norm
 
 
 @kernel

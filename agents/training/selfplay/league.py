@@ -1,6 +1,5 @@
 """A league of the learner's past selves, to play against and to be rated in."""
 
-import copy
 import itertools
 
 import numpy as np
@@ -33,8 +32,8 @@ class League(NetworkAgent):
         return self._playing
 
     def add(self, decisions: int, network: nn.Module) -> None:
-        """Add a copy of a network. In a full league the oldest member leaves."""
-        self.members[decisions] = appraiser_of(copy.deepcopy(network).eval())
+        """Add a network that nothing will change. In a full league the oldest member leaves."""
+        self.members[decisions] = appraiser_of(network)
         if len(self.members) > self._size:
             del self.members[min(self.members)]
 
