@@ -16,6 +16,7 @@ nav:
       - Use other libraries: integrations.md
   - Rate:
       - how-to/write-a-bot.md
+      - how-to/seat-a-language-model.md
       - how-to/compare-bots.md
       - exploiting.md
   - Play:

@@ -9,8 +9,9 @@ from typing import Any, TypeAlias
 
 from casino_env import CasinoError
 from casino_env.rules import RulesLike
-from casino_env.support.text import exists, printable, quoted, quoted_path, to_bool, to_int, to_path
+from casino_env.support.text import exists, printable, quoted, quoted_path, to_bool, to_int
 
+from ..storage.files import out_folder
 from ..storage.results import RESULTS, Results
 from ..storage.trust import Trust, trust_flag
 from ..support.callbacks import check_callback, says_stop
@@ -114,10 +115,8 @@ def evaluate(
     flags: dict[str, Any] = {"rules": rules, "deals": deals, "matches": matches, "seed": seed}
     flags |= {"gauntlet": gauntlet, "sequential": sequential, "records": records}
     flags |= {"time_limit": time_limit, "anchor": _as_text(anchor)}
-    if isinstance(out, str) and not out.strip():
-        raise CasinoError("--out is empty. Name a folder, or leave it out.")
     check_callback(callback)
-    folder = None if out is None else to_path(_as_text(out))
+    folder = out_folder(out)
     processes = None if workers is None else to_int(workers, "workers", 1, MAX_WORKERS)
     cluster, resume = Cluster.of(ray, send, verbose), to_bool(resume, "resume")
     named = (entry if isinstance(entry, str) else entry.get("agent") for entry in entered + added)

@@ -183,11 +183,11 @@ def _bot(
         "points_per_deal": dict(zip(CATEGORIES, map(rounded, points), strict=True)),
         "endgame": _endgame(totals, plan.rules.hand_size) if totals[JUDGED_DEALS] else None,
         "forfeits": {kind: faults[entrant.name, kind] for kind in FAULT_KINDS},
-        **({"text": _text(entrant.spec, totals)} if is_text(entrant.spec) else {}),
+        **({"text": text_counts(entrant.spec, totals)} if is_text(entrant.spec) else {}),
     }
 
 
-def _text(spec: str, totals: Floats) -> dict[str, Any]:
+def text_counts(spec: str, totals: Floats) -> dict[str, Any]:
     """A prompt of the user's own has no version: the hash of the bot's files pins it."""
     options = parse_spec(spec).options
     pinned = options.get("prompt_version", PROMPT_VERSION)

@@ -6,12 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from ..arena.chunks import Outcome
+from ..arena.chunks import BOT_COLUMNS, Outcome
 from ..arena.match import MARGIN, forfeit_margin
-from ..arena.results import estimate_fields, rounded, versions
+from ..arena.results import estimate_fields, rounded, text_counts, versions
 from ..arena.statistics.estimates import FEWEST_DECKS, Floats
 from ..arena.tally import KEPT_FORFEITS
 from ..storage.comparisons import FORMAT, VERSION, Comparison
+from ..text.spec import is_text
 from .contest import Contest, Pair, Side, meetings
 from .curves import EXPLOITABILITY, learning_curves
 from .curves import MARGIN as LOGGED_MARGIN
@@ -32,6 +33,7 @@ class Scores:
         self._rows = {pair: row for row, pair in enumerate(contest.pairs)}
         self._faults = defaultdict[str, Counter[str]](Counter)  # by player and kind
         self._forfeits = defaultdict[str, list[tuple[int, dict[str, Any]]]](list)
+        self._totals = np.zeros((len(contest.plan.entrants), BOT_COLUMNS))
         self._logged = [self._as_logged(group) for group in contest.groups]
         lacking = [g.label for g, own in self._with_logs() if not own["exploitability"]]
         if 0 < len(lacking) < len(contest.groups):
@@ -48,6 +50,7 @@ class Scores:
         pairing, first, decks = outcome.chunk
         self._margins[pairing, first : first + decks] = outcome.by_deck[:, MARGIN]
         self.decks_played += decks
+        self._totals[list(self.contest.plan.pairings[pairing])] += outcome.by_bot
         for forfeit in outcome.forfeits:
             self._faults[forfeit["bot"]][forfeit["kind"]] += 1
             kept = self._forfeits[forfeit["bot"]]
@@ -81,6 +84,11 @@ class Scores:
                 for name in faulty
             ],
             "forfeits": [forfeit for name in faulty for _, forfeit in self._forfeits[name]],
+            "text": {
+                entrant.name: text_counts(entrant.spec, totals)
+                for entrant, totals in zip(contest.plan.entrants, self._totals, strict=True)
+                if is_text(entrant.spec)
+            },
         }
 
     def _with_logs(self) -> list[tuple[Group, dict[str, Any]]]:

@@ -73,5 +73,6 @@ def _from_version_1(old: Comparison, path: Path) -> Comparison:
         "groups": [group | {"exploitability": None} for group in old["groups"]],
         "ranking": [],
         "forfeited": [],
+        "text": {},
         "forfeits": [],
     }

@@ -76,8 +76,8 @@ def read_move(reply: str, listed: Sequence[Move]) -> Move:
 def _cleaned(reply: str) -> str:
     """Without its thinking, with one spelling for each thing, and with `_STRESS` for its marks."""
     thinking = "(?:think|thinking|thought|reasoning|scratchpad)"
-    text = re.split(f"(?i)</{thinking}>", reply)[-1]
-    text = re.split(f"(?i)<{thinking}>", text)[0][-_READ:]  # it was cut off while it thought
+    text = re.sub(rf"(?is)<{thinking}>.*?(?:</{thinking}>|\Z)", "\n", reply)
+    text = re.split(f"(?i)</{thinking}>", text)[-1][-_READ:]  # a chat template may open the block
     text = unicodedata.normalize("NFKC", text).replace("\N{RIGHT SINGLE QUOTATION MARK}", "'")
     for pattern, replacement in (
         ("[\0\ufe0e\ufe0f\ufeff\u200b]", ""),
@@ -172,7 +172,9 @@ def _read_leading(text: str) -> tuple[list[str | int], str]:
         answers.append(answer)
         # After a number comes its move, and after a move its number in brackets; or a rival.
         gap = r"\W*\bor\b[^\w#]*|[ \"']*/ ?|" + (
-            r"[^\w#]*(?:move\W+)?" if isinstance(answer, int) else rf" ?\((?={_NUMBERED})|, (?={_CARD})"
+            r"[^\w#]*(?:move\W+)?"
+            if isinstance(answer, int)
+            else rf" ?\((?={_NUMBERED})|, (?={_CARD})"
         )
     return answers, text
 

@@ -28,13 +28,18 @@ def test_medium_beats_easy_and_loses_to_its_own_network():
 def test_no_move_is_random(level):
     game, one, other = Game(seed=1), load(level, seed=1), load(level, seed=2)
     while not game.deal_over:
-        assert (move := one.choose(game)) == other.choose(game)
+        move = one.choose(game)
+        assert move == other.choose(game)
         game.play(move)
 
 
 @pytest.mark.parametrize(
     ("table", "seen_by"),
-    [("AS,9C,QS,QD", ["easy", "medium"]), ("AS,2S,7C,QS", ["medium"]), ("AS,AH,2S,2C,4C piles=3S,3H,3D,3C,5S,5H,5D/- last=0", [])],
+    [
+        ("AS,9C,QS,QD", ["easy", "medium"]),
+        ("AS,2S,7C,QS", ["medium"]),
+        ("AS,AH,2S,2C,4C piles=3S,3H,3D,3C,5S,5H,5D/- last=0", []),
+    ],
 )
 def test_a_long_sum_is_overlooked_unless_it_must_be_taken(table, seen_by):
     position = f"hand=TD,KC,KH,JH table={table}"

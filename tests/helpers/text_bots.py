@@ -15,17 +15,17 @@ def legal(prompt):
     return re.findall(r"(?m)^\d+\. (.+)$", prompt)
 
 
-def last(prompt):
-    return f"Let me think.\n\n**Move:** `{legal(prompt)[-1].lower()}`"
+def longest(prompt):
+    return f"Let me think.\n\n**Move:** `{max(legal(prompt), key=len).lower()}`"
 
 
-async def last_async(prompt):
+async def longest_async(prompt):
     await asyncio.sleep(0)
-    return last(prompt)
+    return longest(prompt)
 
 
 def second_try(prompt):
-    return last(prompt) if "were refused" in prompt else "Move: 999"
+    return longest(prompt) if "were refused" in prompt else "Move: 999"
 
 
 def babble(prompt):
@@ -44,12 +44,12 @@ def troubled(prompt, how):
         os._exit(3)
     if unlucky(prompt):
         raise RuntimeError(f"429 for the key {os.environ.get('MY_API_KEY')}")
-    return last(prompt)
+    return longest(prompt)
 
 
 def counted(prompt, log):
     """Notes its process, and how many calls are open in it."""
-    global _waiting  # noqa: PLW0603
+    global _waiting
     with _lock:
         _waiting += 1
         with Path(log).open("a") as file:
@@ -57,7 +57,7 @@ def counted(prompt, log):
     time.sleep(0.01)
     with _lock:
         _waiting -= 1
-    return last(prompt)
+    return longest(prompt)
 
 
 def terse(view):

@@ -21,6 +21,7 @@ from casino_agents.comparison.contest import meetings
 from casino_agents.training.run.folder import RunFolder
 from casino_agents.training.run.overrides import load_config
 from casino_agents.training.sweeps.plan import Plan
+from tests.helpers import text_bots
 from tests.helpers.command_line import casino, train_tiny
 from tests.helpers.paths import DATA, RELEASE_2
 from tests.helpers.runs import DROPOUT_NETWORK, files, scalars
@@ -529,3 +530,9 @@ def test_every_run_plays_and_equal_seeds_meet(own, others, expected):
 
     sets = meetings(group(own), group(others))
     assert [[(a.config.seed, b.config.seed) for a, b in pairs] for pairs in sets] == expected
+
+
+def test_a_text_baseline_has_its_calls_counted():
+    words = ["runs/frozen/0", "--baseline", f"text:{text_bots.__file__}:longest"]
+    (counts,) = compare(*words, deals=4)[0]["text"].values()
+    assert (counts["calls"], counts["retries"]) == (4 * 24, 0)

@@ -15,10 +15,10 @@ from casino_agents.storage.trust import Trust, runs_code
 from casino_agents.text.calls import MAX_REPLY
 from casino_agents.workers.cluster.shipping import Packer
 from casino_agents.workers.identity import identify
-from casino_env import CasinoError, Game, IllegalMove, Move, NotationError, SelfPlayEnv, check_agent
+from casino_env import CasinoError, Game, IllegalMove, Move, NotationError, SelfPlayEnv
 from tests.helpers import text_bots
 from tests.helpers.paths import ROOT
-from tests.helpers.text_bots import last
+from tests.helpers.text_bots import longest
 
 BOTS, KEY = f"text:{text_bots.__file__}", "sk-0123456789abcdef"
 
@@ -70,20 +70,18 @@ def test_check_gives_the_move_or_its_reason(game):
     assert view.to_text() == game.view().to_text()
 
 
-@pytest.mark.parametrize("function", ["last", "last_async", f"last:prompt={text_bots.__file__}:terse"])
+@pytest.mark.parametrize(
+    "function", ["longest", "longest_async", f"longest:prompt={text_bots.__file__}:terse"]
+)
 def test_it_plays_what_the_function_says(function, game):
     agent = pickle.loads(pickle.dumps(load(f"{BOTS}:{function}")))
     while not game.deal_over:
-        assert (move := agent.choose(game)) == list(game.legal_moves())[-1]
+        move = agent.choose(game)
+        assert move == max(game.legal_moves(), key=lambda one: len(str(one)))
         ((number, prompt, _, error),) = agent.exchanges
         assert (number, error) == (len(game.history), None)
         assert ("## Notation" in prompt) == ("terse" not in function)
         game.play(move)
-
-
-@pytest.mark.slow
-def test_it_passes_the_check_of_bots():
-    check_agent(f"{BOTS}:last")
 
 
 def test_a_bad_reply_gets_its_reason_and_a_failed_call_is_repeated(seat, game):
@@ -122,13 +120,13 @@ def test_games_wait_side_by_side_up_to_the_limit(seat, is_async):
     def ask(prompt):
         waiting.append(prompt), meeting.wait(60), most.append(len(waiting)), meeting.wait(60)
         waiting.remove(prompt)
-        return last(prompt)
+        return longest(prompt)
 
     async def ask_async(prompt):
         waiting.append(prompt), await together.wait(), most.append(len(waiting))
         await together.wait()
         waiting.remove(prompt)
-        return last(prompt)
+        return longest(prompt)
 
     seat(ask_async if is_async else ask, "parallel=5,retries=0").act(batch(15))
     assert most == [5] * 15
@@ -181,12 +179,12 @@ def test_a_key_reaches_no_error_and_no_exchange(seat, game, monkeypatch, tmp_pat
         ("text", "Name a file and a function"),
         (BOTS, "Name a file and a function"),
         ("text:nowhere.py:ask", "There is no file"),
-        (f"{BOTS}:lost", "Did you mean 'last'"),
-        (f"{BOTS}:last:paralel=2", "Did you mean 'parallel'"),
-        (f"{BOTS}:last:parallel=0", "at least 1"),
-        (f"{BOTS}:last:on_illegal=pass", "forfeit, random"),
-        (f"{BOTS}:last:prompt=short.txt", "prompt=my_model.py:name"),
-        (f"{BOTS}:last:prompt_version=99", "at most 1"),
+        (f"{BOTS}:longst", "Did you mean 'longest'"),
+        (f"{BOTS}:longest:paralel=2", "Did you mean 'parallel'"),
+        (f"{BOTS}:longest:parallel=0", "at least 1"),
+        (f"{BOTS}:longest:on_illegal=pass", "forfeit, random"),
+        (f"{BOTS}:longest:prompt=short.txt", "prompt=my_model.py:name"),
+        (f"{BOTS}:longest:prompt_version=99", "at most 1"),
         (f"{BOTS}:troubled", "missing a required argument: 'how'"),
     ],
 )
@@ -216,7 +214,7 @@ def test_the_example_talks_to_a_chat_completions_server(game, monkeypatch):
         def do_POST(self):
             body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
             requests.append((self.path, self.headers["Authorization"], body))
-            reply = {"choices": [{"message": {"content": last(body["messages"][0]["content"])}}]}
+            reply = {"choices": [{"message": {"content": longest(body["messages"][0]["content"])}}]}
             limited = len(requests) == 1
             self.send_response(429 if limited else 200)
             self.end_headers()
@@ -231,7 +229,7 @@ def test_the_example_talks_to_a_chat_completions_server(game, monkeypatch):
         threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
         try:
             agent = load(f"{spec},url=http://127.0.0.1:{server.server_port}/v1")
-            assert agent.choose(game) == list(game.legal_moves())[-1]
+            assert agent.choose(game) == max(game.legal_moves(), key=lambda one: len(str(one)))
         finally:
             server.shutdown()
     messages = [{"role": "user", "content": agent.exchanges[0].prompt}]

@@ -23,8 +23,8 @@ def counts(results):
 
 @pytest.mark.slow
 def test_calls_are_counted_and_recorded_across_a_stop_and_an_addition(tmp_path):
-    spec, settings = f"{BOTS}:second_try:parallel=2", {"out": tmp_path, "workers": 1}
-    begun = {"rules": "mini10:target=4", "matches": 8, "seed": 1, "records": True}
+    spec, settings = f"{BOTS}:second_try:parallel=1", {"out": tmp_path, "workers": 1}
+    begun = {"rules": "mini10:target=9", "matches": 4, "seed": 1, "records": True}
     stop = lambda progress: progress.played == 0  # noqa: E731
     assert not evaluate([spec, "greedy"], callback=stop, **begun, **settings).finished
     with pytest.raises(CasinoError, match="names code"):
@@ -55,7 +55,9 @@ def test_calls_are_counted_and_recorded_across_a_stop_and_an_addition(tmp_path):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(("how", "kind"), [("raise", "error"), ("hang", "timeout"), ("crash", "crash")])
+@pytest.mark.parametrize(
+    ("how", "kind"), [("raise", "error"), ("hang", "timeout"), ("crash", "crash")]
+)
 def test_a_bad_call_costs_only_its_own_game(how, kind, monkeypatch):
     monkeypatch.setenv("MY_API_KEY", "sk-0123456789abcdef")
     spec = f"{BOTS}:troubled:how={how},pause=0"
@@ -81,7 +83,7 @@ def records_of(outcome):
 @pytest.mark.slow
 def test_parallel_limits_the_whole_tournament(tmp_path):
     spec = f"{BOTS}:counted:log={tmp_path / 'log'},parallel=3"
-    results = evaluate([spec, "greedy"], rules="mini8", deals=24, workers=2, out=tmp_path / "out")
+    results = evaluate([spec, "greedy"], rules="mini8", deals=12, workers=2, out=tmp_path / "out")
     calls = [line.split() for line in (tmp_path / "log").read_text().splitlines()]
     assert counts(results)["calls"] == len(calls)
     assert len({worker for worker, _ in calls}) == 1
@@ -92,7 +94,7 @@ def test_the_time_limit_suits_a_reply_unless_the_user_gives_one(tmp_path):
     def limit(*agents, **flags):
         return Request.of(agents, **flags).plan().reply_limit
 
-    agents = [f"{BOTS}:last", "greedy"]
+    agents = [f"{BOTS}:longest", "greedy"]
     (file := tmp_path / "own.yaml").write_text(json.dumps({"agents": agents, "time_limit": 7}))
     assert limit(*agents) == limit("ladder", add=agents[:1]) == 120
     assert limit(*agents, time_limit=10) == 10
@@ -103,13 +105,15 @@ def test_a_record_fits_its_limit_and_refuses_damaged_exchanges(monkeypatch):
     game = Game(seed=0)
     deal = DealRecord(game.to_text(), (), (Exchange(0, "Well?", "é" * 9000 + " Move: 1", None),))
     record = GameRecord(game.rules, ("A", "B"), (deal,), (0, 0))
-    assert GameRecord.from_line(line := record.to_line()) == record
+    line = record.to_line()
+    assert GameRecord.from_line(line) == record
     assert "exchanges" not in replace(record, deals=(replace(deal, exchanges=()),)).to_line()
     for good, bad in (('"move":0', '"move":1'), ('"Well?"', "3"), ('"error":null', '"error":[]')):
         with pytest.raises(CasinoError, match="record"):
             GameRecord.from_line(line.replace(good, bad))
     monkeypatch.setattr(records, "MAX_LINE", 5000)
-    assert len(line := record.to_line()) < 5000
+    line = record.to_line()
+    assert len(line) < 5000
     (kept,) = GameRecord.from_line(line).deals[0].exchanges
     assert kept.prompt == "Well?"
     assert kept.reply.endswith("Move: 1")

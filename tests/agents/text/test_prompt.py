@@ -42,7 +42,9 @@ def test_the_prompt_holds_the_rules_the_view_and_the_moves(rules):
 
 
 def test_the_score_names_partners():
-    view = View.from_text("hand=3H,8S,TD,KC table=2C,4C,5C,6C score=4/9 turn=1", "classic:players=4,partnerships=true")
+    view = View.from_text(
+        "hand=3H,8S,TD,KC table=2C,4C,5C,6C score=4/9 turn=1", "classic:players=4,partnerships=true"
+    )
     ours, theirs = "Seat 1 (you) and Seat 3 (partner)", "Seat 0 (opponent) and Seat 2 (opponent)"
     assert f"{theirs}: 4. {ours}: 9." in write_prompt(view)
 

@@ -66,6 +66,7 @@ READ = {
         "{'move_number': 2}",
         "<answer>8S takes 3D 5H</answer>",
         "<think>Move: 1. No wait.\nMove: 3</think>\n8S takes 3D 5H",
+        "Move: 2\n<reasoning>Move: 1 is weak.</reasoning>",
         "Hmm, 7H trails?\nMove: 1\n</think>\n\n2",
         f"{WEIGHING}\n\nMove: 8S takes 3D 5H",
         f"{WEIGHING} Move: 2",
