@@ -46,6 +46,10 @@ def way_of(agent: Any, bot: Any) -> Way:
     # A model's `move_probabilities` are its policy's, whatever its subclass makes of them.
     if plays_by(bot, "move_probabilities") and not hasattr(bot, "action_chances"):
         return Way(_one_by_one(bot.move_probabilities, type(bot).__name__), slow=True)
+    return sampling(agent)
+
+
+def sampling(agent: Any) -> Way:
     return Way(_moves_of(as_agent(agent)), exact=False, slow=True)
 
 

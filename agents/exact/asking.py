@@ -1,5 +1,8 @@
 """Asks any agent for the chances of its moves, as it plays, and checks what it answers."""
 
+import copy
+import math
+from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
@@ -17,7 +20,7 @@ from ..mcts import MCTSAgent
 from ..network.appraisers import Appraiser, UsersAppraiser
 from ..network.players import NetworkAgent
 from ..random_agent import RandomAgent
-from .answers import Answer, plays_by, way_of
+from .answers import Answer, Way, plays_by, sampling, way_of
 from .equilibrium import Equilibrium
 from .keys import EVIDENCE, HISTORY, OUTCOME, POSITION, keys_of
 from .limits import MOST_STEPS, check_size, tree_size
@@ -30,6 +33,7 @@ _MOST_SLOW_STEPS = 8_000_000  # times the samples of each
 _SAMPLES = 16
 _PROBES = 24  # deals
 _SUM_ERROR = 1e-3
+_FLUKE = 1e-9  # a chance too small to believe in
 
 
 class ReadsHistory(Exception):
@@ -66,6 +70,8 @@ class Asker:
         # How many hands have the sight HISTORY. Little is merged in the first, so it costs little.
         self._reading = rules.deck if network and network.reads_history else int(self._watched)
 
+        if unknown and self.exact:
+            self._way = self._tried_way(agent)
         self.samples = 2 - self._way.exact  # of each position
         varies = (self._watched or not self.exact) and self._probe()
         if not self._way.exact:
@@ -135,17 +141,32 @@ class Asker:
 
     def _probe(self) -> bool:
         """Try the agent on a few deals, to see when it reads history. True if its moves vary."""
-        paths, rng = Paths(self.rules), np.random.default_rng(0)
-        nodes, varies = np.zeros(_PROBES, np.int32), self.exact
-        for ply in paths.plies:
-            states, logs = paths.states(nodes, ply)
-            counts, moves = paths.options(states, ply)
-            watched = self._watched and ply.hand >= self._reading
-            if ply.mover != NOBODY and (watched or not varies):
+        varies = self.exact
+        for ply, *positions in _trial_deals(self.rules):
+            if (self._watched and ply.hand >= self._reading) or not varies:
                 with suppress(ReadsHistory):
-                    varies |= (self.chances(ply, states, logs, counts, moves) % 1).any()
-            nodes = paths.add(nodes, picked(moves, starts_of(counts)[:-1] + rng.integers(counts)))
+                    varies |= (self.chances(ply, *positions) % 1).any()
         return varies
+
+    def _tried_way(self, agent: Any) -> Way:
+        """Stated chances are exact only if they stay the same, and if the agent plays by them."""
+        unsteady = Way(self._way.answer, exact=False, slow=True)
+        stated = self._trial(unsteady, 0)
+        if not np.allclose(stated, self._trial(unsteady, 1), 0, 1e-6):
+            return unsteady
+        with suppress(CasinoError):  # what cannot play is taken at its word
+            played = self._trial(way := sampling(agent), 0)
+            chances = stated[played > 0].tolist()
+            again = (np.array_equal(played, self._trial(way, 1 + i)) for i in range(_SAMPLES))
+            if 0 in chances or (math.prod(chances) ** _SAMPLES < _FLUKE and all(again)):
+                return way
+        return self._way
+
+    def _trial(self, way: Way, seed: int) -> np.ndarray:
+        """The chance of each legal move in the trial deals, by one answer in each position."""
+        twin = copy.copy(self)
+        twin._way, twin._seed, twin.samples, twin._watched = way, seed, 1, False
+        return np.concatenate([twin.chances(*ply) for ply in _trial_deals(self.rules)])
 
     def _why_large(self) -> str:
         if self._reading > 1:
@@ -160,6 +181,17 @@ class Asker:
         if self._way.slow:
             return "is asked one view at a time, which lowers the limit. Use a smaller deck."
         return "has too many moves to follow. Judge its likeliest, or use a smaller deck."
+
+
+def _trial_deals(rules: Rules) -> Iterator[tuple[Ply, Records, Records, np.ndarray, Records]]:
+    """What `Asker.chances` takes, at each move of a few deals that are played at random."""
+    paths, rng, nodes = Paths(rules), np.random.default_rng(0), np.zeros(_PROBES, np.int32)
+    for ply in paths.plies:
+        states, logs = paths.states(nodes, ply)
+        counts, moves = paths.options(states, ply)
+        if ply.mover != NOBODY:
+            yield ply, states, logs, counts, moves
+        nodes = paths.add(nodes, picked(moves, starts_of(counts)[:-1] + rng.integers(counts)))
 
 
 def _network_of(agent: object, rules: Rules) -> Appraiser | None:
