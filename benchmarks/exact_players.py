@@ -9,12 +9,7 @@ from casino_agents.support.cores import usable_cores
 from casino_env import CasinoError, Rules
 
 PLAYERS = (
-    *(
-        "random",
-        "greedy",
-        "pretrained",
-        "pretrained:temperature=1",
-    ),
+    *("random", "greedy", "easy", "medium", "pretrained", "pretrained:temperature=1"),
     *("equilibrium:temperature=0", "mcts", "champion"),
 )
 
