@@ -10,7 +10,7 @@ from typing import Any
 from casino_env import CasinoError, CasinoWarning
 from casino_env.support.text import exists, quoted_path, to_bool, to_int, to_path
 
-from ..storage.files import kinds_in, sha256_of
+from ..storage.files import kinds_in, out_folder, sha256_of
 from ..storage.trust import Trust
 from ..support.shell import command
 from ..workers.cluster.address import Cluster
@@ -106,12 +106,6 @@ class Request:
             load_config(config, self.overrides)
         if self.out is not None and not self.resume and team.leads:
             RunFolder.check_unused(self.out)
-
-
-def out_folder(out: str | Path | None) -> Path | None:
-    if isinstance(out, str) and not out.strip():
-        raise CasinoError("--out is empty. Name a folder, or leave it out.")
-    return None if out is None else to_path(out)
 
 
 def _named_folder(named: Path, out: Path | None) -> RunFolder | None:

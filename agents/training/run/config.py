@@ -47,7 +47,7 @@ def equal_shares(shares: Any) -> dict[str, Any]:
 
 def _by_name(agents: Any) -> dict[str, str]:
     """From specs, each of which may be `{name: ..., agent: spec}`, as in a tournament."""
-    named = {}
+    named: dict[str, str] = {}
     for entry in agents if isinstance(agents, list | tuple) else [agents] * (agents is not None):
         entry = {"name": entry, "agent": entry} if isinstance(entry, str) else entry
         is_whole = isinstance(entry, dict) and entry.keys() == {"name", "agent"}
