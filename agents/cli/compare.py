@@ -6,6 +6,7 @@ import typer
 
 from .closed_output import watching_output
 from .evaluate import stopping
+from .options import value
 
 
 @watching_output()  # it plays on if nobody reads the output
@@ -20,16 +21,12 @@ def compare(
         ),
     ] = None,
     out: Annotated[
-        str | None,
-        typer.Option(metavar="DIR", help="Where to write; by default a new folder in results/."),
+        str | None, value("DIR", "Where to write; by default a new folder in results/.")
     ] = None,
     deals: Annotated[
-        str | None,
-        typer.Option(metavar="N", help="Deals for a run against each opponent; 2000 by default."),
+        str | None, value("N", "Deals for a run against each opponent; 2000 by default.")
     ] = None,
-    seed: Annotated[
-        str | None, typer.Option(metavar="S", help="Fixes the decks; drawn at random by default.")
-    ] = None,
+    seed: Annotated[str | None, value("S", "Fixes the decks; drawn at random by default.")] = None,
     baselines: Annotated[
         list[str] | None,
         typer.Option(
@@ -38,20 +35,15 @@ def compare(
             help="An agent that every run plays; can be repeated. By default random and greedy.",
         ),
     ] = None,
-    rules: Annotated[
-        str | None, typer.Option(metavar="R", help="The rules to play; by default the runs' own.")
-    ] = None,
+    rules: Annotated[str | None, value("R", "The rules to play; by default the runs' own.")] = None,
     gauntlet: Annotated[
         bool, typer.Option("--gauntlet", help="Play the other settings only against the reference.")
     ] = False,
     time_limit: Annotated[
-        str | None,
-        typer.Option(
-            metavar="SECONDS", help="For a move of your own bot; 10 by default, 120 for text:."
-        ),
+        str | None, value("SECONDS", "For a move of your own bot; 10 by default, 120 for text:.")
     ] = None,
     workers: Annotated[
-        str | None, typer.Option(metavar="N", help="Processes to play in; one a core by default.")
+        str | None, value("N", "Processes to play in; one a core by default.")
     ] = None,
     resume: Annotated[
         bool, typer.Option("--resume", help="Go on with the comparison in --out.")

@@ -4,16 +4,13 @@ import signal
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
 from .closed_output import watching_output
+from .options import value
 from .reporting import plain_errors
-
-
-def _value(name: str, metavar: str, about: str) -> Any:
-    return typer.Option(name, metavar=metavar, help=about, show_default=False)
 
 
 def evaluate(
@@ -26,28 +23,25 @@ def evaluate(
             show_default=False,
         ),
     ] = None,
-    rules: Annotated[
-        str | None, _value("--rules", "R", "A preset or a rule file; classic by default.")
-    ] = None,
+    rules: Annotated[str | None, value("R", "A preset or a rule file; classic by default.")] = None,
     deals: Annotated[
-        str | None, _value("--deals", "N", "Deals a pairing, over all seatings; 1000 by default.")
+        str | None, value("N", "Deals a pairing, over all seatings; 1000 by default.")
     ] = None,
     matches: Annotated[
-        str | None, _value("--matches", "N", "Play whole matches in place of single deals.")
+        str | None, value("N", "Play whole matches in place of single deals.")
     ] = None,
     seed: Annotated[
-        str | None, _value("--seed", "S", "Fixes the results; drawn at random by default.")
+        str | None, value("S", "Fixes the results; drawn at random by default.")
     ] = None,
     out: Annotated[
-        str | None, _value("--out", "DIR", "Where to write; by default a new folder in results/.")
+        str | None, value("DIR", "Where to write; by default a new folder in results/.")
     ] = None,
     anchor: Annotated[
-        str | None, _value("--anchor", "AGENT", "Fix this agent at Elo 0, in place of the mean.")
+        str | None, value("AGENT", "Fix this agent at Elo 0, in place of the mean.")
     ] = None,
     add: Annotated[
         list[str] | None,
-        _value(
-            "--add",
+        value(
             "AGENT",
             "Add an agent to the results in --out, or to those named, such as ladder. Only its "
             "own pairings are played. May be repeated.",
@@ -63,24 +57,18 @@ def evaluate(
         bool, typer.Option("--records", help="Write every game to games.jsonl.")
     ] = False,
     time_limit: Annotated[
-        str | None,
-        _value(
-            "--time-limit", "SECONDS", "For a move of your own bot; 10 by default, 120 for text:."
-        ),
+        str | None, value("SECONDS", "For a move of your own bot; 10 by default, 120 for text:.")
     ] = None,
     workers: Annotated[
-        str | None, _value("--workers", "N", "Processes to play in; one a core by default.")
+        str | None, value("N", "Processes to play in; one a core by default.")
     ] = None,
     ray: Annotated[
-        str | None,
-        _value("--ray", "ADDRESS", "Play on a Ray cluster: HOST:PORT, ray://HOST:PORT or auto."),
+        str | None, value("ADDRESS", "Play on a Ray cluster: HOST:PORT, ray://HOST:PORT or auto.")
     ] = None,
     send: Annotated[
         list[str] | None,
-        _value(
-            "--send",
-            "PATH",
-            "With --ray: also send this file or folder to the nodes. Repeat it for more.",
+        value(
+            "PATH", "With --ray: also send this file or folder to the nodes. Repeat it for more."
         ),
     ] = None,
     resume: Annotated[

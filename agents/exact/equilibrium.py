@@ -114,7 +114,7 @@ class Equilibrium(BatchAgent):
         """The view, the move and the chance of each move that it may play, by view."""
         strategy = self._strategy_for(views.rules)
         keys = keys_of(views._states, views._logs, OUTCOME)
-        firsts: np.ndarray = np.searchsorted(strategy.keys, keys)
+        firsts = np.asarray(np.searchsorted(strategy.keys, keys))
         found: np.ndarray = np.searchsorted(strategy.keys, keys, "right") - firsts
         starts = starts_of(np.maximum(found, 1))
         rows = np.repeat(np.arange(len(views)), np.diff(starts))
