@@ -1,10 +1,11 @@
 import re
+import zlib
 from itertools import islice
 
 import pytest
 
 from casino_agents import load
-from casino_agents.text.prompt import MAX_LISTED, write_prompt
+from casino_agents.text.prompt import MAX_LISTED, VERSION, write_prompt
 from casino_env import Game, View
 from casino_env.play.rules_page import rules_page
 from casino_env.rules import PRESETS
@@ -55,3 +56,9 @@ def test_a_crowded_table_lists_no_moves():
     prompt = write_prompt(View.from_text(f"hand=TS,TH,9S,KC table={table}"))
     assert "too many to list" in prompt
     assert "by its number" not in prompt
+
+
+def test_the_words_change_only_with_the_version():
+    """Those of the Rules page too. Once a version is released, new words need the next."""
+    prompts = "".join(write_prompt(view) for rules in RULES for view in islice(views(rules), 6))
+    assert (VERSION, zlib.crc32(prompts.encode())) == (1, 3372442820)
