@@ -254,3 +254,15 @@ def test_a_search_with_a_model_plays_by_the_models_rules(tmp_path):
     train_tiny(tmp_path / "run", "rules=danish")
     for spec, rules in [(f"search:model={tmp_path / 'run'}", "danish"), ("champion", "classic")]:
         assert open_lobby([spec], None, 0).rules == Rules.load(rules)
+
+
+@pytest.mark.slow
+def test_a_saved_game_keeps_a_language_models_prompts_and_replies(monkeypatch, tmp_path):
+    (tmp_path / "chat.py").write_text("def reply(prompt):\n    return '1'\n")
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys, "stdin", io.StringIO("1\n" * 4 + "save game.jsonl\nquit\n"))
+    playing = casino("play", "--terminal", "--opponent", "text:chat.py:reply", "--rules", "mini8")
+    assert playing.status == 0, playing.err
+    (record,) = read_records("game.jsonl")
+    moves = [n for n, game in enumerate(list(record.replay())[:-1]) if game.turn == 1]
+    assert [(one.move, one.reply) for one in record.deals[0].exchanges] == [(n, "1") for n in moves]
