@@ -533,6 +533,6 @@ def test_every_run_plays_and_equal_seeds_meet(own, others, expected):
 
 
 def test_a_text_baseline_has_its_calls_counted():
-    words = ["runs/frozen/0", "--baseline", f"text:{text_bots.__file__}:longest"]
+    words = ["runs/frozen", "--baseline", f"text:{text_bots.__file__}:longest"]
     (counts,) = compare(*words, deals=4)[0]["text"].values()
-    assert (counts["calls"], counts["retries"]) == (4 * 24, 0)
+    assert (counts["calls"], counts["retries"]) == (3 * 4 * 24, 0)  # runs, deals and moves
