@@ -89,6 +89,16 @@ def write_settings(folder: Path, settings: Mapping[str, Any]) -> None:
     (path := folder / _HPARAMS / _SETTINGS).parent.mkdir(parents=True, exist_ok=True)
     write_atomically(path, _records(Event(file_version=_FILE_VERSION), event))
     (folder / _SETTINGS).unlink(missing_ok=True)  # or an older run would be listed twice
+    if not any(path.parent.glob(_CURVES)) and (earlier := list(_compared_so_far(folder))):
+        copy = path.with_name(_CURVES.replace("*", f"{1:010}"))
+        write_atomically(copy, _records(Event(file_version=_FILE_VERSION), *earlier))
+
+
+def _compared_so_far(folder: Path) -> Iterator[Event]:
+    for path in sorted(folder.glob(_CURVES)):
+        for _, event in _events(path):
+            if values := [v for v in event.summary.value if v.tag.startswith(_COMPARED)]:
+                yield Event(step=event.step, summary=Summary(value=values))
 
 
 def _records(*events: Event) -> bytes:
