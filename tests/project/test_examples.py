@@ -17,6 +17,7 @@ NEEDS = {
     "record_video": "moviepy",
     "sb3_training": "sb3_contrib",
 }
+SHORTER = {"sb3_training": ["8192"]}
 WRITES = {"record_video": "videos/rl-video-episode-0.mp4", "sb3_training": "casino_ppo.zip"}
 
 
@@ -24,7 +25,7 @@ def run_example(script, folder):
     if script.stem in NEEDS:
         pytest.importorskip(NEEDS[script.stem])
     finished = subprocess.run(
-        [sys.executable, script],
+        [sys.executable, script, *SHORTER.get(script.stem, ())],
         cwd=folder,
         env=os.environ | {"PYTHONUTF8": "1"},
         capture_output=True,
