@@ -76,6 +76,7 @@ write_32_bits = _writer(lambda builder, number: _bits(builder, number, 32))
 add_16_bits = _writer(lambda builder, number: _bits(builder, number, 16), add=True)
 write_nibbles = _writer(_nibbles)
 write_nibble_counts = _writer(_nibble_counts)  # how many bits are set in each
+add_nibble_counts = _writer(_nibble_counts, add=True)
 
 
 @intrinsic

@@ -18,7 +18,7 @@ def copy_record(context: Any, target: Any, source: Any) -> Any:
         return None
 
     def generate(_: Any, builder: Any, sig: Any, args: Any) -> None:
-        builder.store(builder.load(args[1]), args[0])
+        cgutils.raw_memcpy(builder, args[0], args[1], cgutils.intp_t(target.size), 1)
 
     return types.void(target, source), generate
 

@@ -5,7 +5,7 @@ and what is public.
 """
 
 from ..compiler.jit import inlined, inner, lean_kernel
-from ..compiler.lanes import copy_bytes, write_nibble_counts
+from ..compiler.lanes import add_nibble_counts, copy_bytes
 from ..compiler.memory import copy_record, prefetch
 from ..rules.bits import (
     ACES,
@@ -21,7 +21,7 @@ from ..rules.bits import (
 )
 from ..rules.groups import capture_values
 from ..rules.hiding import unseen_cards
-from ..rules.layout import ACTION_WORDS, LEFT, NOBODY, Array, Record, State, local_state
+from ..rules.layout import ACTION_WORDS, CAPTURE, LEFT, NOBODY, Array, Record, State, local_state
 from ..rules.limits import side_of
 from ..rules.playing import place_cards
 from ..rules.scoring import margin, points_in_hand
@@ -100,7 +100,7 @@ def write_score(g: State, out: Array) -> None:
         out[AT.loser_deals] = g.rules.next_dealer != LEFT
 
 
-@inner
+@inlined
 def write_point_cards(cards: int, place: int, out: Array) -> None:
     out[AT.aces + place] = count(cards & ACES)
     out[AT.little_casino + place] = (cards & LITTLE_CASINO) != 0
@@ -110,9 +110,9 @@ def write_point_cards(cards: int, place: int, out: Array) -> None:
 
 @inner
 def write_position(g: State, p: Record, out: Array) -> None:
-    """Write the slices that no move changes, over zeros."""
+    """Write the slices that no move changes, and those of the piles, over zeros."""
     rules, unseen, held = g.rules, unseen_cards(g, g.turn), g.hand_sizes[g.turn] - 1
-    write_nibble_counts(out, AT.unseen, unseen)  # it spills zeros into the next slice
+    add_nibble_counts(out, AT.unseen, unseen)
     write_point_cards(unseen, UNSEEN, out)
     for value in range(1, MAX_VALUE + 1):
         out[AT.next_holds + value - 1] = percent(p.next[value])
@@ -124,6 +124,7 @@ def write_position(g: State, p: Record, out: Array) -> None:
     out[AT.deals] = to_dealer == 0
     if to_dealer and rules.players > 2:
         out[AT.seats_to_dealer + to_dealer - 1] = 1
+    write_piles(g, out)
     write_score(g, out)
     write_options(g, out)
 
@@ -140,33 +141,45 @@ def write_race(g: State, race: int, cards: int, needed: int, out: Array) -> None
     out[AT.race_lead + race], out[AT.race_open + race] = int(100 * lead), percent(openness)
 
 
-@inlined
-def write_standing(g: State, p: Record, out: Array) -> None:
-    """Where the deal stands: the races, the points, and who would get the last cards."""
-    rules, side = g.rules, side_of(g, g.turn)
+@inner
+def write_piles(g: State, out: Array) -> None:
+    """Where the races and the points stand."""
+    rules, side, theirs = g.rules, side_of(g, g.turn), 0
     write_race(g, CARD_RACE, rules.deck_cards, 0, out)
     write_race(g, SPADE_RACE, SPADES, rules.spades_needed, out)
     for other in range(rules.sides):
-        at = AT.points + (OURS if other == side else THEIRS)
-        out[at] = max(out[at], clipped(points_in_hand(g, other)))
-    if g.last != NOBODY:
-        ours = side_of(g, g.last) == side
-        out[AT.last_capture + (OURS if ours else THEIRS)] = 1
-        if not g.stock_size:
-            out[AT.leftovers] = twentieths(worth_now(p, g.table)) * (1 if ours else -1)
+        theirs = max(theirs, points_in_hand(g, other) * (other != side))
+    out[AT.points + OURS], out[AT.points + THEIRS] = (
+        clipped(points_in_hand(g, side)),
+        clipped(theirs),
+    )
     for place in range(1, rules.players if rules.players > 2 else 0):
-        seat = (g.turn + place) % rules.players
-        out[AT.others_cards + place - 1] = count(g.piles[seat])
-        out[AT.others_spades + place - 1] = count(g.piles[seat] & SPADES)
-        out[AT.others_last_capture + place - 1] = g.last == seat
+        pile = g.piles[(g.turn + place) % rules.players]
+        out[AT.others_cards + place - 1] = count(pile)
+        out[AT.others_spades + place - 1] = count(pile & SPADES)
+
+
+@inlined
+def write_last_capture(g: State, p: Record, out: Array) -> None:
+    """Who would get the last cards."""
+    if g.last == NOBODY:
+        return
+    ours = side_of(g, g.last) == side_of(g, g.turn)
+    out[AT.last_capture + (OURS if ours else THEIRS)] = 1
+    if not g.stock_size:
+        out[AT.leftovers] = twentieths(worth_now(p, g.table)) * (1 if ours else -1)
+    if g.rules.players > 2 and g.last != g.turn:
+        out[AT.others_last_capture + (g.last - g.turn) % g.rules.players - 1] = 1
 
 
 @inlined
 def write_move(before: State, g: State, out: Array) -> None:
-    side, won = side_of(g, g.turn), g.piles[g.turn] & ~before.piles[g.turn]
-    out[AT.won] = clipped(round(WON_POINT * (margin(g, side) - margin(before, side))))
-    out[AT.won_cards], out[AT.won_spades] = count(won), count(won & SPADES)
     out[AT.verb + g.move.verb], out[AT.stolen] = 1, g.move.stolen
+    if g.move.verb == CAPTURE or g.move.stolen:  # no other move changes a pile
+        side, won = side_of(g, g.turn), g.piles[g.turn] & ~before.piles[g.turn]
+        out[AT.won] = clipped(round(WON_POINT * (margin(g, side) - margin(before, side))))
+        out[AT.won_cards], out[AT.won_spades] = count(won), count(won & SPADES)
+        write_piles(g, out)
 
 
 @inner
@@ -177,15 +190,13 @@ def write_afterstate(before: State, action: int, p: Record, out: Array) -> None:
     out[AT.completes] = decide(g, action)
     finish_greedily(g)
     place_cards(g)
-    size_up_table(g, p)
     write_move(before, g, out)
 
     hand = g.hands[g.turn]
-    for at, cards in ((AT.table, g.table), (AT.hand, hand)):
-        while cards:
-            out[at + (lowest(cards) >> 2)] += 1
-            cards &= cards - 1
     held, builds, built = capture_values(g, hand), g.standing + 0, 0
+    size_up_table(g, p, held)
+    add_nibble_counts(out, AT.table, g.table)
+    add_nibble_counts(out, AT.hand, hand)
     while builds:
         write_build(g, p, held, lowest(builds), out)
         built |= g.builds[lowest(builds)]
@@ -193,10 +204,10 @@ def write_afterstate(before: State, action: int, p: Record, out: Array) -> None:
     for place, cards in ((HAND, hand), (TABLE, g.table), (BUILT, built)):
         write_point_cards(cards, place, out)
     out[AT.table_cards], out[AT.table_total] = count(g.table), clipped(total_value(g.table))
-    write_own_captures(g, p, held, out)
-    write_threats(g, p, held, out)
+    own_best = write_own_captures(g, p, held, out)
+    write_threats(g, p, held, own_best, out)
     write_held_cards(g, p, out)
-    write_standing(g, p, out)
+    write_last_capture(g, p, out)
     if g.rules.stealing:
         write_steals(g, p, out)
 

@@ -5,12 +5,10 @@ point. Changing anything here needs a new `ENCODING_VERSION`.
 """
 
 from ..compiler.jit import inlined, inner, lean_kernel
-from ..compiler.lanes import places_above, places_at
 from ..compiler.memory import copy_record, local_record, prefetch
 from ..rules.bits import (
     MAX_VALUE,
     SPADES,
-    below,
     best_card,
     card_points,
     count,
@@ -21,7 +19,7 @@ from ..rules.bits import (
     total_value,
     worth,
 )
-from ..rules.captures import CAPTURES, find_groups, found_capture, list_table
+from ..rules.captures import CAPTURES, find_groups, found_capture, list_table, rank_values
 from ..rules.dealing import left_of
 from ..rules.groups import capturable_with, capture_values, holders, sweeps_table, table_gain
 from ..rules.hiding import lacks, unseen_cards
@@ -179,13 +177,7 @@ def write_own_captures(g: State, s: Record, values: int, out: Array) -> None:
 @inlined
 def expected_best(s: Record, threats: int) -> float:
     """The expected gain of the best capture, as if values were held independently."""
-    values = threats
-    while values:
-        value = lowest(values)
-        values &= values - 1
-        better = places_above(s.gains, s.gains[value])
-        better |= places_at(s.gains, s.gains[value]) & below(value)
-        s.ranking[count(better & threats)] = value
+    rank_values(s.gains, threats, s.ranking)
     expected, nothing_better = 0.0, 1.0
     for place in range(count(threats)):
         value = s.ranking[place]

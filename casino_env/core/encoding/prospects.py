@@ -7,7 +7,7 @@ from ..compiler.memory import local_record
 from ..rules.bits import MAX_VALUE, RANKS, SPADES, card_points, count, has, lowest
 from ..rules.captures import CAPTURES, find_groups, found_capture, list_table
 from ..rules.dealing import left_of
-from ..rules.groups import capturable_with, holders, sweeps_table
+from ..rules.groups import capturable_with, capture_values, holders, sweeps_table
 from ..rules.hiding import lacks, unseen_cards
 from ..rules.layout import Array, Record, State, record
 from ..rules.limits import side_of
@@ -21,13 +21,16 @@ PROSPECTS = record(
     ("opponents", "f8", _BY_VALUE),  # any opponent at all
     ("partner", "f8", _BY_VALUE),
     ("pairs", "f8", _BY_VALUE),  # by difference: the next player's pairs of cards that could build
+    ("targets", "f8", (MAX_VALUE + RANKS + 1,)),  # `next` for the values that can be built, else 0
+    ("unseen_values", "i8"),
     ("card_worth", "f8"),  # in points, towards most cards
     ("spade_worth", "f8"),
     # After it.
     ("sums", "i8"),  # of the loose cards
-    ("capturable", "i8"),  # the values that would take something
+    ("capturable", "i8"),  # the values, held or unseen, that would take something
     ("taken", "i8", _BY_VALUE),  # the loose cards that each of those would take
     ("gains", "f8", _BY_VALUE),  # the worth of each capture; 0 for the other values
+    ("ranking", "i8", (MAX_VALUE,)),  # the others' values, from the greatest gain down
     ("captures", CAPTURES),
 )
 local_prospects = local_record(PROSPECTS)
@@ -52,8 +55,8 @@ def add_chances(g: State, seat: int, chances: Array) -> None:
     for value in range(1, MAX_VALUE + 1):
         cards, miss = possible & holders(g, value), 0.0 if has(known, value) else 1.0
         each = min(share * (_DOUBT if cards & doubted else 1.0), 1.0)
-        for _ in range(count(cards)):
-            miss *= 1 - each
+        for suit in range(4):  # a loop of fixed length needs no branch
+            miss *= 1 - each * (suit < count(cards))
         chances[value] = 1 - (1 - chances[value]) * miss
 
 
@@ -101,6 +104,17 @@ def worth_in_race(g: State, cards: int, needed: int, points: int) -> float:
 
 
 @inner
+def add_pairs(g: State, p: Record) -> None:
+    for value in range(1, MAX_VALUE + 1):
+        p.targets[value] = p.next[value] * has(g.rules.build_values, value)
+    for value in range(MAX_VALUE + 1, MAX_VALUE + RANKS + 1):
+        p.targets[value] = 0.0
+    for played in range(1, RANKS + 1):
+        for difference in range(1, MAX_VALUE + 1):
+            p.pairs[difference] += p.targets[played + difference] * p.next[played]
+
+
+@inner
 def size_up_position(g: State, p: Record) -> None:
     """Fill in the part of a PROSPECTS record that holds whatever the mover plays."""
     for value in range(MAX_VALUE + 1):
@@ -112,9 +126,8 @@ def size_up_position(g: State, p: Record) -> None:
         add_chances(g, seat, p.partner if side_of(g, seat) == side_of(g, g.turn) else p.later)
     for value in range(1, MAX_VALUE + 1):
         p.opponents[value] = 1 - (1 - p.next[value]) * (1 - p.later[value])
-        if has(g.rules.build_values, value) and p.next[value]:
-            for played in range(1, min(value, RANKS + 1)):
-                p.pairs[value - played] += p.next[value] * p.next[played]
+    add_pairs(g, p)
+    p.unseen_values = capture_values(g, unseen_cards(g, g.turn))
     p.card_worth = worth_in_race(g, g.rules.deck_cards, 0, g.rules.cards_points)
     p.spade_worth = worth_in_race(g, SPADES, g.rules.spades_needed, g.rules.spades_points)
 
@@ -126,10 +139,10 @@ def worth_now(p: Record, cards: int) -> float:
 
 
 @inlined
-def size_up_table(g: State, p: Record) -> None:
-    """Fill in the rest, once the move's cards are placed."""
+def size_up_table(g: State, p: Record, held: int) -> None:
+    """Fill in the rest, once the move's cards are placed and the values `held` are left."""
     p.sums = list_table(g, p.captures)
-    p.capturable = values = capturable_with(g, p.sums)
+    p.capturable = values = capturable_with(g, p.sums) & (held | p.unseen_values)
     find_groups(g, p.captures, values)
     for value in range(MAX_VALUE + 1):
         p.gains[value] = 0.0

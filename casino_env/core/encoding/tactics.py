@@ -8,16 +8,20 @@ from ..rules.bits import (
     MAX_VALUE,
     RANKS,
     SPADES,
+    below,
     best_card,
     card_points,
     count,
     has,
+    highest,
     lowest,
+    mirrored,
     rank_cards,
     table_value,
     table_values,
 )
-from ..rules.groups import capture_values, card_values, holders, more_sums, sweeps_table
+from ..rules.captures import rank_values
+from ..rules.groups import card_values, holders, more_sums, sweeps_table
 from ..rules.hiding import unseen_cards
 from ..rules.layout import NOBODY, Array, Record, State
 from ..rules.limits import opponents_tops, side_of, sides_builds
@@ -33,17 +37,6 @@ def add(out: Array, at: int, amount: int) -> None:
 
 
 @inner
-def greatest(gains: Array, values: int) -> int:
-    """The one of some values with the greatest gain; 0, which gains nothing, if there is none."""
-    best = 0
-    while values:
-        value = lowest(values)
-        values &= values - 1
-        best = value if gains[value] > gains[best] else best
-    return best
-
-
-@inner
 def chance_of_any(chances: Array, values: int) -> float:
     miss = 1.0
     while values:
@@ -55,52 +48,50 @@ def chance_of_any(chances: Array, values: int) -> float:
 @inner
 def completing_values(sums: int, total: int) -> int:
     """The table values below `total` that reach it with one of `sums`."""
-    values = 0
-    for value in range(1, min(total, RANKS + 1)):
-        values |= has(sums, total - value) << value
-    return values
+    return (mirrored(sums) >> (63 - total)) & below(min(total, RANKS + 1)) & ~1
 
 
 @inlined
-def write_own_captures(g: State, p: Record, held: int, out: Array) -> None:
-    values, total = held & p.capturable, 0.0
-    out[AT.own_best] = twentieths(p.gains[greatest(p.gains, values)])
+def write_own_captures(g: State, p: Record, held: int, out: Array) -> float:
+    """Returns the gain of the best."""
+    values, best, total = held & p.capturable, 0.0, 0.0
     while values:
         value = lowest(values)
         values &= values - 1
         out[AT.own_gains + value - 1] = twentieths(p.gains[value])
-        total += p.gains[value]
-    out[AT.own_total] = twentieths(total)
+        best, total = max(best, p.gains[value]), total + p.gains[value]
+    out[AT.own_best], out[AT.own_total] = twentieths(best), twentieths(total)
 
     played, buildable = table_values(g.hands[g.turn] & g.rules.valued_cards), 0
     while played:
         buildable |= (p.sums ^ 1) << lowest(played)
         played &= played - 1
     out[AT.own_buildable] = count(buildable & held & g.rules.build_values)
+    return best
 
 
 @inlined
-def write_threats(g: State, p: Record, held: int, out: Array) -> None:
+def write_threats(g: State, p: Record, held: int, own_best: float, out: Array) -> None:
     """The others' captures from the best down, and the mover's best that each leaves whole."""
-    own = held & p.capturable
-    left = p.capturable & capture_values(g, unseen_cards(g, g.turn))
+    own, threats = held & p.capturable, p.capturable & p.unseen_values
+    rank_values(p.gains, threats, p.ranking)
     worth = reply_worth = points = sweep = later = partner = 0.0
     none_yet = no_later = no_partner = 1.0
     listed = 0
-    while left:
-        value = greatest(p.gains, left)
-        left ^= 1 << value
+    for place in range(count(threats)):
+        value = p.ranking[place]
         gain, chance, loose = p.gains[value], p.next[value], p.taken[value]
         later += no_later * p.later[value] * gain
         partner += no_partner * p.partner[value] * gain
         no_later, no_partner = no_later * (1 - p.later[value]), no_partner * (1 - p.partner[value])
         if not chance:
             continue
-        replies, reply = own & ~(1 << value), 0.0
+        replies, reply = own, 0.0
         while replies:
             answer = lowest(replies)
             replies &= replies - 1
-            reply = max(reply, p.gains[answer] * ((p.taken[answer] & loose) == 0))
+            whole = (answer != value) & ((p.taken[answer] & loose) == 0)
+            reply = max(reply, p.gains[answer] * whole)
         likely, none_yet = none_yet * chance, none_yet * (1 - chance)
         worth, reply_worth = worth + likely * gain, reply_worth + likely * reply
         points += likely * card_points(loose | g.builds[value])
@@ -114,7 +105,7 @@ def write_threats(g: State, p: Record, held: int, out: Array) -> None:
     out[AT.threat_worth], out[AT.threat_reply] = twentieths(2 * worth), twentieths(2 * reply_worth)
     out[AT.threat_points], out[AT.threat_sweep] = twentieths(2 * points), percent(sweep)
     out[AT.no_threat] = percent(none_yet)
-    out[AT.no_threat_best] = twentieths(none_yet * p.gains[greatest(p.gains, own)])
+    out[AT.no_threat_best] = twentieths(none_yet * own_best)
     out[AT.later_threat_worth] = twentieths(2 * later)
     out[AT.partner_gain] = twentieths(2 * partner)
 
@@ -129,11 +120,12 @@ def write_threats(g: State, p: Record, held: int, out: Array) -> None:
 def write_build(g: State, p: Record, held: int, value: int, out: Array) -> None:
     hand, ours = g.hands[g.turn], has(sides_builds(g), value)
     whose, worth = OURS if ours else THEIRS, worth_now(p, g.builds[value]) + p.card_worth
-    unraised, raisable = 1.0, False
-    for higher in range(value + 1, 0 if has(g.multiple, value) else MAX_VALUE + 1):
-        if has(g.rules.build_values, higher):
-            unraised *= 1 - p.opponents[higher] * p.opponents[higher - value]
-            raisable |= has(held, higher) and has(held, higher - value)
+    targets = 0 if has(g.multiple, value) else g.rules.build_values & ~below(value + 1)
+    unraised, raisable = 1.0, (targets & held & (held << value)) != 0
+    while targets:
+        higher = lowest(targets)
+        targets &= targets - 1
+        unraised *= 1 - p.opponents[higher] * p.opponents[higher - value]
     out[(AT.our_builds if ours else AT.their_builds) + value - 1] = 1
     out[AT.builds + whose] += 1
     out[AT.builds_multiple + whose] += has(g.multiple, value)
@@ -164,7 +156,7 @@ def write_held_cards(g: State, p: Record, out: Array) -> None:
         card = best_card(left)
         left ^= 1 << card
         values, valued = card_values(g, card), has(g.rules.valued_cards, card)
-        gain = p.gains[greatest(p.gains, values)]
+        gain = max(p.gains[lowest(values)], p.gains[highest(values)])  # it has one value, or two
         out[AT.held_values + slot] = table_value(card) if valued else _FACE
         out[AT.held_faces + slot] = not valued
         out[AT.held_points + slot] = card_points(1 << card)

@@ -64,6 +64,12 @@ def highest(context: Any, members: Any) -> Any:
     return types.int64(types.int64), generate
 
 
+@intrinsic
+def mirrored(context: Any, members: Any) -> Any:
+    """The set of 63 less each member."""
+    return types.int64(types.int64), lambda _, builder, sig, args: builder.bitreverse(args[0])
+
+
 @inner
 def has(members: int, member: int) -> bool:
     return ((members >> member) & 1) != 0
@@ -135,11 +141,8 @@ def worth(cards: int) -> int:
 @inner
 def best_card(cards: int) -> int:
     """The card of greatest worth; the lowest of several."""
-    if cards & BIG_CASINO:
-        return lowest(BIG_CASINO)
-    if cards & POINT_CARDS:
-        cards &= POINT_CARDS
-    return lowest(cards & SPADES if cards & SPADES else cards)
+    cards = (cards & BIG_CASINO) or (cards & POINT_CARDS) or cards
+    return lowest((cards & SPADES) or cards)
 
 
 @inner

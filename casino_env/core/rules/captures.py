@@ -1,11 +1,13 @@
 """`quick_capture` for every value at once, sharing the work that depends on the table alone."""
 
 from ..compiler.jit import inlined
+from ..compiler.lanes import places_above, places_at
 from .bits import (
     CARDS,
     MAX_VALUE,
     POINT_CARDS,
     below,
+    count,
     has,
     highest,
     lowest,
@@ -13,7 +15,7 @@ from .bits import (
     table_value,
 )
 from .groups import quick_groups, takes_one_card
-from .layout import Record, State, record
+from .layout import Array, Record, State, record
 
 CAPTURES = record(
     ("size", "i8"),
@@ -68,3 +70,14 @@ def found_capture(g: State, c: Record, value: int) -> int:
     singles = g.table & rank_cards(value - 1)
     singles &= -singles | (takes_one_card(g, value) - 1)
     return singles | (c.groups[value] & -((c.grouped >> value) & 1))
+
+
+@inlined
+def rank_values(gains: Array, values: int, ranking: Array) -> None:
+    """List `values` in `ranking`, from the greatest gain down, and the lower first in a tie."""
+    left = values
+    while left:
+        value = lowest(left)
+        left &= left - 1
+        better = places_above(gains, gains[value]) | (places_at(gains, gains[value]) & below(value))
+        ranking[count(better & values)] = value
