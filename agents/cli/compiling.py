@@ -14,6 +14,7 @@ def compile_kernels() -> None:
     from casino_env.support.text import printable, quoted_path
     from casino_env.support.threads import run_parts
 
+    from ..arena.reports.terminal import ProgressDisplay
     from ..support.cores import usable_cores
     from .warm_up import JOBS
 
@@ -27,22 +28,26 @@ def compile_kernels() -> None:
             "folder that can be written."
         ) from None
     names, children = list(JOBS), list[subprocess.Popen[str]]()
+    done = list[str]()
 
     def run(number: int) -> None:
         if problem := _run_job(names[number], folder, children):
             raise CasinoError(f"Compiling {names[number]} failed: {printable(problem)}")
-        print(f"{names[number]}: ready\n", end="", flush=True)
+        done.append(names[number])
+        bar.show(f"Compiling: {len(done)} of {len(names)} parts are ready", len(done), len(names))
 
     def stop() -> None:
         for child in children:
             child.kill()
 
-    run_parts(run, len(names), usable_cores(), on_error=stop)
+    with ProgressDisplay() as bar:
+        bar.show("Compiling, which takes a few minutes with an empty cache", 0, len(names))
+        run_parts(run, len(names), usable_cores(), on_error=stop)
     print(f"The kernels are in {printable(folder)}")
 
 
 def _run_job(name: str, cache: Path, children: list["subprocess.Popen[str]"]) -> str | None:
-    """Run a job in a process of its own, and pass on its progress. Returns what went wrong."""
+    """Run a job in a process of its own. Returns what went wrong."""
     problem = None
     with (
         tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch,
@@ -63,8 +68,6 @@ def _run_job(name: str, cache: Path, children: list["subprocess.Popen[str]"]) ->
                 last = line.strip() or last
                 if line.startswith("casino-env: cannot write"):
                     problem = last.removeprefix("casino-env: ")
-                elif line.startswith("casino-env: compiling") and last.endswith(")"):
-                    print(line.removeprefix("casino-env: "), end="", file=sys.stderr, flush=True)
         except BaseException:
             child.kill()
             raise

@@ -18,6 +18,8 @@ import weakref
 from collections.abc import Callable
 from typing import IO, Any, NoReturn, TypeAlias
 
+from casino_env.core.compiler import progress
+
 # Only the parent answers Ctrl-C. The pipes move off the standard streams before anything can print.
 # Collecting garbage among the modules would only slow the start, and every later collection.
 _START = """
@@ -154,10 +156,14 @@ class Link:
 
 
 def _relay(pipe: IO[bytes]) -> None:
+    """Pass on what a child prints. However many children compile, that is said once."""
+    notice = (progress.NOTICE + os.linesep).encode()
     with pipe:
         while data := pipe.read(2**16):
+            if notice in data:
+                progress.announce()
             with contextlib.suppress(OSError):
-                os.write(2, data)
+                os.write(2, data.replace(notice, b""))
 
 
 def _exit() -> NoReturn:

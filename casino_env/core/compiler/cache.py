@@ -106,8 +106,8 @@ class KernelCache(caching.NullCache):
             if isinstance(error, PermissionError) and os.name == "nt" and os.access(path, os.W_OK):
                 return  # another process wrote it too, and somebody is reading that
             progress.say_once(
-                f"cannot write to {path.parent} ({error.strerror}), so the next start will compile "
-                "again. Set CASINO_CACHE_DIR to a folder that can be written."
+                f"casino-env: cannot write to {path.parent} ({error.strerror}), so the next start "
+                "will compile again. Set CASINO_CACHE_DIR to a folder that can be written."
             )
 
     def is_filled(self) -> bool:
@@ -126,7 +126,7 @@ class KernelCache(caching.NullCache):
             (sys.version_info[:2], numba.__version__, llvmlite.__version__, np.__version__),
             [str(getattr(numba.config, name)) for name in _SETTINGS],
         )
-        return f"{progress.short_name(function)}-{_digest(repr(key))}"
+        return f"{function.__module__.rpartition('.')[2]}.{function.__name__}-{_digest(repr(key))}"
 
 
 def _digest(text: str) -> str:

@@ -1,68 +1,77 @@
-"""Tells the user why the program pauses: a line for each kernel that is compiled.
+"""Tells the user why the program pauses: by a bar on a terminal, and elsewhere by one line.
 
-On a terminal the line counts the kernel's functions as they are done.
+Kernels are compiled as they are first called, so the bar's total grows with each.
 """
 
 import functools
+import multiprocessing
+import os
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from typing import Any
 
-_line: "_Line | None" = None  # Numba compiles one kernel at a time
+NOTICE = "casino-env: compiling the engine. Later starts will not wait for this."
 
-
-def short_name(function: Any) -> str:
-    return f"{function.__module__.rpartition('.')[2]}.{function.__name__}"
+quiet = False  # set in a process for which another speaks
+_counted, _left = 0, set[Any]()  # the functions of all kernels so far, and those still to do
+_draw: Callable[[], None] | None = None  # while a kernel compiles; Numba does one at a time
 
 
 @functools.cache
-def say_once(text: str) -> None:
-    _write(f"casino-env: {text}\n")
+def say_once(line: str) -> None:
+    with suppress(AttributeError, OSError, ValueError):  # there may be no standard error
+        sys.stderr.write(f"{line}\n")
+        sys.stderr.flush()
+
+
+def announce() -> None:
+    """Say that this process is compiling, or a worker of its own."""
+    if _speaks():
+        say_once(NOTICE)
 
 
 @contextmanager
 def compiling(function: Any) -> Iterator[None]:
     """Around the compilation of a kernel, and within that, of each function that it calls."""
-    global _line
-    if _line:
+    global _counted, _left, _draw
+    if _draw:
         yield
-        _line.finish(function)
+        _left.discard(function)
+        _draw()
         return
-    _line = line = _Line(function)
+    _left = _uncompiled(function)
+    _counted += len(_left)
     try:
-        line.open()
-        yield
-        line.finish(function)
+        with _bar() if _speaks() and _on_terminal() else _line() as _draw:
+            yield
     finally:
-        _line = None
-        line.close()
+        _draw = None
 
 
-class _Line:
-    def __init__(self, kernel: Any) -> None:
-        self._text = f"casino-env: compiling {short_name(kernel)}"
-        self._left = _uncompiled(kernel)
-        self._total, self._live = len(self._left), _on_terminal()
+@contextmanager
+def _line() -> Iterator[Callable[[], None]]:
+    announce()
+    yield lambda: None
 
-    def open(self) -> None:
-        say_once("compiling what this program needs. Later starts take it from the cache.")
-        if self._live:
-            self._draw()
-        else:
-            _write(f"{self._text} ({self._total} function{'s' * (self._total > 1)})\n")
 
-    def finish(self, function: Any) -> None:
-        self._left.discard(function)
-        if self._live:
-            self._draw()
+@contextmanager
+def _bar() -> Iterator[Callable[[], None]]:
+    from rich.console import Console
+    from rich.progress import BarColumn, Progress, TaskProgressColumn
 
-    def close(self) -> None:
-        if self._live:
-            _write("\n")
-
-    def _draw(self) -> None:
-        _write(f"\r{self._text} {self._total - len(self._left)}/{self._total}")
+    bar = Progress(
+        BarColumn(16),
+        TaskProgressColumn(),
+        "Compiling the engine, for this first run only",
+        console=Console(file=sys.stderr),
+        auto_refresh=False,  # by a thread, which a fork would lack
+        transient=True,
+        redirect_stdout=False,
+    )
+    task = bar.add_task("", total=_counted, completed=_counted - len(_left))
+    with bar:
+        yield lambda: bar.update(task, completed=_counted - len(_left), refresh=True)
 
 
 def _uncompiled(kernel: Any) -> set[Any]:
@@ -77,14 +86,14 @@ def _uncompiled(kernel: Any) -> set[Any]:
     return found
 
 
+def _speaks() -> bool:
+    """Of the workers that `multiprocessing` starts, the first speaks for all."""
+    return not quiet and multiprocessing.current_process()._identity in ((), (1,))
+
+
 def _on_terminal() -> bool:
-    """False too while a progress bar stands in for standard error: it takes only whole lines."""
+    """False too while another bar stands in for standard error: it takes only whole lines."""
     with suppress(AttributeError, ValueError):
-        return sys.stderr.isatty() and sys.stderr is sys.__stderr__
+        ours = sys.stderr.isatty() and sys.stderr is sys.__stderr__
+        return ours and os.environ.get("TERM") != "dumb"
     return False
-
-
-def _write(text: str) -> None:
-    with suppress(AttributeError, OSError, ValueError):  # there may be no standard error
-        sys.stderr.write(text)
-        sys.stderr.flush()

@@ -1,9 +1,12 @@
-"""The kernel cache, the progress lines and Ctrl-C, on tiny kernels in a package of their own."""
+"""The kernel cache, the progress bar and Ctrl-C, on tiny kernels in a package of their own."""
 
 import errno
 import gc
 import importlib
+import io
+import multiprocessing
 import os
+import re
 import signal
 import sys
 import time
@@ -11,6 +14,8 @@ from pathlib import Path
 
 import pytest
 from numba.core import codegen
+from rich.console import Console
+from rich.progress import Progress
 
 from casino_env.core.compiler import cache, progress, sources
 
@@ -156,19 +161,38 @@ def test_each_processor_keeps_its_own_code_in_a_shared_folder(tiny, monkeypatch)
     assert list(map(start_on, ["old", "new", "old", "new"])) == [True, True, False, False]
 
 
-def test_each_compiled_kernel_is_named_and_the_reason_is_given_once(tiny, capsys):
+def test_a_log_gets_one_line_however_many_kernels_compile(tiny, capsys):
     call = tiny.kernel()
     call(3), call(3.0)
-    reason, *lines = capsys.readouterr().err.splitlines()
-    assert "cache" in reason and lines[0] == "casino-env: compiling caller.call (2 functions)"
-    assert len(lines) == 2
+    assert capsys.readouterr().err == progress.NOTICE + "\n"
 
 
-def test_a_terminal_sees_the_functions_counted(tiny, monkeypatch, capsys):
-    monkeypatch.setattr(progress, "_on_terminal", lambda: True)
+def test_a_terminal_gets_a_bar_that_fills_and_is_wiped(tiny, monkeypatch, capsys):
+    monkeypatch.setenv("TERM", "xterm")
+    monkeypatch.setenv("FORCE_COLOR", "1")
+    monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
+    monkeypatch.setattr(sys, "__stderr__", sys.stderr)
+    monkeypatch.setattr(progress, "_counted", 0)
     tiny.start()
-    counts = [line.split()[-1] for line in capsys.readouterr().err.split("\r")[1:]]
-    assert counts == ["0/2", "1/2", "2/2"]
+    shown = capsys.readouterr().err
+    assert list(dict.fromkeys(re.findall(r"\d+%", shown))) == ["0%", "50%", "100%"]
+    assert shown.endswith("\x1b[2K") and "call" not in shown
+
+
+def test_under_another_bar_there_is_only_the_line(tiny, monkeypatch, capsys):
+    monkeypatch.setenv("TERM", "xterm")
+    monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
+    monkeypatch.setattr(sys, "__stderr__", sys.stderr)
+    with Progress(console=Console(file=(screen := io.StringIO()), force_terminal=True, width=200)):
+        tiny.start()
+    assert progress.NOTICE in screen.getvalue() and capsys.readouterr().err == ""
+
+
+@pytest.mark.parametrize("worker", [1, 2])
+def test_only_the_first_worker_of_multiprocessing_speaks(worker, tiny, monkeypatch, capsys):
+    monkeypatch.setattr(multiprocessing.current_process(), "_identity", (worker,))
+    tiny.start()
+    assert bool(capsys.readouterr().err) == (worker == 1)
 
 
 def test_compiling_needs_no_standard_error(tiny, monkeypatch):
