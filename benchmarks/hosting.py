@@ -19,6 +19,7 @@ from casino_env import Rules
 EXAMPLES = Path(__file__).resolve().parent.parent / "examples"
 MODEL = EXAMPLES.parent / "agents" / "models" / "classic.safetensors"  # which every release reads
 BOTS = f"""
+import torch
 from casino_agents import load
 
 class Wrapper:
@@ -66,6 +67,7 @@ def main() -> None:
     parser.add_argument("--deals", type=int, nargs="+", default=[200, 2000])
     parser.add_argument("--workers", type=int, default=2)
     parser.add_argument("--only", nargs="*", choices=TOURNAMENTS, default=list(TOURNAMENTS))
+    parser.add_argument("--repeats", type=int, default=1)
     parser.add_argument("--against", metavar="CASINO")
     args = parser.parse_args()
     commands = {"here": str(Path(sys.executable).with_name("casino")), "there": args.against}
@@ -74,7 +76,7 @@ def main() -> None:
         print(f"A program's move costs the host {1000 * program_cost(folder, 100):.3f} ms")
         (folder / "bots.py").write_text(BOTS)
         for name in args.only:
-            for deals in (16, *args.deals):  # the first fills the kernel cache
+            for deals in (16, *args.deals * args.repeats):  # the first fills the kernel cache
                 flags = [*TOURNAMENTS[name], f"--deals={deals}", f"--workers={args.workers}"]
                 for where in filter(commands.get, commands):
                     wall, margin = tournament(commands[where], flags, folder)

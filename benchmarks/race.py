@@ -1,88 +1,86 @@
-"""Times `quick` and a tuned MaskablePPO until each beats `greedy` by 3.0 a deal.
+"""Times `quick` and MaskablePPO until each beats `greedy` by 3.0 a deal, and by 4.0.
 
-Both may use two cores, and are judged on the same decks. Evaluation is never timed. Each time is
-given for training alone, and with the start-up of a new process whose kernels are cached.
+Each trains on one thread, in a new process, and is timed in CPU seconds. All are judged on the same
+decks, and evaluation is never timed.
 """
 
 import argparse
 import json
 import os
-import statistics
 import subprocess
 import sys
 import tempfile
 import time
 from pathlib import Path
-from typing import NamedTuple
 
-from casino_agents import load
-from casino_agents.arena.match import play_match
-from casino_agents.storage.models import read_model
-from casino_env import Rules
-
-HERE = Path(__file__).resolve().parent
-TARGET, DECKS, DECK_SEED = 3.0, 2000, 2027  # these decks, and seeds below 100, are not for tuning
-UPDATES = 40  # that are kept of ours
-
-
-class Finish(NamedTuple):
-    seconds: float
-    with_start_up: float
-    decisions: int
-    margin: float
+DECKS, DECK_SEED = 2000, 2027  # these decks, and seeds below 100, are not for tuning
+TARGETS = 3.0, 4.0
+UPDATES = 100  # that are kept of ours
+RUNNERS = {
+    "quick": None,
+    "tuned": ["--target=3", "--cap=85"],
+    "tuned-longer": ["--target=4", "--steps=2200000", "--cap=150", "--first=90", "--every=20"],
+    "defaults": ["--defaults", "--cap=50", "--first=50"],
+}
 
 
-def ours(seed: int) -> Finish:
-    """Keeps a snapshot of each update, and evaluates them afterwards."""
-    with tempfile.TemporaryDirectory() as scratch:
-        command = [sys.executable, HERE.parent / "train.py", "quick", "--out", scratch, "--set"]
-        command += [f"seed={seed}", "device=cpu", "snapshot_every=1", "evaluation.times=0"]
-        launched, snapshots = time.time(), []
-        with subprocess.Popen(command, stdout=subprocess.DEVNULL) as process:
-            while process.poll() is None and len(snapshots) < UPDATES:
-                time.sleep(0.1)
-                snapshots = sorted(Path(scratch).glob("snapshots/[0-9]*"))
-            process.terminate()
-        for path in snapshots:
-            model = read_model(path)
-            margin = play_match(load(path), load("greedy"), Rules(), DECKS, DECK_SEED).margin.mean
-            if margin >= TARGET:
-                done, whole = model.training, path.stat().st_mtime - launched
-                return Finish(done["seconds"], whole, done["decisions"], margin)
-    sys.exit(f"train.py did not reach {TARGET} in {UPDATES} updates.")
+def ours(seed: int) -> None:
+    """Keeps a snapshot of each update, evaluates them afterwards, and prints as the other does."""
+    from casino_agents import RunProgress, load, train
+    from casino_agents.arena.match import play_match
+    from casino_env import Rules
+
+    clocks: dict[int, float] = {}
+
+    def note(progress: RunProgress) -> bool:
+        clocks[progress.decisions] = time.process_time()
+        return len(clocks) < UPDATES
+
+    settings = {"seed": seed, "device": "cpu", "threads": 1, "budget": {"decisions": 5_000_000}}
+    settings |= {"snapshot_every": 1, "evaluation.times": 0}
+    with tempfile.TemporaryDirectory() as folder:
+        train("quick", out=folder, overrides=settings, callback=note)
+        # The first update loads kernels, which is start-up. It is charged what the second takes.
+        first, second, *_ = clocks.values()
+        start_up = first - (second - first)
+        for decisions, clock in clocks.items():
+            agent = load(Path(folder, "snapshots", f"{decisions:012}.safetensors"))
+            margin = play_match(agent, load("greedy"), Rules(), DECKS, DECK_SEED).margin.mean
+            point = {"seconds": clock - start_up, "start_up": start_up}
+            print(json.dumps(point | {"decisions": decisions, "margin": margin}))
+            if margin >= max(TARGETS):
+                return
 
 
-def theirs(seed: int, cap: float) -> Finish:
-    command = [sys.executable, str(HERE / "race_maskable_ppo.py"), f"--seed={seed}", f"--cap={cap}"]
-    command += [f"--target={TARGET}", f"--decks={DECKS}", f"--deck-seed={DECK_SEED}"]
-    launched = time.time()
-    output = subprocess.run(command, stdout=subprocess.PIPE, text=True, check=True).stdout
-    last = json.loads(output.splitlines()[-1])
-    whole = last["began"] - launched + last["seconds"]
-    return Finish(last["seconds"], whole, last["decisions"], last["margin"])
+def race(name: str, seed: int) -> None:
+    command = [__file__, f"--ours={seed}"]
+    if flags := RUNNERS[name]:
+        command = [str(Path(__file__).with_name("race_maskable_ppo.py")), *flags, f"--seed={seed}"]
+        command += [f"--decks={DECKS}", f"--deck-seed={DECK_SEED}"]
+    environment = os.environ | {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
+    output = subprocess.check_output([sys.executable, *command], env=environment, text=True)
+    points = list(map(json.loads, output.splitlines()))
+    for target in TARGETS:
+        at = next((point for point in points if point["margin"] >= target), points[-1])
+        print(
+            f"{name}, seed {seed}, {'reached' if at['margin'] >= target else 'short of'} {target}: "
+            f"{at['margin']:+.2f} after {at['decisions']:,} decisions and {at['seconds']:.2f} s, "
+            f"with {at['start_up']:.1f} s more to start",
+            flush=True,
+        )
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seeds", type=int, nargs="+", default=[1, 2, 3])
-    parser.add_argument("--cap", type=float, default=120, help="MaskablePPO's seconds of training")
+    parser.add_argument("--only", nargs="+", choices=RUNNERS, default=list(RUNNERS))
+    parser.add_argument("--ours", type=int, help=argparse.SUPPRESS)
     args = parser.parse_args()
-    if hasattr(os, "sched_setaffinity"):
-        os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:2])
-    runners = {"train.py": ours, "MaskablePPO": lambda seed: theirs(seed, args.cap)}
-    finishes: dict[str, list[Finish]] = {name: [] for name in runners}
-    for seed in args.seeds:
-        for name, runner in runners.items():
-            finishes[name].append(finish := runner(seed))
-            print(
-                f"{name:<12} seed {seed}: {finish.margin:+.2f} after {finish.decisions:,} "
-                f"decisions, {finish.seconds:.2f} s, {finish.with_start_up:.1f} s with start-up",
-                flush=True,
-            )
-    bound = "at least " if any(f.margin < TARGET for f in finishes["MaskablePPO"]) else ""
-    for field in ("seconds", "with_start_up"):
-        a, b = (statistics.median(getattr(f, field) for f in runs) for runs in finishes.values())
-        print(f"Median {field}: {a:.2f} against {b:.1f}, {bound}{b / a:.1f} times sooner")
+    if args.ours is not None:
+        return ours(args.ours)
+    for name in args.only:
+        for seed in args.seeds:
+            race(name, seed)
 
 
 if __name__ == "__main__":

@@ -1,4 +1,7 @@
-"""How long users wait: for `--help`, for the first compilation, and for a first step after it."""
+"""How long users wait: for `--help`, for the first compilation, and for a first step after it.
+
+`--against` names the Python of another installation, to time the same there, in turn.
+"""
 
 import argparse
 import os
@@ -7,6 +10,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections import defaultdict
 from pathlib import Path
 
 FIRST_STEP = """
@@ -15,47 +19,40 @@ env = gymnasium.make("casino_env:Casino-v0")
 _, info = env.reset(seed=0)
 env.step(info["action_mask"].argmax())
 """
-FIXED_AGENTS = (
-    FIRST_STEP
-    + """
-from casino_agents import load
-env.unwrapped.previews()
-game = env.unwrapped.game()
-game.play(next(game.legal_moves()))
-load("greedy").choose(game), load("mcts").choose(game)
-"""
-)
 
 
-def seconds(command: list[str], cache: str) -> tuple[float, float]:
-    """By the clock, and of CPU time."""
-    started, before = time.perf_counter(), os.times()
-    environment = os.environ | {"CASINO_CACHE_DIR": cache}
-    subprocess.run(command, env=environment, check=True, capture_output=True)
-    after = os.times()
-    used = after.children_user + after.children_system
-    return time.perf_counter() - started, used - before.children_user - before.children_system
+def seconds(command: list[str], cache: str) -> float:
+    started, environment = time.perf_counter(), os.environ | {"CASINO_CACHE_DIR": cache}
+    subprocess.run(command, env=environment, cwd=cache, check=True, capture_output=True)
+    return time.perf_counter() - started
+
+
+def waits(python: str, everything: bool) -> dict[str, float]:
+    casino, first_step = str(Path(python).with_name("casino")), [python, "-c", FIRST_STEP]
+    commands = {
+        "a first step, with an empty cache": first_step,
+        "a first step, with kernels cached": first_step,
+        "casino --help": [casino, "--help"],
+    }
+    if everything:
+        commands["casino compile, after that"] = [casino, "compile"]
+    with tempfile.TemporaryDirectory() as cache:
+        return {name: seconds(command, cache) for name, command in commands.items()}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--all", action="store_true", help="also time `casino compile`")
-    casino = str(Path(sys.executable).with_name("casino"))
-    first_step = [sys.executable, "-c", FIRST_STEP]
-    cold = {
-        "a first step": first_step,
-        "the environment, Game and the fixed agents": [sys.executable, "-c", FIXED_AGENTS],
-    }
-    if parser.parse_args().all:
-        cold["casino compile"] = [casino, "compile"]
-    with tempfile.TemporaryDirectory() as folder:
-        caches = [str(Path(folder, str(number))) for number in range(len(cold))]
-        for (name, command), cache in zip(cold.items(), caches, strict=True):
-            clock, cpu = seconds(command, cache)
-            print(f"with an empty cache, {name}: {clock:.0f} s ({cpu:.0f} CPU s)", flush=True)
-        for name, command in (("casino --help", [casino, "--help"]), ("a first step", first_step)):
-            clock = statistics.median(seconds(command, caches[0])[0] for _ in range(5))
-            print(f"{name}: {clock:.2f} s")
+    parser.add_argument("--repeats", type=int, default=3)
+    parser.add_argument("--against", metavar="PYTHON")
+    args = parser.parse_args()
+    pythons, times = {"here": sys.executable, "there": args.against}, defaultdict(list)
+    for _ in range(args.repeats):
+        for where in filter(pythons.get, pythons):
+            for name, taken in waits(pythons[where], args.all).items():
+                times[name, where].append(taken)
+    for (name, where), taken in sorted(times.items()):
+        print(f"{name}, {where}: {statistics.median(taken):.2f} s")
 
 
 if __name__ == "__main__":

@@ -1,4 +1,7 @@
-"""What a view costs as each kind of array, and as text, over whole deals of `classic`."""
+"""What a view costs as each kind of array, as text, and as a move, over deals of `classic`.
+
+It also runs under the Python of an earlier release, to compare.
+"""
 
 from collections.abc import Callable
 from typing import Any
@@ -6,6 +9,7 @@ from typing import Any
 import numpy as np
 from speed.timing import Trial, median_rates
 
+from casino_agents import load
 from casino_env import SelfPlayEnv, View, Views
 
 GAMES, STEPS, REPEATS = 256, 64, 5
@@ -37,8 +41,10 @@ def main() -> None:
     trials = {encode.__name__: trial(encode, batches, GAMES) for encode in BATCHED}
     views = [view for batch in batches for view in batch[:4]]
     written = [(view.to_text(), view.rules, view.history) for view in views]
+    openings = [View.from_text(*given) for given in written]  # each at the start of its move
     trials["to_text"] = trial(View.to_text, views, 1)
     trials["from_text, with history"] = trial(lambda given: View.from_text(*given), written, 1)
+    trials["pretrained.choose"] = trial(load("pretrained").choose, openings, 1)
     for name, rate in median_rates(trials, REPEATS).items():
         print(f"{name:<24} {1e6 / rate:8.2f} µs a view")
 

@@ -91,7 +91,8 @@ class BatchAgent(CarriesCode):
 
     @staticmethod
     def _as_move(record: np.void, game: Game | View) -> Move:
-        return from_record(record, joined=any(b.value == record["value"] for b in game.builds))
+        standing = game._games["standing"].item()
+        return from_record(record, joined=bool((standing >> int(record["value"])) & 1))
 
 
 class CompiledAgent(BatchAgent):
@@ -120,6 +121,9 @@ class DecidingAgent(BatchAgent):
         Raises:
             IllegalMove: `decide` gave an action that its mask does not allow.
         """
+        return self._spell(views)
+
+    def _spell(self, views: Views) -> Records:
         moves, rows = np.zeros(len(views), MOVE), np.arange(len(views))
         while True:
             actions = action_array(self.decide(views), len(views))

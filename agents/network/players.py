@@ -12,6 +12,7 @@ import numpy as np
 from casino_env import CasinoError, CasinoWarning, Game, Move, Rules, View, Views
 from casino_env.agent import BatchAgent, DecidingAgent
 from casino_env.core.rules.layout import ACTIONS, SEATS
+from casino_env.core.states import Records
 from casino_env.models import Floats
 from casino_env.support.text import quoted, quoted_path, to_bool, to_float
 from casino_env.view import Previews
@@ -20,6 +21,7 @@ from ..storage.models import ModelFile, read_model
 from ..support.sampling import sample, tempered
 from .appraisers import Appraisal, Appraiser, CompiledAppraiser, UsersAppraiser
 from .evaluator import Evaluator
+from .likeliest import likeliest_moves
 from .whole_moves import best_first, look_ahead, records_of, spellings
 
 _BEAM = 1000
@@ -47,9 +49,15 @@ class NetworkAgent(DecidingAgent):
 
     def _needs_history(self, rules: Rules) -> bool:
         """A subclass that plays in its own way may read it, whatever the network does."""
-        ways = ("act", "decide", "action_chances")
-        own = any(getattr(type(self), way) is not getattr(NetworkAgent, way) for way in ways)
-        return own or self.appraiser_for(rules).reads_history
+        return _plays_its_own_way(type(self)) or self.appraiser_for(rules).reads_history
+
+    def _spell(self, views: Views) -> Records:
+        appraiser, states = self.appraiser_for(views.rules), views._states
+        usual = not self.temperature and not _plays_its_own_way(type(self))
+        deciding = np.count_nonzero(states["legal_count"]) == len(states)
+        if usual and deciding and isinstance(appraiser, CompiledAppraiser):
+            return likeliest_moves(appraiser, states)
+        return super()._spell(views)
 
     def action_chances(self, views: Views) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """The chance of each legal action as the agent plays, at its temperature.
@@ -149,6 +157,11 @@ class NetworkAgent(DecidingAgent):
                 f"{quoted_path(self.path)} {self._other_values}. It still plays by itself, and "
                 "has move_probabilities."
             )
+
+
+def _plays_its_own_way(kind: type[NetworkAgent]) -> bool:
+    usual = NetworkAgent.act, NetworkAgent.decide, NetworkAgent.action_chances
+    return (kind.act, kind.decide, kind.action_chances) != usual
 
 
 def _appraise(appraiser: Appraiser, views: Views) -> Appraisal:

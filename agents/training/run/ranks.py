@@ -10,6 +10,7 @@ from typing import Any
 from torch import Tensor, distributed
 
 from casino_env import CasinoError, CasinoWarning
+from casino_env.core.compiler import progress
 from casino_env.support.importing import summary
 
 from ..selfplay.team import T, Team
@@ -83,6 +84,7 @@ def join_ranks() -> Iterator[Ranks]:
     ranks = Ranks()
     if not ranks.leads:
         warnings.simplefilter("ignore", CasinoWarning)
+        progress.quiet = True
     try:
         yield ranks
     except BaseException:

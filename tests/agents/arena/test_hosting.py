@@ -1,5 +1,6 @@
 """The processes of Python bots: each is fresh, and a bot pays for no fault but its own."""
 
+import io
 import os
 import shutil
 import zlib
@@ -12,7 +13,9 @@ from casino_agents.arena.plan import Chunk, Plan
 from casino_agents.arena.request import Request
 from casino_agents.arena.results import read_results
 from casino_agents.arena.statistics.sequential import SequentialSettings
+from casino_agents.workers.hosting import processes
 from casino_env import Rules
+from casino_env.core.compiler import progress
 from tests.helpers.paths import DATA
 from tests.helpers.tournaments import bot, evaluate, is_running, plan_of, play, wait_until
 
@@ -63,6 +66,14 @@ def test_a_closed_pipe_on_our_output_is_not_the_bots_fault(capfd):
 def test_what_a_bot_prints_is_shown(capfd):
     play(bot("Chatty"), "greedy", decks=1)
     assert capfd.readouterr().err.count("thinking about") == 48
+
+
+def test_of_all_the_workers_that_compile_the_user_hears_once(capfd):
+    progress.say_once.cache_clear()
+    for _ in range(3):
+        processes._relay(io.BytesIO(f"a\n{progress.NOTICE}{os.linesep}b\n".encode()))
+    lines = capfd.readouterr().err.splitlines()
+    assert sorted(lines) == [*"aaabbb", progress.NOTICE]
 
 
 def test_our_compiling_is_not_on_the_bots_clock_and_its_own_is(tmp_path):

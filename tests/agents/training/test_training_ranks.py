@@ -2,7 +2,6 @@
 
 import json
 import os
-import re
 import socket
 import subprocess
 import sys
@@ -41,7 +40,7 @@ def test_two_ranks_train_stop_and_fail_as_one(tmp_path, monkeypatch):
     leader, other = (json.loads(Path(f"rank-{rank}.json").read_text()) for rank in (0, 1))
 
     for name, note in other.items():
-        assert note["out"] == re.sub("casino-env: compiling.*\n", "", note["err"]) == "", name
+        assert note["out"] == note["err"] == "", name
         for key in ("status", "updates", "weights"):
             assert note.get(key) == leader[name].get(key), (name, key)
     assert len({*leader["unbroken"]["decks"], *other["unbroken"]["decks"]}) == 17
