@@ -27,6 +27,7 @@ import numpy as np
 import platformdirs
 from numba.core import caching, compiler, serialize
 from numba.core.registry import cpu_target
+from numba.core.runtime import rtsys
 
 from . import progress
 from .sources import sources_digest
@@ -76,7 +77,7 @@ class KernelCache(caching.NullCache):
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         """The compiled function; None if its file is missing or damaged."""
-        context.refresh()
+        rtsys.initialize(context)  # `context.refresh()` would also import all that compiling needs
         path = self._path(signature)
         _tidy_at_exit(path.parent)
         with contextlib.suppress(OSError):
