@@ -2,6 +2,7 @@
 
 import itertools
 import random
+from types import SimpleNamespace
 
 import gymnasium
 import numpy as np
@@ -15,6 +16,7 @@ from casino_agents.shipped import Pretrained
 from casino_env import CasinoError, Game, IllegalMove, Rules, SelfPlayEnv, check_agent
 from casino_env.agent import as_agent
 from casino_env.core.rules.layout import CHOOSE_VERB
+from casino_env.envs.runner.batch import Batch
 from casino_env.rules import SMALL_PRESETS
 from tests.helpers.command_line import casino
 from tests.helpers.endgames import endgame, move_values
@@ -341,3 +343,14 @@ def test_a_bad_answer_is_refused_with_its_cause(answer, words):
     for agent in (load(Broken()), SearchAgent(Broken())):
         with pytest.raises(CasinoError, match=words):
             agent.choose(Game(seed=0))
+
+
+@pytest.mark.parametrize("rules", ["classic", "mzansi:players=4"])
+def test_a_batch_gets_the_moves_that_deciding_one_action_at_a_time_gives(rules):
+    agent, batch = load("pretrained"), Batch(Rules.load(rules), 64, ask_forced=True)
+    one_at_a_time = as_agent(SimpleNamespace(decide=agent.decide))
+    batch.reset(0)
+    for _ in range(20):
+        moves = agent.act(batch.views(batch.all_rows))
+        assert moves.tobytes() == one_at_a_time.act(batch.views(batch.all_rows)).tobytes()
+        batch.play_moves(batch.all_rows, moves)
