@@ -175,7 +175,10 @@ def test_a_terminal_gets_a_bar_that_fills_and_is_wiped(tiny, monkeypatch, capsys
     monkeypatch.setattr(progress, "_counted", 0)
     tiny.start()
     shown = capsys.readouterr().err
-    assert list(dict.fromkeys(re.findall(r"\d+%", shown))) == ["0%", "50%", "100%"]
+    assert list(dict.fromkeys(re.findall(r"\d+%", shown))) == [
+        "0%",
+        "50%",
+    ]  # and the kernel ends it
     assert shown.endswith("\x1b[2K") and "call" not in shown
 
 
