@@ -37,14 +37,14 @@ _NUMBERED = r"(?:(?:move|option|choice|number|no\.) ?#?|#)"
 _NUMBER = r"(\d{1,9})(?![\w♠-♧]|[.,]\d| (?:points?|cards?|of)\b)"
 _LABEL = (
     r"(?:^|[.!?,{])[^\w\n]{0,9}(?:(?:my|the|so|final|best|chosen|selected)[ _]){0,3}"
-    r"(?:move|answer|choice|action|play|decision)(?:[ _]?(?:number|id|index))?"
+    r"(?:move|answer|choice|action|play|decision|final)(?:[ _]?(?:number|id|index))?"
     r"(?:[\"' ]{0,3}[:=]| ?$)"
 )
 _CUE = (
     r"\b(?:I(?:'ll| will| shall|'m going to| am going to|'d| would| should)?|let's|let me|we'll) "
     r"(?:(?:play|choose|pick|select|go with|go for|opt for)\b|(?=(?:trail|take|capture|build)\b))"
     r"|\b(?:my|best|final|strongest) (?:move|answer|choice|play|option)(?: here)? is\b"
-    r"|\bthe answer is\b|^\W{0,9}(?:so|therefore|thus|hence|playing|going with)\b"
+    r"|\bthe answer is\b|(?:^\W{0,9}|(?<=, ))(?:so|therefore|thus|hence|playing|going with)\b"
 )
 _PRAISE = r"\bis (?:clearly )?(?:the |my )?(?:best|strongest|choice|move)\b"
 _HEDGE = r"\b(?:if|could|might|may|not|never|cannot|avoid|next|later|then|opponent|they)\b|n't\b"
@@ -64,7 +64,8 @@ def read_move(reply: str, listed: Sequence[Move]) -> Move:
     """
     marked = _cleaned(reply)
     plain = _unmarked(marked)
-    answers = _declared(plain) or _alone(plain) or _stressed(marked) or _mentioned(plain)
+    answers = _declared(plain) or _alone(plain) or _stressed(marked)
+    answers = answers or _closing(plain) or _mentioned(plain)
     moves = list(dict.fromkeys(_move(answer, listed) for answer in answers))
     if not moves:
         raise NotationError("No move was found in the reply.")
@@ -106,12 +107,13 @@ def _declared(text: str) -> list[str | int]:
         line = text[label.end() : label.end() + 500].lstrip(" :\n").partition("\n")[0]
         found.append((label.start(), _leading(line)))
     for sentence in _sentences(text):
-        for cue in _find(_CUE, sentence[0]):
+        for cue in list(_find(_CUE, sentence[0]))[-5:]:
             if not _has(_HEDGE, sentence[0][: cue.start()].rpartition(",")[2]):
                 rest = sentence[0][cue.end() :][:500]
-                later = _has(r"\b(?:if|next|later|then)\b", sentence[0][: cue.start()])
-                later = later or _has(r"\b(?:next turn|later|afterwards)\W*$", rest)
-                found.append((sentence.start() + cue.start(), [] if later else _leading(rest)))
+                unmeant = _has(r"\b(?:if|next|later|then)\b", sentence[0][: cue.start()])
+                unmeant = unmeant or _has(r"\b(?:next turn|later|afterwards)\W*$", rest)
+                unmeant = unmeant or _has(r"^ (?:would|is not|isn't)\b", _read_leading(rest)[1])
+                found.append((sentence.start() + cue.start(), [] if unmeant else _leading(rest)))
         for praise in _find(_PRAISE, sentence[0]):
             before = sentence[0][: praise.start()][-500:].rstrip(" \"')")
             named = [m.answer for m in _mentions(before) if m.end == len(before)]
@@ -139,6 +141,16 @@ def _stressed(text: str) -> list[str | int]:
         for answer in _whole(span[1])
     ]
     return answers if len(set(answers)) == 1 else []
+
+
+def _closing(text: str) -> list[str | int]:
+    """A move that ends the prose, after a colon or as a sentence of its own."""
+    line = text.rpartition("\n")[2][-500:]
+    sentence = [one[0] for one in _sentences(line)][-1:] or [""]
+    lead, _, rest = sentence[0].rpartition(":")
+    if _has(r"^(?:\W|\d|option|move)", line) or _has(f"{_HEDGE}|alternativ|worse|bad", lead):
+        return []
+    return [answer for answer in _whole(rest) if isinstance(answer, str)]
 
 
 def _mentioned(text: str) -> list[str | int]:
