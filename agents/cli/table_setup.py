@@ -44,8 +44,8 @@ def warm_up() -> None:
     searcher = load("champion:simulations=20", game.rules, 0)
     for spec in ("random", "mcts:simulations=2", "easy"):
         load(spec).choose(game)
-    offers(game, game.view().hand[0], game.table, [])
     while not game.deal_over:
+        offers(game, game.view().hand[0], game.table[:1], [])
         if len(game.history) in (1, 44):  # a search, and a solved endgame
             searcher.choose(game)
             cast(Advisor, searcher).move_values(game.view(), [next(game.legal_moves())])

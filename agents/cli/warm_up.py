@@ -10,6 +10,7 @@ from importlib.util import find_spec
 
 from casino_env import Game, Rules, SelfPlayEnv, View
 from casino_env.core.rules.episodes import forfeit_rows
+from casino_env.play.offers import offers
 from casino_env.play.running_points import running_points
 from casino_env.specs import load
 
@@ -45,6 +46,7 @@ def games() -> None:
         Game.from_view(View.from_text(view.to_text(), history=view.history))
         for move in (*view.legal_moves(), *(agent.choose(view) for agent in agents)):
             view.actions_to_move(view.move_to_actions(move))
+        offers(game, view.hand[0], view.table[:1], [])
         game.play(move)
     assert game.score_sheet and running_points(game)
 
