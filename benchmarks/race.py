@@ -26,8 +26,9 @@ RUNNERS = {
 
 def ours(seed: int) -> None:
     """Keeps a snapshot of each update, evaluates them afterwards, and prints as the other does."""
-    from casino_agents import RunProgress, load, train
+    from casino_agents import load, train
     from casino_agents.arena.match import play_match
+    from casino_agents.training.outcome import RunProgress
     from casino_env import Rules
 
     clocks: dict[int, float] = {}
@@ -72,7 +73,7 @@ def race(name: str, seed: int) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seeds", type=int, nargs="+", default=[1, 2, 3])
+    parser.add_argument("--seeds", type=int, nargs="+", default=[1, 2])
     parser.add_argument("--only", nargs="+", choices=RUNNERS, default=list(RUNNERS))
     parser.add_argument("--ours", type=int, help=argparse.SUPPRESS)
     args = parser.parse_args()

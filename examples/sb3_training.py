@@ -1,6 +1,6 @@
 """Trains MaskablePPO against `greedy`, and seats the result as an opponent. Needs the `sb3` extra.
 
-It takes about a minute. For a stronger player, give more steps: `python sb3_training.py 4000000`.
+It takes about a minute. For a stronger player, give more steps: `python sb3_training.py 2200000`.
 
 The settings are the best of 16 trials of about a million steps; the best few were within the noise
 of each other. The trials covered 256 to 1,024 games, 4 to 16 steps, minibatches of 256 to 2,048,
