@@ -16,7 +16,10 @@ _CARD = r"(?<!\w)(?:10|[2-9atjqk])(?:[shdc](?!\w)|[♠-♧])"
 _VERB = r"(?:trail|take|capture|build)s?\b"
 # "as" before a word is English, and a card before a verb starts another move.
 _ITEM = rf"(?:\[ ?\d+ ?\]|(?!(?-i:[Aa]s) (?!{_CARD}|and\b)\w){_CARD}(?! {_VERB}))"
-_JOIN = r"(?:[ ,+&()]|\b(?:and|plus|the)\b){1,12}"
+_JOIN = (
+    rf"(?:[ ,|/+&()\]]|\[(?={_CARD})|\b(?:and|plus|also|the)\b"
+    rf"|;(?! {_CARD} (?!and\b|{_CARD})\w)){{1,12}}"  # but "; 8C stays" starts a clause
+)
 _ITEMS = rf"(?:\[ ?\d+ ?\]|{_CARD})(?:{_JOIN}{_ITEM}){{0,52}}"
 _THE = r"(?: (?:the|my))?"
 # Each way to write a move, and its notation.
@@ -35,6 +38,8 @@ _FORMS = {
 }
 _NUMBERED = r"(?:(?:move|option|choice|number|no\.) ?#?|#)"
 _NUMBER = r"(\d{1,9})(?![\w♠-♧]|[.,]\d| (?:points?|cards?|of)\b)"
+# A number with no "move" before it may be a count, a sum or a card's rank.
+_BARE_NUMBER = rf"{_NUMBER}(?! ?[♠-♧+=]|-\w| (?!(?:or|as|is|because|since|instead)\b|{_CARD})\w)"
 _LABEL = (
     r"(?:^|[.!?,{])[^\w\n]{0,9}(?:(?:my|the|so|final|best|chosen|selected)[ _]){0,3}"
     r"(?:move|answer|choice|action|play|decision|final)(?:[ _]?(?:number|id|index))?"
@@ -44,8 +49,9 @@ _CUE = (
     r"\b(?:I(?:'ll| will| shall|'m going to| am going to|'d| would| should)?|let's|let me|we'll) "
     r"(?:(?:play|choose|pick|select|go with|go for|opt for)\b|(?=(?:trail|take|capture|build)\b))"
     r"|\b(?:my|best|final|strongest) (?:move|answer|choice|play|option)(?: here)? is\b"
-    r"|\bthe answer is\b|(?:^\W{0,9}|(?<=, ))(?:so|therefore|thus|hence|playing|going with)\b"
+    r"|\bthe answer is\b|(?:^\W{0,9}|(?<=, ))(?P<weak>so|therefore|thus|hence|playing|going with)\b"
 )
+_RETRACTION = r"\b(?:wait|actually|instead|on second thoughts?|scratch that)\b|\bno[.,](?! ?\d\b)"
 _PRAISE = r"\bis (?:clearly )?(?:the |my )?(?:best|strongest|choice|move)\b"
 _HEDGE = r"\b(?:if|could|might|may|not|never|cannot|avoid|next|later|then|opponent|they)\b|n't\b"
 
@@ -89,6 +95,7 @@ def _cleaned(reply: str) -> str:
         (r"[`*]+|(?<!\w)_+|_+(?!\w)", _STRESS),
         (r"[^\S\n]+", " "),
         (r" ?\n\s*", "\n"),
+        (r"\bas well as\b", "and"),
         (r"\bbuild of (\d+)\b|\b(\d+)[- ]build\b(?! \d)", r"[\1\2]"),
     ):
         text = re.sub(pattern, replacement, text, flags=re.IGNORECASE)
@@ -101,24 +108,40 @@ def _unmarked(text: str) -> str:
 
 
 def _declared(text: str) -> list[str | int]:
-    """What follows the last "Move:" or "I play" that names a move."""
-    found: list[tuple[int, list[str | int]]] = []
-    for label in _find(_LABEL, text):
-        line = text[label.end() : label.end() + 500].lstrip(" :\n").partition("\n")[0]
-        found.append((label.start(), _leading(line)))
+    """What follows the last "Move:" or "I play" that names a move, and what casts doubt on it."""
+    labelled = [
+        (label.start(), answers)
+        for label in _find(_LABEL, text)
+        if (answers := _leading(text[label.end() :][:500].lstrip(" :\n").partition("\n")[0]))
+    ]
+    found = labelled + [one for one in _cued(text) if one[1]]
+    if not found:
+        return []
+    start, answers = max(found, key=lambda one: one[0])
+    if labelled and not _has(_RETRACTION, text[labelled[-1][0] :]):
+        answers = labelled[-1][1] + answers  # prose alone does not overrule "Move:"
+    if retraction := next(_find(_RETRACTION, text[start:].replace("instead of", "")), None):
+        answers = answers + _mentioned(retraction.string[retraction.end() :])
+    return answers
+
+
+def _cued(text: str) -> Iterator[tuple[int, list[str | int]]]:
+    """Where the prose decides on a move, as with "I play" or "is best", and on which."""
     for sentence in _sentences(text):
         for cue in list(_find(_CUE, sentence[0]))[-5:]:
             if not _has(_HEDGE, sentence[0][: cue.start()].rpartition(",")[2]):
                 rest = sentence[0][cue.end() :][:500]
                 unmeant = _has(r"\b(?:if|next|later|then)\b", sentence[0][: cue.start()])
                 unmeant = unmeant or _has(r"\b(?:next turn|later|afterwards)\W*$", rest)
-                unmeant = unmeant or _has(r"^ (?:would|is not|isn't)\b", _read_leading(rest)[1])
-                found.append((sentence.start() + cue.start(), [] if unmeant else _leading(rest)))
+                answers, after = _read_leading(rest)
+                unmeant = unmeant or _has(r"^ (?:if|would|is not|isn't)\b", after)
+                if cue["weak"]:  # "Playing 7H trails loses a card" only weighs it
+                    unmeant = unmeant or _has(r"^ (?!it is|because|since)\w", after)
+                yield sentence.start() + cue.start(), [] if unmeant else answers
         for praise in _find(_PRAISE, sentence[0]):
             before = sentence[0][: praise.start()][-500:].rstrip(" \"')")
             named = [m.answer for m in _mentions(before) if m.end == len(before)]
-            found.append((sentence.start() + praise.start(), [] if _has(_HEDGE, before) else named))
-    return max((one for one in found if one[1]), key=lambda one: one[0], default=(0, []))[1]
+            yield sentence.start() + praise.start(), [] if _has(_HEDGE, before) else named
 
 
 def _alone(text: str) -> list[str | int]:
@@ -177,13 +200,13 @@ def _read_leading(text: str) -> tuple[list[str | int], str]:
         rest = text[lead.end() :]
         if first := next((m for m in _mentions(rest) if m.start == 0), None):
             answer, text = first.answer, rest[first.end :]
-        elif (number := re.match(_NUMBER, rest, re.IGNORECASE)) and not lead[0].endswith("-"):
+        elif (number := re.match(_BARE_NUMBER, rest, re.IGNORECASE)) and not lead[0].endswith("-"):
             answer, text = int(number[1]), rest[number.end() :]
         else:
             break
         answers.append(answer)
         # After a number comes its move, and after a move its number in brackets; or a rival.
-        gap = r"\W*\bor\b[^\w#]*|[ \"']*/ ?|" + (
+        gap = r"\W*\bor(?: maybe| perhaps)?\b[^\w#]*|[ \"']*/ ?|" + (
             r"[^\w#]*(?:move\W+)?"
             if isinstance(answer, int)
             else rf" ?\((?={_NUMBERED})|, (?={_CARD})"
