@@ -102,11 +102,12 @@ def test_only_bots_that_finished_games_link_are_rated():
     assert np.isnan(rate(pairings, wins, 0, anchor=0).elo).all()
 
 
-def test_draws_in_an_earlier_versions_matches_are_explained():
-    results = read_results(RELEASE / "tournament")
+def test_draws_in_an_earlier_versions_matches_are_explained(tmp_path):
+    results = json.loads((RELEASE / "tournament" / "results.json").read_text())
     results["tournament"]["matches"] = results["tournament"].pop("deals")
     results["pairings"][0]["draw"]["value"] = 1
-    assert "counted unfinished matches as draws" in html_report(results)
+    (tmp_path / "results.json").write_text(json.dumps(results))
+    assert "count unfinished matches as draws" in html_report(read_results(tmp_path))
 
 
 @slow

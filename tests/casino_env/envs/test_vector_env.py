@@ -106,6 +106,8 @@ def test_what_is_included_stands_beside_the_same_observation():
 
 @pytest.mark.parametrize("mode", MODES)
 def test_episode_statistics_record_the_margin(mode):
+    if mode == AutoresetMode.SAME_STEP:
+        pytest.importorskip("gymnasium", "1.4")  # before that, its wrapper drops a reward
     envs = wrappers.RecordEpisodeStatistics(CasinoVectorEnv(4, autoreset_mode=mode))
     ends = [info for *_, info in run(envs, 90) if "episode" in info]
     assert len(ends) >= 4
