@@ -5,11 +5,12 @@ import pickle
 import queue
 import sys
 import tempfile
+import warnings
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from casino_env import CasinoError
+from casino_env import CasinoError, CasinoWarning
 from casino_env.support.text import printable, quoted
 
 from ..hosting.processes import Child, Inbox
@@ -99,8 +100,9 @@ class RayCrew:
             )
         self.capacity = cpus // self._cpus
         self._queued = 0 if self._hosts else self._queued + 1
-        if self._queued > _QUEUEING_SECONDS:
-            self._warn(f"Waiting for a node with {self._cpus} free CPU(s) in {self._name}.")
+        if self._queued == _QUEUEING_SECONDS:  # not by `warn`, whose messages go into results
+            message = f"Waiting for a node with {self._cpus} free CPU(s) in {self._name}."
+            warnings.warn(message, CasinoWarning, stacklevel=1)
 
     def _hear(self) -> tuple[Any, Any]:
         """The relay's next message, or an error that says why there is none."""
