@@ -25,8 +25,9 @@ assert not {{"numpy", "numba", "torch", "gymnasium"}} & set(sys.modules)
 
 def test_rules_lists_the_presets_and_prints_a_file_that_loads(tmp_path):
     rows = [line.split() for line in casino("rules").out.splitlines()]
-    assert ["option", "classic", "common", "danish", "royal", "mzansi"] in rows
-    assert ["deck", "52", "52", "52", "52", "40"] in rows
+    presets = ["classic", "common", "danish", "royal", "mzansi", "mini8", "mini10", "mini12"]
+    assert ["option", *presets] in rows
+    assert ["deck", "52", "52", "52", "52", "40", "8", "10", "12"] in rows
     (tmp_path / "my.yaml").write_text(casino("rules", "khaCno:players=4").out)
     assert Rules.load(tmp_path / "my.yaml") == Rules.preset("mzansi", players=4)
 

@@ -82,4 +82,5 @@ def test_a_tournament_reports_that_the_solver_throws_nothing_away(tmp_path):
     assert "endgame loss" in casino("evaluate", "champion:simulations=1", "random", *arguments).out
     bots = {bot["name"]: bot["endgame"] for bot in read_results(tmp_path)["bots"]}
     solved = {"deals": 6, "moves_per_deal": 4, "share_judged": 1, "thrown_away_per_deal": 0}
-    assert bots["champion:simulations=1"] == solved and bots["random"]["thrown_away_per_deal"] > 0
+    assert bots["champion:simulations=1"] == solved | {"of_deals": 6}
+    assert bots["random"]["thrown_away_per_deal"] > 0
