@@ -1,8 +1,8 @@
 """Installs the package as users do, outside the checkout, and uses it there.
 
-The wheel, and then the git URL, go into a new virtual environment that borrows only the
-dependencies of the current one. The package's files are made read-only, and must not change.
-Last, torch is hidden, and the shipped and trained models must still play.
+The wheel goes into a new virtual environment that borrows only the dependencies of the current
+one. The package's files are made read-only, and must not change. Then torch is hidden, and the
+shipped and trained models must still play. The git URL must install the same files.
 """
 
 import os
@@ -51,7 +51,8 @@ def build_wheel(scratch: Path) -> Path:
     return wheel
 
 
-def use_installed(requirement: object, folder: Path) -> None:
+def install(requirement: object, folder: Path) -> tuple[Path, Path]:
+    """The new environment's folders of scripts and of packages."""
     venv.create(folder / "venv")
     scripts = folder / "venv" / ("Scripts" if os.name == "nt" else "bin")
     python = scripts / "python"
@@ -60,17 +61,22 @@ def use_installed(requirement: object, folder: Path) -> None:
     where = "import sysconfig; print(sysconfig.get_path('purelib'))"
     installed = Path(run(python, "-c", where, cwd=folder).strip())
     (installed / "dependencies.pth").write_text("\n".join(site.getsitepackages()))
+    return scripts, installed
 
-    def files() -> set[Path]:
-        return {path for name in PACKAGES for path in (installed / name).rglob("*")}
 
-    before = files()
+def files(installed: Path) -> set[Path]:
+    paths = (path for name in PACKAGES for path in (installed / name).rglob("*"))
+    return {path.relative_to(installed) for path in paths}
+
+
+def use(scripts: Path, installed: Path, folder: Path) -> None:
+    before = files(installed)
     for path in before:
-        path.chmod(0o555)
+        (installed / path).chmod(0o555)
     small = ("budget.decisions=1e4", "evaluation.final_decks=20", "evaluation.times=0")
     run(scripts / "casino", "train", "quick", "--set", *small, cwd=folder)
     run(scripts / "casino", "evaluate", "pretrained", "runs/quick", "--deals", "40", cwd=folder)
-    run(python, "-c", USE, cwd=folder)
+    run(scripts / "python", "-c", USE, cwd=folder)
     (installed / "without_torch.pth").write_text(WITHOUT_TORCH)
     players = ("champion:simulations=20", "runs/quick", "--deals", "4", "--out", "torchless")
     run(scripts / "casino", "evaluate", *players, cwd=folder)
@@ -79,15 +85,18 @@ def use_installed(requirement: object, folder: Path) -> None:
         [scripts / "casino", "train", "quick"], cwd=folder, capture_output=True
     )
     assert refused.returncode == 2 and b'pip install ".[train]"' in refused.stderr, refused.stderr
-    assert files() == before, f"written into the package: {files() - before}"
+    assert files(installed) == before, f"written into the package: {files(installed) - before}"
 
 
 def main() -> None:
     with tempfile.TemporaryDirectory() as name:
         scratch = Path(name).resolve()
-        use_installed(build_wheel(scratch), scratch / "from wheel")
-        use_installed(f"git+{ROOT.as_uri()}", scratch / "from git")
-    print("The wheel and the git URL install and work.")
+        scripts, installed = install(build_wheel(scratch), scratch / "from wheel")
+        use(scripts, installed, scratch / "from wheel")
+        _, from_git = install(f"git+{ROOT.as_uri()}", scratch / "from git")
+        differ = files(installed) ^ files(from_git)
+        assert not differ, f"only one of the wheel and the last commit installs {differ}"
+    print("The wheel works, and the git URL installs the same files.")
 
 
 if __name__ == "__main__":

@@ -30,10 +30,10 @@ from casino_env import Game
 ROOT = Path(__file__).resolve().parent.parent
 SETTINGS = [
     *("device=cpu", "threads=1", "ppo.games=128", "ppo.steps=8", "ppo.minibatch=512"),
-    *("ppo.critic=all_hands", "ppo.magnet=0.1", "opponents=[self, greedy, league]"),
-    *("snapshot_every=8192", "league={size: 2, decks: 4}", "checkpoint_seconds=0.1"),
+    *("ppo.critic=all_hands", "ppo.magnet=0.1", "snapshot_every=8192", "checkpoint_seconds=0.1"),
     *("evaluation.baselines=greedy", "evaluation.decks=10", "evaluation.final_decks=10"),
 ]
+LEAGUE = ["opponents=[self, greedy, league]", "league={size: 2, decks: 4}"]
 
 
 def require(condition: object, failure: str) -> None:
@@ -130,7 +130,8 @@ def main() -> None:
     kinds = ["save", "training", "save", "training", "start-up"]  # the first leaves a model
     moments = [kinds[number % len(kinds)] for number in range(args.kills)]
     with tempfile.TemporaryDirectory() as scratch:
-        survive(Path(scratch), moments, [f"budget.decisions={8000 * (args.kills + 5)}"], args.seed)
+        budget = f"budget.decisions={8000 * (args.kills + 5)}"
+        survive(Path(scratch), moments, [*LEAGUE, budget], args.seed)
 
 
 if __name__ == "__main__":

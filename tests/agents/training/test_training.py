@@ -162,7 +162,7 @@ def test_a_running_process_keeps_its_folder_to_itself_and_ctrl_c_saves_and_stops
 def test_a_loss_that_is_no_number_stops_and_keeps_the_checkpoint(monkeypatch):
     train_tiny("run")
     before = weights("run")
-    monkeypatch.setattr(ppo, "_OTHERS_WEIGHT", float("nan"))
+    monkeypatch.setattr(ppo, "_SEAT_WEIGHTS", [float("nan")] * 4)
     stopped = casino("train", "run", "--resume", "--set", "budget.decisions=1024")
     assert stopped.status == 2 and "no longer a number" in stopped.err
     assert same_weights(before, weights("run"))
