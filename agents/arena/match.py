@@ -140,11 +140,14 @@ def rate_matches(matches: Mapping[tuple[Name, Name], Match], anchor: Name) -> di
     return dict(zip(names, (elo - elo[names.index(anchor)]).tolist(), strict=True))
 
 
-def seatings(rules: Rules) -> list[Seating]:
-    """With three or four sides each agent sits alone, in every seat, against the other's copies."""
+def seatings(rules: Rules, partners: bool = False) -> list[Seating]:
+    """With three or four sides each agent sits alone, in every seat, against the other's copies.
+
+    Teams of `partners` play each side twice, since they also change seats with each other.
+    """
     alone = [tuple(int(side != seat) for side in range(rules.sides)) for seat in range(rules.sides)]
     mirrored = [tuple(1 - who for who in seating) for seating in alone]
-    return alone if rules.sides == 2 else alone + mirrored
+    return alone * (1 + partners) if rules.sides == 2 else alone + mirrored
 
 
 def by_seat(seating: Seating, rules: Rules) -> list[int]:
@@ -161,8 +164,8 @@ def play_seating(table: Batch, seating: Seating, seed: int, first: int) -> Float
     """Play a table's games on the decks from `first` on. Returns their scores, (games, SCORES)."""
     table.reset(_FIRST_SEED + (seed << 64) + first)
     points, ours = points_by_side(table, seating), np.equal(seating, 0)
-    result = np.sign(points[:, ours].max(1) - points[:, ~ours].max(1))
-    result[table.episodes["truncated"] != 0] = 0
+    outcome = table.episodes["outcome"][:, : len(seating)]
+    result = np.sign(outcome[:, ours].max(1) - outcome[:, ~ours].max(1))
     rows, losers = _forfeits(table, seating)
     result[rows] = 2 * losers - 1
     margin = points[:, ours].mean(1) - points[:, ~ours].mean(1)
