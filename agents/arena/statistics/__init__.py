@@ -1,1 +1,1 @@
-"""Intervals, ratings and the sequential test."""
+"""Intervals, ratings, Nash averaging and the sequential test."""
