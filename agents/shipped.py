@@ -16,15 +16,17 @@ from .storage.shipped import LATEST
 MODELS = Path(__file__).with_name("models")
 # The network's work for a move: under 0.1 s, but a count, so that games can be repeated.
 CHAMPION_WORK = 64_000
-_WORK_BY_VERSION = {1: CHAMPION_WORK, 2: 30_000}
-_FOLDERS = {1: MODELS, 2: MODELS / "v2"}
+_WORK_BY_VERSION = {1: CHAMPION_WORK, 2: 30_000, 3: 30_000}
+_FOLDERS = {1: MODELS, 2: MODELS / "v2", 3: MODELS / "v3"}
+_WITH_GENERAL = (1, 2)  # the other versions keep the models that they do not replace
 # The rules that have a model of their own, and its name. All others share `general`.
-_SPECIALISTS = {
+_SPECIALISTS: dict[int, dict[str, str]] = {
     1: {"classic": "classic"},
     2: {
         **{name: name for name in ("classic", "common", "danish", "mzansi")},
         **{f"classic:players={n}": "classic-3-4" for n in ("3", "4", "4,partnerships=true")},
     },
+    3: {},
 }
 # They change play so little that the specialist is kept under them.
 _MINOR_OPTIONS = ("target", "next_dealer", "face_capture", "last_hand_sweeps", "sweeps_cancel")
@@ -33,12 +35,12 @@ _MINOR_OPTIONS = ("target", "next_dealer", "face_capture", "last_hand_sweeps", "
 def model_for(rules: Rules, version: int = LATEST) -> Path:
     """The file of the shipped model that plays these rules, whatever their `_MINOR_OPTIONS`."""
     minor = {name: getattr(rules, name) for name in _MINOR_OPTIONS}
-    own = (
-        name
-        for spec, name in _SPECIALISTS[version].items()
-        if replace(Rules.load(spec), **minor) == rules
-    )
-    return _FOLDERS[version] / f"{next(own, 'general')}.safetensors"
+    for spec, name in _SPECIALISTS[version].items():
+        if replace(Rules.load(spec), **minor) == rules:
+            return _FOLDERS[version] / f"{name}.safetensors"
+    if version in _WITH_GENERAL:
+        return _FOLDERS[version] / "general.safetensors"
+    return model_for(rules, version - 1)
 
 
 @functools.cache
@@ -57,7 +59,7 @@ class Pretrained(NetworkAgent):
     Args:
         rules: The rules whose model file `path` names. It plays any others too.
         temperature: 0 plays the likeliest action; above 0, actions are drawn.
-        version: Which weights: 1, or by default the best that are shipped.
+        version: Which weights: 1, 2, or by default 3, the best that are shipped.
 
     Raises:
         CasinoError: If there is no such version.

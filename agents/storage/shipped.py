@@ -6,7 +6,7 @@ from casino_env.specs import parse_spec
 from ..text.prompt import VERSION as PROMPT_VERSION
 from ..text.spec import is_text
 
-LATEST = 2
+LATEST = 3
 _CLASSES = {
     ("casino_agents.shipped", "Pretrained"): "pretrained",
     ("casino_agents.shipped", "Champion"): "champion",

@@ -1,7 +1,7 @@
 import pytest
 
 from casino_agents import load
-from casino_agents.storage.shipped import resolved
+from casino_agents.storage.shipped import LATEST, resolved
 from casino_env import CasinoError
 from tests.helpers.tournaments import evaluate
 
@@ -25,7 +25,7 @@ def test_only_shipped_models_without_a_version_are_pinned(spec, expected):
     assert resolved(spec, 1) == expected
 
 
-@pytest.mark.parametrize("spec", ["pretrained:version=3", "champion:version=0", "search:version=9"])
+@pytest.mark.parametrize("spec", [f"pretrained:version={LATEST + 1}", "champion:version=0", "search:version=9"])
 def test_an_unknown_version_is_refused(spec):
     with pytest.raises(CasinoError, match="version"):
         load(spec)
@@ -35,5 +35,5 @@ def test_an_unknown_version_is_refused(spec):
 def test_results_record_the_version_and_keep_the_name(tmp_path):
     results = evaluate(tmp_path, "pretrained", "pretrained:version=1", "--deals", 4)
     new, old = results["tournament"]["agents"]
-    assert (new["name"], new["agent"]) == ("pretrained", "pretrained:version=2")
+    assert (new["name"], new["agent"]) == ("pretrained", f"pretrained:version={LATEST}")
     assert old["agent"] == "pretrained:version=1" and old["sha256"] != new["sha256"]
