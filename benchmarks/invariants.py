@@ -5,20 +5,24 @@ Where it can, a check works a fact out afresh from the cards, and does not ask t
 
 from enum import IntEnum
 
+from casino_env.core.cards import NUMBERS
 from casino_env.core.compiler.jit import inner
-from casino_env.core.rules.bits import (
-    ACES,
-    BIG_CASINO,
-    CARDS,
-    LITTLE_CASINO,
-    MAX_VALUE,
-    SPADES,
-    count,
-    has,
-    lowest,
-)
+from casino_env.core.rules.bits import CARDS, MAX_VALUE, SPADES, count, has, lowest
 from casino_env.core.rules.groups import holders
-from casino_env.core.rules.layout import ACTION_WORDS, ANY_CARD, NOBODY, SEATS, Array, Record, State
+from casino_env.core.rules.layout import (
+    ACTION_WORDS,
+    ANY_CARD,
+    NOBODY,
+    SEATS,
+    WON,
+    Array,
+    Record,
+    State,
+)
+
+# The steps of counting out, and the cards of those from FIRST_CARD on.
+MOST_CARDS, MOST_SPADES, FIRST_CARD, SWEEPS, LAST_CAPTURE = 0, 1, 2, 8, 9
+POINT_CARDS = tuple(NUMBERS[name] for name in ("TD", "2S", "AS", "AC", "AH", "AD"))
 
 
 class Broken(IntEnum):
@@ -32,6 +36,7 @@ class Broken(IntEnum):
     MASK_LACKS = 7  # a move that the checker passes can be started
     POINTS = 8  # a finished deal's points follow from its piles and its log
     REWARDS = 9  # a deal's rewards add up to its margins
+    WINNER = 10  # the match is won by the side that the score and the count of the deal say
 
 
 @inner
@@ -145,23 +150,50 @@ def sweeps_by(g: State, log: Array, side: int) -> int:
 
 
 @inner
-def points_due(g: State, log: Array, side: int) -> int:
+def points_at(g: State, log: Array, side: int, step: int) -> int:
+    """What a side scores at one step of counting out."""
     rules, cards = g.rules, won_by(g, side)
     most_cards = most_spades = 0
+    sweeps = fewest = sweeps_by(g, log, side) if step == SWEEPS else 0
     for other in range(rules.sides):
         if other != side:
             most_cards = max(most_cards, count(won_by(g, other)))
             most_spades = max(most_spades, count(won_by(g, other) & SPADES))
-    points = count(cards & ACES) + count(cards & LITTLE_CASINO) + 2 * count(cards & BIG_CASINO)
-    points += rules.cards_points * (count(cards) > most_cards)
-    points += rules.cards_tie_points * (count(cards) == most_cards)
-    needed = rules.spades_needed if rules.spades_needed else most_spades + 1
-    points += rules.spades_points * (count(cards & SPADES) >= needed)
-    sweeps = fewest = sweeps_by(g, log, side)
-    for other in range(rules.sides):
-        fewest = min(fewest, sweeps_by(g, log, other))
-    points += rules.sweep_points * (sweeps - fewest * rules.sweeps_cancel)
-    return points + rules.last_capture_points * (g.last != NOBODY and g.last % rules.sides == side)
+            fewest = min(fewest, sweeps_by(g, log, other)) if fewest else 0
+    if step == MOST_CARDS:
+        tied = count(cards) == most_cards
+        return rules.cards_tie_points if tied else rules.cards_points * (count(cards) > most_cards)
+    if step == MOST_SPADES:
+        needed = rules.spades_needed if rules.spades_needed else most_spades + 1
+        return rules.spades_points * (count(cards & SPADES) >= needed)
+    if step == SWEEPS:
+        return rules.sweep_points * (sweeps - fewest * rules.sweeps_cancel)
+    if step == LAST_CAPTURE:
+        return rules.last_capture_points * (g.last != NOBODY and g.last % rules.sides == side)
+    return has(cards, POINT_CARDS[step - FIRST_CARD]) * (2 if step == FIRST_CARD else 1)
+
+
+@inner
+def points_due(g: State, log: Array, side: int, last_step: int) -> int:
+    points = 0
+    for step in range(last_step + 1):
+        points += points_at(g, log, side, step)
+    return points
+
+
+@inner
+def winner_due(g: State, log: Array) -> int:
+    rules = g.rules
+    for step in range(0 if rules.count_out and rules.target else LAST_CAPTURE, LAST_CAPTURE + 1):
+        for side in range(rules.sides):
+            total = g.score[side] + points_due(g, log, side, step)
+            won = total >= rules.target
+            for other in range(rules.sides):
+                if won and other != side:
+                    won = total > g.score[other] + points_due(g, log, other, step)
+            if won:
+                return side
+    return NOBODY
 
 
 @inner
@@ -171,11 +203,13 @@ def broken_at_end(g: State, log: Array, e: Record) -> Broken:
     if g.face_down or g.standing or (g.table and g.last != NOBODY):
         return Broken.CARDS
     for side in range(rules.sides):
-        if not points_due(g, log, side) == g.points[side] == e.sheet[side].sum():
+        if not points_due(g, log, side, LAST_CAPTURE) == g.points[side] == e.sheet[side].sum():
             return Broken.POINTS
         total += g.points[side]
     for seat in range(rules.players):
         own = g.points[seat % rules.sides]
         if abs(e.rewards[seat] - own + (total - own) / (rules.sides - 1)) > 1e-6:
             return Broken.REWARDS
+    if g.winner != winner_due(g, log) or (g.result == WON) != (g.winner != NOBODY):
+        return Broken.WINNER
     return Broken.NOTHING

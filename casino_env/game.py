@@ -6,7 +6,7 @@ import numpy as np
 
 from .core.cards import card_names
 from .core.rules import one_game
-from .core.rules.layout import LOG_SIZE, MOVE, PLAYING, WON
+from .core.rules.layout import LOG_SIZE, MOVE, NOBODY, PLAYING
 from .core.rules.scoring import CATEGORIES
 from .core.rules.worlds import SAMPLER, sample_worlds
 from .core.states import Records, copy_rows, new_games, seed_games, seed_keys
@@ -98,8 +98,12 @@ class Game(Table):
 
     @property
     def winner(self) -> int | None:
-        """The side that won the match; None while it goes on, and for a draw."""
-        return self.score.index(max(self.score)) if self._games["result"][0] == WON else None
+        """The side that won the match; None while it goes on, and for a draw.
+
+        With `count_out`, it need not have the highest score.
+        """
+        side = int(self._games["winner"][0])
+        return None if side == NOBODY else side
 
     @property
     def score_sheet(self) -> dict[str, tuple[int, ...]] | None:

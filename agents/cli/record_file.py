@@ -1,5 +1,6 @@
 """A file of game records, opened for the viewer."""
 
+import re
 from array import array
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -22,6 +23,7 @@ from ..support.shell import for_shell
 
 _BULK = b',"moves":'  # a record's summary comes before this, in a quarter of its line
 _LONG = 100 * MAX_DEALS  # bytes; no shorter line holds a match that reached the limit of deals
+_COUNTS_OUT = re.compile(rb'"count_out":(?! ?false)')  # so that the points may not say who won
 
 
 class RecordFile:
@@ -55,7 +57,7 @@ class RecordFile:
 
 def _summarise(line: bytes) -> Summary:
     """From the start of a short line as we write it, and else from all of it."""
-    if len(line) < _LONG:
+    if len(line) < _LONG and not _COUNTS_OUT.search(line):
         with suppress(ValueError, LookupError, TypeError):
             fields = from_json(line[: line.find(_BULK)] + b"}]}")
             forfeit, deck = fields["forfeit"], fields["deck"]

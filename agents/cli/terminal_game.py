@@ -10,7 +10,7 @@ from itertools import islice
 from casino_env import CasinoError, Game, IllegalMove, Move
 from casino_env.core.cards import NAMES, parse_card
 from casino_env.play import advice
-from casino_env.play.frames import score_sheet
+from casino_env.play.frames import counted_out, score_sheet
 from casino_env.play.lobby import Lobby, dismiss
 from casino_env.play.match import Match
 from casino_env.play.offers import offers
@@ -198,6 +198,8 @@ def _print_result(match: Match) -> None:
     if game.match_over:
         unwon = "The match was stopped unfinished." if game.rules.target else "The match is a draw."
         print(unwon if game.winner is None else f"{sides[game.winner]} won the match.")
+        if how := counted_out(game, sides):
+            print(how)
 
 
 def _print_hint(match: Match) -> None:

@@ -114,6 +114,7 @@ class RuleOptions:
     last_hand_sweeps: bool = option(True, "Sweeps count in the last hand")
     sweeps_cancel: bool = option(False, "Sweeps cancel each other")
     suits: int = option(4, "Suits, the first of ♠ ♦ ♥ ♣", low=1, high=4)
+    count_out: bool = option(False, "Count out: the first to the target wins")
 
     @property
     def sides(self) -> int:

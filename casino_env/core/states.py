@@ -38,7 +38,7 @@ def _blank_game(rules: RuleOptions) -> Records:
     game = np.zeros(1, STATE)
     for name, value in (options | derived).items():
         game["rules"][name] = value
-    game["pile_top"] = game["last"] = NOBODY
+    game["pile_top"] = game["last"] = game["winner"] = NOBODY
     return game
 
 

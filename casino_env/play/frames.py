@@ -3,11 +3,12 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from ..core.cards import NUMBERS, deck_of
+from ..core.rules.one_game import last_step_counted
+from ..core.rules.scoring import STEPS
 from ..game import Game
 from ..notation.table import Table
 from .match import Deal, Match, Turn
-from .phrases import CATEGORY_NAMES, places, seat_names, side_names
+from .phrases import CATEGORY_NAMES, STEP_NAMES, is_scored, places, seat_names, side_names
 from .running_points import running_points
 from .short_names import short_names
 
@@ -66,21 +67,25 @@ def score_sheet(game: Game) -> list[dict[str, Any]]:
         "cards": [len(pile) for pile in piles],
         "spades": [sum(card[1] == "S" for card in pile) for pile in piles],
     }
-    worth = {
-        "cards": rules.cards_points or rules.cards_tie_points,
-        "spades": rules.spades_points,
-        "little_casino": NUMBERS["2S"] in deck_of(rules),
-        "big_casino": NUMBERS["TD"] in deck_of(rules),
-        "sweeps": rules.sweep_points,
-        "last_capture": rules.last_capture_points,
-    }
     spades = f"{rules.spades_needed} or more spades" if rules.spades_needed else "Most spades"
     names = CATEGORY_NAMES | {"spades": spades}
     return [
         {"name": names[category], "points": points, "counts": counts.get(category)}
         for category, points in (game.score_sheet or {}).items()
-        if worth.get(category, 1)
+        if is_scored(rules, category)
     ]
+
+
+def counted_out(game: Game, sides: Sequence[str]) -> str | None:
+    """How a match was won, if by counting out."""
+    rules = game.rules
+    if game.winner is None or not (rules.count_out and rules.target):
+        return None
+    step = STEP_NAMES[STEPS[last_step_counted(game._games)]]
+    return (
+        f"{sides[game.winner]} counted out on {step}: the first to lead with {rules.target} or "
+        "more, as the points were counted."
+    )
 
 
 def _frame(
@@ -110,6 +115,7 @@ def _frame(
         "last_capture": game.last_capture,
         "match_over": game.match_over,
         "winner": game.winner,
+        "counted_out": counted_out(game, side_names(rules, short)),
     }
     return {
         "rules": rules.to_dict(),

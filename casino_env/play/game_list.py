@@ -7,6 +7,7 @@ from statistics import fmean
 from typing import Any, Literal, NamedTuple
 
 from ..core.rules.layout import MAX_DEALS
+from ..game import Game
 from ..support.text import printable
 from .lobby import Record
 
@@ -23,6 +24,7 @@ class Outcome(NamedTuple):
     points: tuple[int, ...]  # by side
     forfeiter: int | None  # a seat
     unfinished: bool = False  # a match that was stopped at the limit of deals
+    counted_out: int | None = None  # the side that won by `count_out`, where points do not tell
 
 
 class Summary(NamedTuple):
@@ -33,11 +35,23 @@ class Summary(NamedTuple):
     @classmethod
     def of(cls, record: Record) -> "Summary":
         forfeiter = record.forfeit["seat"] if record.forfeit else None
-        top = max(record.points)
-        won = top >= record.rules.target and record.points.count(top) == 1
+        top, first = max(record.points), _counted_out(record)
+        won = first is not None or (top >= record.rules.target and record.points.count(top) == 1)
         unfinished = len(record.deals) >= MAX_DEALS and not won and not record.forfeit
-        outcome = Outcome(tuple(record.players), tuple(record.points), forfeiter, unfinished)
+        outcome = Outcome(tuple(record.players), tuple(record.points), forfeiter, unfinished, first)
         return cls(outcome, record.deck, hash(record.deals[0].position))
+
+
+def _counted_out(record: Record) -> int | None:
+    """If several sides reached the target, only the last deal says which was counted out first."""
+    rules, last = record.rules, record.deals[-1]
+    reached = sum(points >= rules.target > 0 for points in record.points)
+    if not rules.count_out or reached < 2 or record.forfeit:
+        return None
+    game = Game.from_text(last.position, rules, seed=0)
+    for move in last.moves:
+        game.play(move)
+    return game.winner
 
 
 class Standing(NamedTuple):
@@ -50,7 +64,7 @@ class Standing(NamedTuple):
 
 def standing(outcome: Outcome, bot: str | None) -> Standing:
     """As a tournament counts it. Without a bot, for whoever has the first seat."""
-    players, points, forfeiter, unfinished = outcome
+    players, points, forfeiter, unfinished, counted_out = outcome
     bot = players[0] if bot is None else bot
     seat, sides = players.index(bot), range(len(points))
     own = {side for side in sides if bot in players[side :: len(points)]}
@@ -58,6 +72,8 @@ def standing(outcome: Outcome, bot: str | None) -> Standing:
         own = {seat % len(points)}
     ours, theirs = ([points[s] for s in sides if (s in own) == mine] for mine in (True, False))
     lead = max(ours) - max(theirs)
+    if counted_out is not None:
+        lead = 1 if counted_out in own else -1
     if forfeiter is not None:
         lead = -1 if forfeiter % len(points) in own else 1
     result: Result = "won" if lead > 0 else "lost" if lead < 0 else "drawn"

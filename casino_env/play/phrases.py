@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 
-from ..core.cards import SUITS, SYMBOLS, members
+from ..core.cards import NUMBERS, SUITS, SYMBOLS, deck_of, members
 from ..core.rules.limits import Fault
 from ..errors import IllegalMove
 from ..move import Move
@@ -52,6 +52,32 @@ CATEGORY_NAMES = {
     "sweeps": "Sweeps",
     "last_capture": "Last capture",
 }
+STEP_NAMES = {
+    "cards": "cards",
+    "spades": "spades",
+    "TD": "the 10♦",
+    "2S": "the 2♠",
+    "AS": "the A♠",
+    "AC": "the A♣",
+    "AH": "the A♥",
+    "AD": "the A♦",
+    "sweeps": "sweeps",
+    "last_capture": "the last capture",
+}
+
+
+def is_scored(rules: Rules, what: str) -> bool:
+    """Whether a category of the score sheet, or a step of counting out, can give points."""
+    card = {"little_casino": "2S", "big_casino": "TD", "aces": "AS"}.get(what, what)
+    if card in NUMBERS:
+        return NUMBERS[card] in deck_of(rules)
+    worth = {
+        "cards": rules.cards_points or rules.cards_tie_points,
+        "spades": rules.spades_points,
+        "sweeps": rules.sweep_points,
+        "last_capture": rules.last_capture_points,
+    }
+    return worth[what] > 0
 
 
 def card_words(cards: Iterable[str]) -> str:

@@ -1,8 +1,10 @@
 """A short account of one set of rules, for somebody about to play them."""
 
 from ..core.cards import NAMES, deck_of
+from ..core.rules.scoring import STEPS
 from ..notation.position import deck_in_words
 from ..rules import Rules
+from .phrases import STEP_NAMES, is_scored
 
 # Examples, under the highest card that each needs.
 _SUMS = {
@@ -133,7 +135,19 @@ def _scoring(r: Rules) -> list[str]:
         "Sweeps cancel: only those beyond the fewest that any side made score."
         * bool(r.sweep_points and r.sweeps_cancel),
         f"The last capture: {r.last_capture_points}." * bool(r.last_capture_points),
-        f"Once a deal ends with a score of {r.target} or more, the highest wins. A tie plays on."
-        if r.target
-        else "A match is one deal, and the highest score wins.",
+        *_winning(r),
+    ]
+
+
+def _winning(r: Rules) -> list[str]:
+    if not r.target:
+        return ["A match is one deal, and the highest score wins."]
+    if not r.count_out:
+        reached = f"Once a deal ends with a score of {r.target} or more"
+        return [f"{reached}, the highest wins. A tie plays on."]
+    return [
+        "Counting out: once a deal is over, its points are counted in this order: "
+        f"{', '.join(STEP_NAMES[step] for step in STEPS if is_scored(r, step))}.",
+        f"The first side to be alone in the lead with {r.target} or more, after any step of that "
+        "count, wins, even if another ends with more points.",
     ]

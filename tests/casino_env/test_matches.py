@@ -36,7 +36,7 @@ def test_a_match_and_its_rematch_follow_the_reference(rules):
         assert game.score == tuple(totals)
         assert tuple(map(sum, zip(*game.score_sheet.values(), strict=True))) == game.deal_points
         dealer = reference.next_dealer(options, game.dealer, game.deal_points)
-        result = reference.match_result(options, list(totals), deals)
+        result = reference.match_result(options, list(totals), deals, game.to_text())
         assert (game.match_over, game.winner) == (bool(result), result and result[1])
         if result:
             break

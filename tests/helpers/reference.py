@@ -48,6 +48,7 @@ CLASSIC = {
     "last_hand_sweeps": True,
     "sweeps_cancel": False,
     "suits": 4,
+    "count_out": False,
 }
 MINI = {**CLASSIC, "suits": 2, "target": 0}
 
@@ -521,36 +522,39 @@ def leaders(numbers):
     return [index for index, number in enumerate(numbers) if number == max(numbers)]
 
 
-def score_deal(options, position):
+def counting_steps(options, position):
+    """A finished deal's points by side, for each step in the order of counting out."""
     sides = range(len(position.score))
     piles = [[] for _ in sides]
-    points = [0 for _ in sides]
     sweeps = [0 for _ in sides]
     for seat, pile in enumerate(position.piles):
-        side = side_of(options, seat)
-        piles[side] += pile
-        points[side] += sum(card_points(card) for card in pile)
-        sweeps[side] += position.sweeps[seat]
-    cancelled = min(sweeps) if options["sweeps_cancel"] else 0
-    for side in sides:
-        points[side] += (sweeps[side] - cancelled) * options["sweep_points"]
+        piles[side_of(options, seat)] += pile
+        sweeps[side_of(options, seat)] += position.sweeps[seat]
 
     most_cards = leaders([len(pile) for pile in piles])
-    for side in most_cards:
-        points[side] += options["cards_points" if len(most_cards) == 1 else "cards_tie_points"]
+    for_cards = options["cards_points" if len(most_cards) == 1 else "cards_tie_points"]
+    steps = [[for_cards * (side in most_cards) for side in sides]]
 
     spades = [sum(card[1] == "S" for card in pile) for pile in piles]
-    for side in sides:
-        if options["spades_needed"]:
-            scores = spades[side] >= options["spades_needed"]
-        else:
-            scores = leaders(spades) == [side]
-        if scores:
-            points[side] += options["spades_points"]
+    if options["spades_needed"]:
+        scores = [number >= options["spades_needed"] for number in spades]
+    else:
+        scores = [leaders(spades) == [side] for side in sides]
+    steps.append([options["spades_points"] * scored for scored in scores])
 
-    if position.last is not None:
-        points[side_of(options, position.last)] += options["last_capture_points"]
-    return points
+    for card in ("TD", "2S", "AS", "AC", "AH", "AD"):
+        steps.append([card_points(card) * (card in pile) for pile in piles])
+
+    cancelled = min(sweeps) if options["sweeps_cancel"] else 0
+    steps.append([(made - cancelled) * options["sweep_points"] for made in sweeps])
+
+    last = None if position.last is None else side_of(options, position.last)
+    steps.append([options["last_capture_points"] * (side == last) for side in sides])
+    return steps
+
+
+def score_deal(options, position):
+    return [sum(points) for points in zip(*counting_steps(options, position), strict=True)]
 
 
 # The match
@@ -564,10 +568,20 @@ def next_dealer(options, dealer, deal_points):
     return next(seat for seat in seats if deal_points[side_of(options, seat)] == min(deal_points))
 
 
-def match_result(options, totals_by_side, deals_played):
-    """None while the match goes on, else ("win", side), ("draw", None) or ("truncated", None)."""
+def match_result(options, totals_by_side, deals_played, position_text=None):
+    """None while the match goes on, else ("win", side), ("draw", None) or ("truncated", None).
+
+    Counting out needs the position at the end of the last deal.
+    """
     if deals_played == 0:
         return None
+    if options["count_out"] and options["target"]:
+        position = read_position(position_text)
+        running = position.score
+        for step in counting_steps(options, position):
+            running = [total + points for total, points in zip(running, step, strict=True)]
+            if len(leaders(running)) == 1 and max(running) >= options["target"]:
+                return "win", leaders(running)[0]
     best = leaders(totals_by_side)
     if len(best) == 1 and max(totals_by_side) >= options["target"]:
         return "win", best[0]

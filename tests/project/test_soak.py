@@ -77,6 +77,13 @@ def pay_twice(g, e):
     e["rewards"][0] += 1
 
 
+def test_it_catches_a_wrong_winner(soak):
+    batch = soak.table(0, Rules(target=2, count_out=True))
+    assert soak.soak(batch, 1)[0] == soak.Broken.NOTHING
+    batch.games["winner"] ^= 1
+    assert soak.soak(batch, 1)[0] == soak.Broken.WINNER
+
+
 @pytest.mark.parametrize(
     ("plant", "expected"),
     [

@@ -41,7 +41,7 @@ def start_deal(g: State) -> None:
     for value in range(MAX_VALUE + 1):
         g.builds[value] = 0
     g.standing = g.multiple = g.moves = g.deal_over = 0
-    g.last, g.result = NOBODY, PLAYING
+    g.last, g.winner, g.result = NOBODY, NOBODY, PLAYING
 
     key = derive(derive(g.deck_key, g.match), g.deal)
     cards = g.rules.deck_cards

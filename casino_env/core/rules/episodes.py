@@ -75,6 +75,8 @@ def end_episode(g: State, e: Record) -> None:
                 best_other = max(best_other, g.points[other] + e.whole_match * g.score[other])
         total = g.points[side] + e.whole_match * g.score[side]
         outcome = (total > best_other) - (total < best_other)
+        if e.whole_match and g.winner != NOBODY:  # who, with `count_out`, may have fewer points
+            outcome = 1 if side == g.winner else -1
         e.outcome[side] = -1 if side == loser else 0 if e.truncated else outcome
     if e.pay_wins:
         for seat in range(g.rules.players):

@@ -22,6 +22,8 @@ def lacks(g: State, seat: int) -> int:
 @inner
 def hide(g: State, seat: int) -> None:
     """Turn a copy of a state into a seat's view, with the mover's first decision listed."""
+    if g.noise_key:  # a view has none, and keeps its lot
+        g.lot = derive(derive(g.noise_key, g.match), -2 - (seat & g.rules.side_mask))
     g.noise = derive(derive(derive(g.noise_key, g.match), g.deal), g.moves)
     g.deck_key = g.noise_key = 0
     g.viewer = seat

@@ -103,7 +103,9 @@ STATE = record(
     ("last", "i1"),  # the last seat to capture, or NOBODY
     ("deal_over", "i1"),
     ("result", "i1"),
+    ("winner", "i1"),  # the side that has won the match, or NOBODY
     ("viewer", "i1"),  # in a view, whose it is
+    ("lone_deal", "i1"),  # whether this deal is all that is played, whatever the target
     # The move being spelled, which only the mover knows.
     ("phase", "i1"),
     ("opening", "i1"),
@@ -118,6 +120,7 @@ STATE = record(
     # Public, and seldom touched.
     ("builds", "i8", (MAX_VALUE + 1,)),  # cards by value
     ("under", "i1", (CARDS,)),  # the card under each card of a pile
+    ("lot", "i4"),  # in a view: a random number that stays the same for its side's whole match
 )
 local_state = local_record(STATE)
 

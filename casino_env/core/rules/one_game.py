@@ -8,7 +8,7 @@ from .groups import capturable_values, capture_pool
 from .layout import BUILD, CAPTURE, TRAIL, Array, State
 from .limits import Fault, build_pool, keeps_cards, legal_captures, side_of, trail_fault
 from .playing import end_deal, note_builds, play_and_record
-from .scoring import margin, score_sheet
+from .scoring import deciding_step, margin, score_sheet
 from .spelling import legal_builds, loose_sums
 
 FIRST_MATCH, NEXT_DEAL, REMATCH = range(3)
@@ -57,6 +57,12 @@ def write_score_sheet(games: Array, sheet: Array) -> None:
     """Add a finished deal's points to `sheet`, int32 (sides, len(CATEGORIES))."""
     for side in range(len(sheet)):
         score_sheet(games[0], side, sheet[side])
+
+
+@kernel
+def last_step_counted(games: Array) -> int:
+    """Which of `STEPS` decides a finished deal's match; the last one if none before it does."""
+    return deciding_step(games[0])
 
 
 @kernel

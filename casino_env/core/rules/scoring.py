@@ -1,5 +1,8 @@
 """Scores a deal, and says where the match stands."""
 
+import numpy as np
+
+from ..cards import NUMBERS
 from ..compiler.jit import inlined, inner, lean_kernel
 from .bits import ACES, BIG_CASINO, LITTLE_CASINO, SPADES, card_points, count
 from .layout import DRAWN, MAX_DEALS, NOBODY, PLAYING, SEATS, STOPPED, WON, Array, State
@@ -8,6 +11,11 @@ from .limits import side_of
 # Where points come from, in the order of `score_sheet`'s columns.
 CATEGORIES = ("cards", "spades", "aces", "little_casino", "big_casino", "sweeps", "last_capture")
 FOR_CARDS, FOR_SPADES, FOR_ACES, FOR_LITTLE, FOR_BIG, FOR_SWEEPS, FOR_LAST = range(len(CATEGORIES))
+
+# The steps in which `count_out` counts a deal, and the cards whose points are in after each.
+STEPS = ("cards", "spades", "TD", "2S", "AS", "AC", "AH", "AD", "sweeps", "last_capture")
+SPADES_STEP, SWEEPS_STEP, LAST_STEP = map(STEPS.index, ("spades", "sweeps", "last_capture"))
+COUNTED_CARDS = np.cumsum([1 << NUMBERS[s] if s in NUMBERS else 0 for s in STEPS], dtype=np.int64)
 
 
 @inner
@@ -116,9 +124,45 @@ def score_sheet(g: State, side: int, out: Array) -> None:
 
 
 @inner
+def points_counted(g: State, side: int, step: int) -> int:
+    """A side's points in a finished deal, up to and including one of `STEPS`."""
+    if step == LAST_STEP:
+        return g.points[side]
+    points = most_cards_points(g, side) + card_points(side_pile(g, side) & COUNTED_CARDS[step])
+    points += spades_points(g, side) if step >= SPADES_STEP else 0
+    return points + (sweep_points(g, side) if step >= SWEEPS_STEP else 0)
+
+
+@inlined
+def winner_after(g: State, step: int) -> int:
+    """The side that by then has reached the target with the strictly highest total, or NOBODY."""
+    top, leader = -1, NOBODY
+    for side in range(g.rules.sides):
+        total = g.score[side] + points_counted(g, side, step)
+        if total >= top:
+            top, leader = total, side if total > top else NOBODY
+    return leader if top >= g.rules.target else NOBODY
+
+
+@inner
+def deciding_step(g: State) -> int:
+    """Where the count of a finished deal stops: with `count_out`, as soon as a side has won."""
+    if g.rules.count_out and g.rules.target:
+        for step in range(LAST_STEP):
+            if winner_after(g, step) != NOBODY:
+                return step
+    return LAST_STEP
+
+
+@inner
+def match_winner(g: State) -> int:
+    """The side that has won the match, or NOBODY, given the score and a deal with its `points`."""
+    return winner_after(g, deciding_step(g))
+
+
+@inner
 def score_deal(g: State) -> None:
-    """Write `points`, and the `result` of the match."""
-    top, leaders = -1, 0
+    """Write `points`, and the `winner` and the `result` of the match."""
     for side in range(g.rules.sides):
         g.points[side] = (
             points_in_hand(g, side)
@@ -126,11 +170,8 @@ def score_deal(g: State) -> None:
             + spades_points(g, side)
             + last_capture_points(g, side)
         )
-        total = g.score[side] + g.points[side]
-        leaders = 1 if total > top else leaders + (total == top)
-        top = max(top, total)
-    g.deal_over = 1
-    if top >= g.rules.target and leaders == 1:
+    g.deal_over, g.winner = 1, match_winner(g)
+    if g.winner != NOBODY:
         g.result = WON
     elif g.rules.target == 0:
         g.result = DRAWN

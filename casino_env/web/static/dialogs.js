@@ -62,7 +62,8 @@ export function showSheet(frame, buttons) {
   ];
   const last = seats[result.last_capture];
   const note = last && el("p.muted", null, `${last.name} captured last, and took any cards left on the table.`);
-  openDialog(outcome(frame), [sheet(sides, rows, totals), note], buttons);
+  const counted = result.counted_out && el("p", null, words(result.counted_out));
+  openDialog(outcome(frame), [sheet(sides, rows, totals), counted, note], buttons);
 }
 
 export function showForfeit({ short_sides: sides, seats, points, score, deal }, { seat, error }) {

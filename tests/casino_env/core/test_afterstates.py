@@ -121,6 +121,7 @@ def test_every_option_shows_but_those_of_the_match():
         "face_capture": "all",
     }
     apart = ("target", "next_dealer", "table_size", "suits")  # shown by the score, or the cards
+    apart += ("count_out",)  # not shown
     needs = {"partnerships": {"players": 4}, "sums": {"building": False}, "deck": {"hand_size": 2}}
     classic = Game(seed=0).view().afterstates().features
     assert not classic[:, BASIC_SIZE:].any()

@@ -173,6 +173,7 @@ def test_the_true_world_fits_and_a_sampled_one_gives_the_same_view(rules):
         Game.from_text(world.to_text(), game.rules)  # refuses missing cards and bare owners
         again = world.view()
         again._games["noise"], again._games["match"] = g["noise"], g["match"]
+        again._games["lot"] = g["lot"]
         assert again._games.tobytes() == view._games.tobytes()
         assert again.history == view.history
 
