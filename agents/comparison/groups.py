@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from casino_env import CasinoError
 
 from ..support.settings import flattened, typed
-from ..training.run.config import LEAGUE, Config
+from ..training.run.config import Config
 from .runs import Run, warn
 
 MAX_GROUPS = 100
@@ -64,7 +64,7 @@ def _settings(run: Run) -> Settings:
     config, idle = run.config, {"evaluation", "checkpoint_seconds"}
     if config.budget.seconds is None:
         idle |= {"threads", "stepping_threads", "device"}
-    if LEAGUE not in config.opponents:
+    if not config.has_league:
         idle |= {"league", "snapshot_every"}
     return {k: v for k, v in _all_settings(run).items() if k.partition(".")[0] not in idle}
 

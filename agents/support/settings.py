@@ -236,3 +236,11 @@ def _setting_error(error: ErrorDetails, outer: tuple[str, ...] = ()) -> SettingE
     if error["type"] in ("list_type", "tuple_type"):
         return SettingError(f"{name} must be a list, as in [a, b], not {quoted(value)}.", keys)
     return SettingError(text.refusal(error, name, value), keys)
+
+
+def no_partnerships(rules: Rules) -> str:
+    """Why `partners` is refused, in a tournament or a config."""
+    return (
+        f"There are no partners under {rules}. Choose rules with partnerships, such as "
+        "classic:players=4,partnerships=true or mzansi:players=4."
+    )

@@ -1,4 +1,4 @@
-"""Loads what a config names for the games, and deals them: opponents, the league and the reward."""
+"""Loads what a config names for the games, and deals them: other players and the reward."""
 
 import warnings
 from collections.abc import Mapping
@@ -19,7 +19,7 @@ from ...storage.runs import Progress
 from ..selfplay.league import League
 from ..selfplay.rewards import CustomReward
 from ..selfplay.saved_games import SavedGames
-from ..selfplay.tables import Tables
+from ..selfplay.tables import Shares, Tables
 from ..selfplay.team import Team
 from .config import BUILT_IN_REWARDS, LEAGUE, SELF, Config
 
@@ -32,7 +32,7 @@ def stream(config: Config, progress: Progress, *key: int) -> np.random.SeedSeque
 
 
 class Company:
-    """Making it tries each opponent and the reward, so that a broken one fails before the run."""
+    """Making it tries each player and the reward, so that a broken one fails before the run."""
 
     def __init__(
         self,
@@ -46,13 +46,10 @@ class Company:
         self._config, self._team, self._progress = config, team, progress
         self.seating, self._games, self._reward = seating, games, _load_reward(config)
         self.league: League | None = None
-        if LEAGUE in config.seated:
+        if config.has_league:
             self.league = League(config.league.size, config.rules, config.league.decks)
-        own = {SELF: None, LEAGUE: self.league}
-        self._opponents = {
-            own[spec] if spec in own else load_tried(spec, config, "opponents", spec): share
-            for spec, share in config.seated.items()
-        }
+        self._opponents = self._loaded("opponents", config.seated)
+        self._partners = self._loaded("partners", config.partnered)
 
     def tables(self, games: int, **options: Any) -> Tables:
         """The checkpoint's games, if they had these settings; or else new ones."""
@@ -62,6 +59,8 @@ class Company:
             "rules": [[str(rules), share] for rules, share in config.training_rules.items()],
             "opponents": [[spec == SELF, share] for spec, share in config.seated.items()],
         }
+        if [*config.partnered] != [SELF]:
+            self.seating["partners"] = [[s == SELF, share] for s, share in config.partnered.items()]
         tables = self._deal(games, options)
         if before == self.seating and not tables.restore(self._games):
             message = (
@@ -75,12 +74,30 @@ class Company:
         if self.league:
             self.league.take_turns(learner, self._progress.updates, self._config.seed)
 
+    def margins(self, tables: Tables) -> dict[str, float]:
+        """The learner's, by whom it played, in the episodes that ended since it was last asked."""
+        config, (sums, counts) = self._config, tables.take_margins()
+        kinds = (("margin_against", config.seated, 1), ("margin_with", config.partnered, 0))
+        return {
+            f"{tag}/{spec}": float(total / count)
+            for tag, specs, others in kinds
+            for spec, total, count in zip(specs, sums.sum(others), counts.sum(others), strict=True)
+            if count and [*specs] != [SELF]
+        }
+
+    def _loaded(self, key: str, shares: Mapping[str, float]) -> Shares:
+        own = {SELF: None, LEAGUE: self.league}
+        return {
+            own[spec] if spec in own else load_tried(spec, self._config, key, spec): share
+            for spec, share in shares.items()
+        }
+
     def _deal(self, games: int, options: Mapping[str, Any]) -> Tables:
         """None has an earlier update's decks, or the small seeds of tournaments."""
         config = self._config
         rng = np.random.default_rng(stream(config, self._progress, DECKS))
         seed, paying = 2**160 + int.from_bytes(rng.bytes(16)), (config.episode, self._reward)
-        rules = config.training_rules
+        rules, options = config.training_rules, {"partners": self._partners, **options}
         return Tables(rules, self._opponents, games, seed, *paying, self._team, **options)
 
 
@@ -90,8 +107,9 @@ def load_tried(spec: str, config: Config, *keys: str | int) -> BatchAgent:
         agent = load(spec, config.rules)
         agent.fresh().choose(Game(config.rules, seed=0))
     except CasinoError as error:
-        near = get_close_matches(spec, (SELF, LEAGUE)) if keys[0] == "opponents" else []
-        hint = f"Unknown opponent {quoted(spec)}. Did you mean '{near[0]}'?" if near else None
+        role = {"opponents": "opponent", "partners": "partner"}.get(str(keys[0]))
+        near = get_close_matches(spec, (SELF, LEAGUE)) if role else []
+        hint = f"Unknown {role} {quoted(spec)}. Did you mean '{near[0]}'?" if near else None
         raise SettingError(hint or str(error), keys) from None
     except Exception as error:
         raise SettingError(f"{quoted(spec)} failed to play. {summary(error)}", keys) from error

@@ -24,7 +24,7 @@ from ...storage.configs import VERSION
 from ...storage.files import kinds_in
 from ...storage.networks import NetworkSettings, code_name
 from ...storage.shipped import resolved
-from ...support.settings import RulesField, Settings, one_of, real, whole
+from ...support.settings import RulesField, Settings, no_partnerships, one_of, real, whole
 
 SELF, LEAGUE = "self", "league"
 MACHINE_KEYS = ("device", "threads", "stepping_threads", "checkpoint_seconds")
@@ -110,6 +110,7 @@ class Config(Settings):
     stepping_threads: Annotated[int, whole(0, 1024)] | None = None
     budget: Budget = Budget(seconds=300)
     opponents: Shares = {SELF: 1.0}  # noqa: RUF012
+    partners: Shares = {SELF: 1.0}  # noqa: RUF012
     league: LeagueSettings = LeagueSettings()
     start_from: str | None = None
     network: NetworkSettings = NetworkSettings()
@@ -143,9 +144,9 @@ class Config(Settings):
             spelled[name] = spelled.get(name, 0) + share
         return spelled
 
-    @field_validator("opponents")
+    @field_validator("opponents", "partners")
     @classmethod
-    def _resolve_opponents(cls, shares: dict[str, float]) -> dict[str, float]:
+    def _resolve_players(cls, shares: dict[str, float]) -> dict[str, float]:
         words = {spec: spec.strip().lower() for spec in shares}
         return {
             words[spec] if words[spec] in (SELF, LEAGUE) else resolved(spec): share
@@ -176,12 +177,15 @@ class Config(Settings):
 
     @model_validator(mode="after")
     def _check(self) -> Self:
-        for key, found in (("opponents", self.seated), ("rules_mix", self.training_rules)):
+        company = {"opponents": self.seated, "partners": self.partnered}
+        for key, found in (company | {"rules_mix": self.training_rules}).items():
             if not found:
                 raise SettingError(f"Give at least one of {key} a share above 0.", (key,))
-        if LEAGUE in self.seated and not self.snapshot_every:
-            message = "A league is made of snapshots. Set snapshot_every, for example to 1e6."
-            raise SettingError(message, ("opponents", LEAGUE))
+            if LEAGUE in found and not self.snapshot_every:
+                message = "A league is made of snapshots. Set snapshot_every, for example to 1e6."
+                raise SettingError(message, (key, LEAGUE))
+        if [*self.partnered] != [SELF] and not any(r.partnerships for r in self.training_rules):
+            raise SettingError(no_partnerships(next(iter(self.training_rules))), ("partners",))
         return self
 
     @property
@@ -194,10 +198,19 @@ class Config(Settings):
         """The opponents that have a share."""
         return {spec: share for spec, share in self.opponents.items() if share}
 
+    @property
+    def partnered(self) -> dict[str, float]:
+        """The partners that have a share."""
+        return {spec: share for spec, share in self.partners.items() if share}
+
+    @property
+    def has_league(self) -> bool:
+        return LEAGUE in self.seated | self.partnered
+
     def specs(self) -> list[str]:
         """Every agent that a run loads."""
-        opponents = [spec for spec in self.seated if spec not in (SELF, LEAGUE)]
-        return [*opponents, *self.evaluation.baselines.values(), *filter(None, [self.start_from])]
+        company = [spec for spec in self.seated | self.partnered if spec not in (SELF, LEAGUE)]
+        return [*company, *self.evaluation.baselines.values(), *filter(None, [self.start_from])]
 
     def code(self) -> dict[str, str]:
         """The user's code that a run imports, by the key that names it."""

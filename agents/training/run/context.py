@@ -27,7 +27,7 @@ MAX_ROLLOUT = 4_000_000  # decisions held at once: 3 to 15 GB, by the network an
 # The settings that take effect only through one of a run's offers.
 _HEEDED_BY = {
     "network": ("start_from", "network", "precision"),
-    "self_play": ("opponents", "rules_mix", "episode", "reward"),
+    "self_play": ("opponents", "partners", "rules_mix", "episode", "reward"),
 }
 
 
@@ -76,7 +76,7 @@ class Run:
         return Critic().to(self.device)
 
     def self_play(self, network: nn.Module, games: int, steps: int) -> SelfPlay:
-        """Games under the config's rules, opponents and reward. A run has one such set.
+        """Games under the config's rules, company and reward. A run has one such set.
 
         Args:
             network: It plays the learner's seats.
@@ -90,8 +90,9 @@ class Run:
         if games * steps > MAX_ROLLOUT:
             message = f"games times steps must be at most {MAX_ROLLOUT:,}. Lower one of them."
             raise SettingError(message, ("games",))
-        if games < (least := max(team.size, len(config.seated) * len(config.training_rules))):
-            message = f"games must be at least {least}, for each rank, opponent and set of rules."
+        lineups = len(config.seated) * len(config.partnered) * len(config.training_rules)
+        if games < (least := max(team.size, lineups)):
+            message = f"games must be at least {least}, for each rank, lineup and set of rules."
             raise SettingError(message, ("games",))
         self._used.add("self_play")
         self._try(network)

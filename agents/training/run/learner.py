@@ -125,6 +125,7 @@ class Learner:
         self._trained_with = self.settings
         games = self._run._games
         style = games.tables.style_of_play() if games else {}
+        scalars |= self._company.margins(games.tables) if games else {}
         return scalars | {f"play/{name}": rate for name, rate in style.items()}
 
     def between_rounds(self) -> AbstractContextManager[None]:

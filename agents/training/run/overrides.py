@@ -14,7 +14,7 @@ from ...storage.configs import migrated
 from ...storage.networks import drop_other_kinds
 from .config import SELF, Config, equal_shares
 
-_SHARED = ("opponents", "rules_mix")
+_SHARED = ("opponents", "partners", "rules_mix")
 
 
 class Override(str):
@@ -130,5 +130,5 @@ def _as_section(keys: tuple[str, ...], value: Any, document: Document) -> dict[s
         return {"preset": preset} | (parse_options(options) if options else {})
     if len(keys) == 1 and keys[0] in _SHARED:
         with document.blame():
-            return equal_shares(value or (SELF if keys[0] == "opponents" else None))
+            return equal_shares(value or (None if keys[0] == "rules_mix" else SELF))
     return dict(value) if isinstance(value, dict) else {}

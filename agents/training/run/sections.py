@@ -13,7 +13,7 @@ from casino_env.support.yaml_files import parse_yaml
 
 from ...support.settings import dump_settings, parse_settings
 from .algorithm import Algorithm, algorithm_class
-from .config import BUILT_IN_ALGORITHMS, KEYS, LEAGUE, Config
+from .config import BUILT_IN_ALGORITHMS, KEYS, Config
 from .overrides import Draft
 
 
@@ -53,7 +53,7 @@ def check_unread(runs: Sequence[tuple[Config, Draft]]) -> None:
     for config, draft in runs:
         with draft.blame():
             read |= own_section(config)[2].sections
-    if "league" in draft.flags and not any(LEAGUE in config.seated for config, _ in runs):
+    if "league" in draft.flags and not any(config.has_league for config, _ in runs):
         raise CasinoError(
             f"{draft.flags['league']}: No league is among the opponents. Leave that out, or add "
             "one, as with --set opponents.league=1."

@@ -103,6 +103,7 @@ class GameRecorder:
         paid, episodes["lineup"] = episodes["paid"].copy(), lineup
         kernels.begin(*arrays, batch.all_rows, False)  # which stops at the learner's opening
         episodes["paid"], episodes["rewards"] = paid, saved["rewards"]
+        episodes["points"] = games["score"]  # of a match's earlier deals
         for actions in saved["actions"].T.astype(np.int64, order="C"):
             episodes["status"] = np.where(actions == _NONE, OVER, DECIDING)
             if kernels.take_actions(*arrays, actions) or games["deal_over"].any():

@@ -1,6 +1,7 @@
-"""The games that a learner plays, shared out among rules, opponents and ranks."""
+"""The games that a learner plays, shared out among rules, opponents, partners and ranks."""
 
 from collections.abc import Mapping, Sequence
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
@@ -27,7 +28,8 @@ from .rewards import CustomReward
 from .saved_games import GameRecorder, SavedGames
 from .team import ALONE, Team
 
-Opponents = Mapping[BatchAgent | None, float]  # shares; against None, the learner plays all seats
+Shares = Mapping[BatchAgent | None, float]  # None stands for the learner itself
+Lineup = tuple[BatchAgent | None, BatchAgent | None]  # its opponent and its partner
 
 TABLE_SIZE = 2048  # games at most
 _THREAD_SAFE = (GreedyAgent, RandomAgent, NetworkAgent)
@@ -55,6 +57,8 @@ class Table:
         self.batch, self.recorder, self._reward = batch, GameRecorder(batch), reward
         self._pays_wins, self._report = bool(batch.episodes["pay_wins"][0]), batch.new_report()
         self._afterstates: Previews | None = None
+        # By game: the sum of side 0's margins in the episodes that ended, and their number.
+        self.margins = np.zeros((2, batch.count))
 
     def afterstates(self) -> Previews:
         """Kept until the next step, since a rollout starts where the one before has ended."""
@@ -82,6 +86,10 @@ class Table:
         restart = 0 if self._reward else RESTART_AT_ONCE  # a user's reward sees the last position
         over = batch.step_into(report, actions, restart, observe=False)
         paid, ended = report.rewards, report.terminated | report.truncated
+        if over:
+            points = report.points[ended]
+            self.margins[0, ended] += points[:, 0] - points[:, 1:].mean(1)
+            self.margins[1] += ended
         if self._reward:
             paid = self._reward.pay(batch, before, actions, paid, ended)
             if over:
@@ -99,35 +107,39 @@ class Tables:
 
     Few games stay in one piece, since a call of the network would cost more than it hides.
     Game `i` has the seed `seed + i`, and goes to rank `i % ranks`. So every rank has its own decks,
-    and the same mix of rules and opponents.
+    and the same mix of rules and players. Under rules with no partnerships, `partners` do not sit.
     """
 
     def __init__(
         self,
         rules: Mapping[Rules, float],
-        opponents: Opponents,
+        opponents: Shares,
         games: int,
         seed: int,
         episode: str = "deal",
         reward: str | CustomReward = "margin",
         team: Team = ALONE,
         *,
+        partners: Shares | None = None,
         ask_forced: bool = False,
         least_tables: int = 1,
     ) -> None:
-        counts = share_out(games, list(rules.values()), len(opponents))
+        partners = partners or {None: 1}
+        lineups = list(product(opponents, partners))
+        counts = share_out(games, list(rules.values()), len(lineups))
         rules_of = np.repeat(range(len(rules)), counts)
-        shares = list(opponents.values())
-        opponent_of = np.concatenate(
+        shares = [opponents[opponent] * partners[partner] for opponent, partner in lineups]
+        lineup_of = np.concatenate(
             [np.repeat(range(len(shares)), share_out(count, shares)) for count in counts]
         )
         self._numbers = np.arange(games)[team.rank :: team.size]
         self.players = np.array([table.players for table in rules])[rules_of[self._numbers]]
+        self._lineup_of, self._shape = lineup_of[self._numbers], (len(opponents), len(partners))
         paying, custom = (reward, None) if isinstance(reward, str) else ("margin", reward)
 
         def table(numbers: np.ndarray) -> Table:
             own_rules = list(rules)[rules_of[numbers[0]]]
-            agents, lineup = _seat(own_rules, list(opponents), opponent_of[numbers])
+            agents, lineup = _seat(own_rules, lineups, lineup_of[numbers])
             batch = Batch(
                 own_rules,
                 len(numbers),
@@ -167,6 +179,14 @@ class Tables:
             table.batch.episodes["tally"] = 0
         return dict(zip(TALLIES, (tally / max(tally[:3].sum(), 1)).tolist(), strict=True))
 
+    def take_margins(self) -> np.ndarray:
+        """`Table.margins` since this was last asked, added up: (2, opponents, partners)."""
+        by_game = np.concatenate([table.margins for table in self.all], 1)
+        for table in self.all:
+            table.margins[:] = 0
+        sums = [np.bincount(self._lineup_of, row, np.prod(self._shape)) for row in by_game]
+        return np.reshape(sums, (2, *self._shape))
+
     def save(self, team: Team = ALONE) -> SavedGames:
         """The games of all ranks, in the order of their numbers."""
         own = self._numbers, [table.recorder.save() for table in self.all]
@@ -194,13 +214,14 @@ def _cut(numbers: np.ndarray, rules_of: np.ndarray, size: int) -> list[np.ndarra
 
 
 def _seat(
-    rules: Rules, opponents: Sequence[BatchAgent | None], opponent_of: np.ndarray
+    rules: Rules, lineups: Sequence[Lineup], lineup_of: np.ndarray
 ) -> tuple[list[BatchAgent], np.ndarray]:
-    """The agents, and a lineup for each game, in which the learner has side 0."""
+    """The agents, and who has each seat of each game. The learner has seat 0."""
     seated: dict[BatchAgent, int] = {}
-    lineups = np.full((len(opponents), rules.players), CALLER)
-    for number in np.unique(opponent_of):
-        for seat in range(rules.players):
-            if (agent := opponents[number]) is not None and seat % rules.sides:
-                lineups[number, seat] = seated.setdefault(agent.fresh(), len(seated))
-    return list(seated), lineups[opponent_of]
+    seats = np.full((len(lineups), rules.players), CALLER)
+    for number in np.unique(lineup_of):
+        opponent, partner = lineups[number]
+        for seat in range(1, rules.players):
+            if (agent := opponent if seat % rules.sides else partner) is not None:
+                seats[number, seat] = seated.setdefault(agent.fresh(), len(seated))
+    return list(seated), seats[lineup_of]
