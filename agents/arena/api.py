@@ -59,6 +59,7 @@ def evaluate(
     anchor: str | os.PathLike[str] | None = None,
     add: AgentLike | Iterable[AgentLike] = (),
     gauntlet: bool | None = None,
+    partners: bool | None = None,
     sequential: bool | Mapping[str, float] | None = None,
     records: bool | None = None,
     time_limit: float | str | None = None,
@@ -88,6 +89,7 @@ def evaluate(
         add: One or more agents to add to the results in `out`, or to those that `agents` names.
             Only their own pairings are played.
         gauntlet: Play only the first agent against the others.
+        partners: Play every pair of agents as a team, under rules with partnerships.
         sequential: Stop each pairing once it is clear: True, or its `error_rate` and `elo`.
         records: Write every game to `games.jsonl`.
         time_limit: Seconds for a move of a user's bot; 10 by default, and 120 for each call of
@@ -114,7 +116,7 @@ def evaluate(
     entered, added = _entries(agents), _entries(add)
     flags: dict[str, Any] = {"rules": rules, "deals": deals, "matches": matches, "seed": seed}
     flags |= {"gauntlet": gauntlet, "sequential": sequential, "records": records}
-    flags |= {"time_limit": time_limit, "anchor": _as_text(anchor)}
+    flags |= {"time_limit": time_limit, "anchor": _as_text(anchor), "partners": partners}
     check_callback(callback)
     folder = out_folder(out)
     processes = None if workers is None else to_int(workers, "workers", 1, MAX_WORKERS)

@@ -3,7 +3,7 @@
 import hashlib
 import warnings
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from typing import Any
@@ -73,22 +73,22 @@ class ChunkPlayer:
         self._keep_only(())
 
     def play(self, chunk: Chunk) -> Outcome:
-        plan, pair = self.plan, self.plan.pairings[chunk.pairing]
-        self._keep_only(pair)
-        bots = [self._bot(number) for number in pair]
+        plan, members = self.plan, self.plan.members(chunk.pairing)
+        self._keep_only(members)
+        bots = [self._bot(number) for number in members]
         by_deck, by_bot = np.zeros((chunk.decks, COLUMNS)), np.zeros((2, BOT_COLUMNS))
         outcome, records = Outcome(chunk, by_deck, by_bot), []
         for number, seating in enumerate(plan.seatings):
-            who = by_seat(seating, plan.rules)
-            with self._table(chunk, number, bots, who) as referee:
+            who, seated = by_seat(seating, plan.rules), plan.seated(chunk.pairing, number)
+            names = tuple(plan.entrants[entrant].name for entrant in seated)
+            with self._table(chunk, number, bots, seated) as referee:
                 by_deck[:, :SCORES] += play_seating(referee, seating, plan.seed, chunk.first)
             if plan.judged:
                 self._add_luck(referee, seating, outcome)
-            self._add_totals(referee, who, outcome)
+            self._add_totals(referee, who, names, outcome)
             if plan.judged and plan.rules.players == 2 and chunk.first < endgames.DECKS:
                 self._add_endgames(referee, who, outcome)
             if plan.records:
-                names = tuple(plan.entrants[pair[i]].name for i in who)
                 records.append(list(_records(referee, names, seating, chunk.first)))
         by_deck /= len(plan.seatings)
         lines = (record.to_line() for plays in zip(*records, strict=True) for record in plays)
@@ -97,7 +97,7 @@ class ChunkPlayer:
 
     @contextmanager
     def _table(
-        self, chunk: Chunk, seating: int, bots: list[Player], who: list[int]
+        self, chunk: Chunk, seating: int, bots: list[Player], seated: list[int]
     ) -> Iterator[Referee]:
         with one_torch_thread(), ExitStack() as play:
             for number, bot in enumerate(bots):
@@ -105,8 +105,8 @@ class ChunkPlayer:
                     bot.begin_play(self._bot_seed(chunk, seating, number))
                     play.callback(bot.end_play)
             players = [
-                bot if isinstance(bot := bots[i], Hosted) else play.enter_context(fresh(bot))
-                for i in who
+                bot if isinstance(bot := self._bots[i], Hosted) else play.enter_context(fresh(bot))
+                for i in seated
             ]
             yield Referee(self.plan.rules, chunk.decks, players, self.plan.matches)
 
@@ -124,7 +124,7 @@ class ChunkPlayer:
             entrant.check_unchanged()
         return self._bots[number]
 
-    def _keep_only(self, numbers: tuple[int, ...]) -> None:
+    def _keep_only(self, numbers: Iterable[int]) -> None:
         for number in self._bots.keys() - set(numbers):
             self._bots.pop(number).close()
 
@@ -133,9 +133,11 @@ class ChunkPlayer:
         return int.from_bytes(hashlib.blake2b(key, digest_size=4).digest())
 
     def _add_luck(self, referee: Referee, seating: Seating, outcome: Outcome) -> None:
-        kinds = [self.plan.entrants[i].kind for i in self.plan.pairings[outcome.chunk.pairing]]
+        plan = self.plan
+        teams = [plan.teams[team] for team in plan.pairings[outcome.chunk.pairing]]
+        kinds = [{part.kind for n in team for part in plan.entrants[n].parts} for team in teams]
         for deals in referee.deals:
-            terms = _luck(deals, seating, kinds, self.plan.games)
+            terms = _luck(deals, seating, kinds, plan.games)
             outcome.by_deck[deals.rows, LUCK:] += terms
 
     def _add_endgames(self, referee: Referee, who: list[int], outcome: Outcome) -> None:
@@ -148,7 +150,9 @@ class ChunkPlayer:
                 outcome.by_bot[who, THROWN_AWAY:JUDGED_DEALS] += found
                 outcome.by_bot[who, JUDGED_DEALS] += 1
 
-    def _add_totals(self, referee: Referee, who: list[int], outcome: Outcome) -> None:
+    def _add_totals(
+        self, referee: Referee, who: list[int], players: tuple[str, ...], outcome: Outcome
+    ) -> None:
         finished = sum(len(deals.rows) for deals in referee.deals) - len(referee.forfeits)
         for seat, bot in enumerate(who):
             totals = outcome.by_bot[bot]
@@ -162,6 +166,7 @@ class ChunkPlayer:
         for row, forfeit in sorted(referee.forfeits.items()):
             bot = who[forfeit.seat]
             where = {"bot": names[bot], "opponent": names[1 - bot]}
+            where |= {"player": players[forfeit.seat]} if self.plan.partners else {}
             outcome.forfeits.append(where | {"deck": outcome.chunk.first + row} | forfeit._asdict())
 
 
@@ -169,20 +174,21 @@ def compile_kernels(rules: Rules) -> None:
     """Play one deal, so that each worker finds the kernels cached and does not compile them too."""
     referee = Referee(rules, 1, [RandomAgent()] * rules.players, matches=False)
     referee.reset(0)
-    _luck(referee.deals[0], seatings(rules)[0], ["random", "random"], 1)
+    _luck(referee.deals[0], seatings(rules)[0], [{"random"}, {"random"}], 1)
     forfeit_margin(rules)
 
 
-def _luck(deals: Deals, seating: Seating, kinds: list[str], games: int) -> NDArray[np.float64]:
-    """The first bot's luck in each of `deals`, shape (D, TERMS). `kinds` are the two bots'."""
-    styles = np.array([_STYLES.get(kinds[who], SKILLED) for who in seating], np.int64)
+def _luck(deals: Deals, seating: Seating, kinds: list[set[str]], games: int) -> NDArray[np.float64]:
+    """The first team's luck in each of `deals`, shape (D, TERMS). `kinds` are each team's."""
+    own = [_STYLES.get(min(team), SKILLED) if len(team) == 1 else SKILLED for team in kinds]
+    styles, effort = np.take(own, seating).astype(np.int64), _effort(kinds[0] | kinds[1], games)
     shares = np.array([(1 - 2 * who) / seating.count(who) for who in seating])
     terms = np.zeros((len(deals.rows), TERMS))
-    add_luck(deals.starts, deals.logs, deals.lengths, styles, shares, *_effort(kinds, games), terms)
+    add_luck(deals.starts, deals.logs, deals.lengths, styles, shares, *effort, terms)
     return terms
 
 
-def _effort(kinds: list[str], games: int) -> tuple[int, int]:
+def _effort(kinds: set[str], games: int) -> tuple[int, int]:
     """Other deals and play-outs for each V: the more a game costs, the more its luck is worth."""
     if all(kind in INSTANT for kind in kinds):
         # Between these a play-out's noise cancels from one move to the next, so one will do.

@@ -12,10 +12,10 @@ from casino_env import CasinoError
 from casino_env.support.text import quoted_path
 
 from ..storage.results import DAMAGE, Results, read_results
-from .plan import Plan
+from .plan import Plan, every_team, team_name
 from .record_file import holds_every_game
 from .reports.page import html_report
-from .reports.spreadsheet import csv_table
+from .reports.spreadsheet import csv_table, partners_table
 from .results import RECORDS, Played, rated, rounded, settings_of
 
 _SHARED = (
@@ -23,6 +23,7 @@ _SHARED = (
     "deals",
     "matches",
     "seed",
+    "partners",
     "sequential",
     "time_limit",
     "reply_limit",
@@ -90,8 +91,11 @@ def read_whole(path: Path) -> Results:
     results = read_results(path)
     try:
         html_report(results), csv_table(results)
-        names = sorted(agent["name"] for agent in results["tournament"]["agents"])
-        if names != sorted(bot["name"] for bot in results["bots"]):
+        names = [agent["name"] for agent in results["tournament"]["agents"]]
+        if results["tournament"]["partners"]:
+            partners_table(results)
+            names = [team_name(names[n] for n in team) for team in every_team(len(names))]
+        if sorted(names) != sorted(bot["name"] for bot in results["bots"]):
             raise ValueError("The bots are not the agents.")
     except DAMAGE:
         message = f"{quoted_path(path)} is damaged. Play it again with another --out."
@@ -122,7 +126,8 @@ def _played(results: Results, plan: Plan) -> dict[int, Played]:
         return {
             number: Played.stored(results, stored[names])
             for number in range(len(plan.pairings))
-            if (names := plan.names(number)) in stored and same.issuperset(names)
+            if (names := plan.names(number)) in stored
+            and same.issuperset(plan.entrants[n].name for n in plan.members(number))
         }
     except DAMAGE:
         raise CannotKeep("their totals are damaged, or of a later version") from None

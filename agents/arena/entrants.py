@@ -36,6 +36,10 @@ class Entrant:
     libraries: Libraries = field(default_factory=Libraries, compare=False)  # for quick starts only
 
     @property
+    def parts(self) -> tuple["Entrant", ...]:
+        return (self,)
+
+    @property
     def hosted(self) -> bool:
         """Whether it is a user's, and so plays in processes of its own."""
         return self.kind in (USER, TEXT, EXEC)

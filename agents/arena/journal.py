@@ -78,6 +78,7 @@ class Journal:
                 for e in fields["entrants"]
             )
             fields["pairings"] = tuple((a, b) for a, b in fields["pairings"])
+            fields["partners"] = tuple((a, b) for a, b in fields.get("partners", ()))
             fields["rules"] = Rules(**fields["rules"])
             fields["sequential"] = SequentialSettings(**test) if test else None
             return Plan(**fields), notes

@@ -2,7 +2,7 @@
 
 import itertools
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
@@ -12,7 +12,7 @@ from casino_env.specs import EXEC, parse_spec
 
 from ..text.spec import TEXT, TIME_LIMIT, Settings
 from .entrants import BATCHED, INSTANT, USER, Entrant
-from .match import Seating, seatings
+from .match import Seating, by_seat, seatings
 from .statistics.sequential import SequentialSettings
 
 _FEWEST_CHUNKS = 16
@@ -20,7 +20,8 @@ _PYTHON_DECKS = 32  # fewer do not repay the start of a quick bot's processes
 _CHEAP_STARTS = 16  # but so many cost little, and share out a short tournament of a slow bot
 _PROGRAM_DECKS = 100  # a program is started for each seating of a chunk, and may be slow to start
 
-Pairing = tuple[int, int]  # the numbers of two entrants
+Pairing = tuple[int, int]  # the numbers of two teams
+Team = tuple[int, ...]  # the numbers of two entrants, or of one that plays all seats of its side
 
 
 class Chunk(NamedTuple):
@@ -48,11 +49,20 @@ class Plan:
     judged: bool = True  # whether luck is measured, and endgames are solved
     records: bool = False
     gauntlet: bool = False  # this and the anchor are only recorded
-    anchor: str | None = None  # the name of the entrant whose Elo is 0
+    anchor: str | None = None  # the name of the team whose Elo is 0
+    partners: tuple[Team, ...] = ()  # if none, each entrant is a team by itself
 
     @cached_property
     def seatings(self) -> list[Seating]:
-        return seatings(self.rules)
+        return seatings(self.rules, bool(self.partners))
+
+    @cached_property
+    def teams(self) -> tuple[Team, ...]:
+        return self.partners or tuple((number,) for number in range(len(self.entrants)))
+
+    @cached_property
+    def team_names(self) -> list[str]:
+        return [team_name(self.entrants[n].name for n in team) for team in self.teams]
 
     @property
     def decks(self) -> int:
@@ -64,27 +74,52 @@ class Plan:
 
     def names(self, pairing: int) -> tuple[str, str]:
         one, other = self.pairings[pairing]
-        return self.entrants[one].name, self.entrants[other].name
+        return self.team_names[one], self.team_names[other]
+
+    def specs(self, team: int) -> list[str]:
+        """Teams with the same ones are copies of each other."""
+        return sorted(self.entrants[number].spec for number in self.teams[team])
+
+    def members(self, pairing: int) -> list[int]:
+        """The entrants of a pairing's first team, and then of its second."""
+        return [number for team in self.pairings[pairing] for number in self.teams[team]]
+
+    def seated(self, pairing: int, seating: int) -> list[int]:
+        """The entrant in each seat. Each partner has every seat once, and follows both rivals."""
+        sides = by_seat(self.seatings[seating], self.rules)
+        teams = [self.teams[self.pairings[pairing][who]] for who in sides]
+        return [team[(seat // 2 + seating // 2) % len(team)] for seat, team in enumerate(teams)]
+
+    def agents(self, pairing: int) -> list[Entrant]:
+        """Who may move in a pairing: for a mix, its members."""
+        return [part for number in self.members(pairing) for part in self.entrants[number].parts]
 
     def players(self, pairings: Sequence[int]) -> list[int]:
         """The entrants who play in these pairings."""
-        return sorted({number for pairing in pairings for number in self.pairings[pairing]})
+        return sorted({number for pairing in pairings for number in self.members(pairing)})
 
     def has_text(self, pairing: int) -> bool:
-        return any(self.entrants[number].kind == TEXT for number in self.pairings[pairing])
+        return any(agent.kind == TEXT for agent in self.agents(pairing))
 
     def only(self, pairings: Sequence[int]) -> "Plan":
         """These pairings and their entrants, both numbered anew."""
         new = {number: place for place, number in enumerate(self.players(pairings))}
-        pairs = tuple((new[a], new[b]) for a, b in (self.pairings[n] for n in pairings))
-        return replace(self, entrants=tuple(self.entrants[n] for n in new), pairings=pairs)
+        teams = sorted({team for pairing in pairings for team in self.pairings[pairing]})
+        places = {team: place for place, team in enumerate(teams)}
+        partners = [self.partners[team] for team in teams] if self.partners else []
+        return replace(
+            self,
+            entrants=tuple(self.entrants[number] for number in new),
+            pairings=tuple((places[a], places[b]) for a, b in (self.pairings[n] for n in pairings)),
+            partners=tuple(tuple(new[number] for number in team) for team in partners),
+        )
 
     def chunk_size(self, pairing: int) -> int:
         """Large enough to batch networks, small enough to share out and to replay after a kill.
 
         A user's bot starts afresh in each chunk, so its games depend on the size.
         """
-        pair = [self.entrants[number] for number in self.pairings[pairing]]
+        pair = self.agents(pairing)
         if texts := [parse_spec(entrant.spec) for entrant in pair if entrant.kind == TEXT]:
             return max(Settings.of(spec).parallel for spec in texts)  # a lost call costs money
         has_program = any(entrant.kind == EXEC for entrant in pair)
@@ -108,7 +143,16 @@ class Plan:
         return 1024 if entrant.kind in INSTANT else 256 if entrant.kind in BATCHED else 8
 
 
-def round_robin(entrants: int, gauntlet: bool = False) -> tuple[Pairing, ...]:
+def every_team(entrants: int) -> tuple[Team, ...]:
+    """Each with itself and with every other. One more entrant's teams come after these."""
+    return tuple((first, last) for last in range(entrants) for first in range(last + 1))
+
+
+def team_name(names: Iterable[str]) -> str:
+    return " + ".join(names)
+
+
+def round_robin(teams: int, gauntlet: bool = False) -> tuple[Pairing, ...]:
     """Everyone against everyone; or in a gauntlet, the first against the others."""
-    pairs = itertools.combinations(range(entrants), 2)
+    pairs = itertools.combinations(range(teams), 2)
     return tuple(pair for pair in pairs if pair[0] == 0 or not gauntlet)

@@ -70,7 +70,7 @@ def _lines(path: Path | None, played: Collection[Played]) -> Generator[_Line, No
     if path is None or not path.is_file():
         return
     games = (
-        ({one["bot"], one["opponent"]}, game * one["decks"] // one["games"])
+        ({*one.get("players", (one["bot"], one["opponent"]))}, game * one["decks"] // one["games"])
         for one in (pairing.figures for pairing in played)
         for game in range(one["games"])
     )

@@ -20,14 +20,23 @@ from casino_env.support.yaml_files import Document, read_settings
 from ..storage.results import RESULTS, SETTINGS_VERSION, migrate_settings, read_results
 from ..storage.shipped import LATEST, resolved
 from ..storage.trust import Trust, with_trust
-from ..support.settings import ONE_OR_MORE, Flag, RulesField, Settings, real, whole
+from ..support.settings import (
+    ONE_OR_MORE,
+    Flag,
+    RulesField,
+    Settings,
+    no_partnerships,
+    real,
+    whole,
+)
 from ..workers.identity import identify
 from .entrants import SHIPPED, Entrant, enter, try_out
 from .match import seatings
-from .plan import Plan, round_robin
+from .plan import Plan, every_team, round_robin, team_name
 from .statistics.sequential import SequentialSettings
 
 MAX_AGENTS, MAX_NAME = 64, 200
+MAX_PARTNERS = 10  # who make 55 teams
 DEALS, SEQUENTIAL_DEALS = 1000, 100_000  # by default
 LADDER = "ladder"  # the name of the results that ship
 _UNITS = {"deals", "matches"}
@@ -64,6 +73,7 @@ class TournamentSettings(Settings):
     matches: Games | None = None
     seed: Annotated[int, whole(0, 2**64 - 1)] | None = None
     gauntlet: Flag = False
+    partners: Flag = False
     anchor: str | None = None
     sequential: Annotated[SequentialSection | None, BeforeValidator(_section_or_flag)] = None
     time_limit: Annotated[float, real(0.01, 86_400)] = Plan.time_limit
@@ -83,7 +93,21 @@ class TournamentSettings(Settings):
             if name is not None and (not 0 < len(name.strip()) <= MAX_NAME or name in given[:i]):
                 message = f"Give each agent its own name, of 1 to {MAX_NAME} characters."
                 raise SettingError(message, ("agents", i, "name"))
+        if self.partners and (message := self._why_no_partners()):
+            raise SettingError(message, ("partners",))
         return self
+
+    def _why_no_partners(self) -> str | None:
+        if not self.rules.partnerships:
+            return no_partnerships(self.rules)
+        if self.sequential:
+            return (
+                "Partners are compared on the same decks, so no pairing may stop early. Leave "
+                "sequential out."
+            )
+        if len(self.agents) > MAX_PARTNERS:
+            return f"Every pair is a team, so partners takes at most {MAX_PARTNERS} agents."
+        return None
 
 
 @dataclass(frozen=True)
@@ -154,10 +178,14 @@ class Request:
         settings, earlier = self.settings, earlier or {}
         asked = settings.matches or settings.deals
         asked = asked or (SEQUENTIAL_DEALS if settings.sequential else DEALS)
-        plays = len(seatings(settings.rules))
+        plays = len(seatings(settings.rules, settings.partners))
         games = max(-(-asked // plays), 2) * plays
         names = _names(settings.agents)
-        anchor = self._anchor(names)
+        partners = every_team(len(names)) if settings.partners else ()
+        teams = [team_name(names[number] for number in team) for team in partners] or names
+        if len(set(teams)) < len(teams):
+            raise CasinoError("Two teams would have one name. Take ' + ' out of the agents' names.")
+        anchor = self._anchor(names, teams)
         hashes = {agent["agent"]: agent.get("sha256") for agent in earlier.get("agents", ())}
         entrants = []
         for name, agent in zip(names, settings.agents, strict=True):
@@ -172,7 +200,7 @@ class Request:
             settings.rules,
             secrets.randbits(52) if seed is None else seed,  # a bot could guess a fixed default
             games,
-            round_robin(len(entrants), settings.gauntlet),
+            round_robin(len(teams), settings.gauntlet),
             matches=bool(settings.matches),
             sequential=SequentialSettings(test.error_rate, test.elo) if test else None,
             time_limit=settings.time_limit,
@@ -181,6 +209,7 @@ class Request:
             records=settings.records,
             gauntlet=settings.gauntlet,
             anchor=anchor,
+            partners=partners,
         )
 
     def entered(self, plan: Plan, players: Sequence[int], trust: Trust, going_on: bool) -> Plan:
@@ -212,13 +241,13 @@ class Request:
             warnings.warn(message, CasinoWarning, stacklevel=2)
         return replace(plan, entrants=tuple(entrants))
 
-    def _anchor(self, names: list[str]) -> str | None:
-        """The name of the agent that the anchor names, by its name or else by its spec."""
-        if (anchor := self.settings.anchor) is None or anchor in names:
+    def _anchor(self, names: list[str], teams: list[str]) -> str | None:
+        """The team that the anchor names, or the own team of the agent of that name or spec."""
+        if (anchor := self.settings.anchor) is None or anchor in teams:
             return anchor
         for name, agent in zip(names, self.settings.agents, strict=True):
-            if _same_spec(anchor, agent.agent):
-                return name
+            if name == anchor or (anchor not in names and _same_spec(anchor, agent.agent)):
+                return team_name([name] * (1 + self.settings.partners))
         with self._blame(self.document is not None and self.document.data.get("anchor") == anchor):
             message = (
                 f"The anchor {quoted(anchor)} is not among the agents. {advice(anchor, names)}"

@@ -37,8 +37,8 @@ from .chunks import (
     SECONDS,
     THROWN_AWAY,
 )
-from .entrants import Entrant
 from .plan import Plan
+from .population import nash_averages, partnerships, sure_cycles
 from .statistics.estimates import Estimate, Floats
 from .statistics.ratings import GROUPS, rate
 from .tally import Tally
@@ -56,13 +56,17 @@ class Played(NamedTuple):
     by_bot: Floats
     forfeits: list[dict[str, Any]]
     faults: Counter[tuple[str, str]]
+    margins: Floats | None  # by group of decks
 
     @classmethod
-    def of(cls, tally: Tally, bot: str, opponent: str) -> "Played":
+    def of(cls, tally: Tally, plan: Plan, pairing: int) -> "Played":
         factor, test = tally.variance_reduction(), tally.test
+        bot, opponent = plan.names(pairing)
+        players = [plan.entrants[number].name for number in plan.members(pairing)]
         figures = {
             "bot": bot,
             "opponent": opponent,
+            **({"players": players} if plan.partners else {}),
             "decks": tally.decks,
             "games": tally.decks * tally.plays,
             "unfinished": tally.unfinished,
@@ -71,7 +75,8 @@ class Played(NamedTuple):
             "sequential": test
             and {"verdict": test.verdict, "score": estimate_fields(test.score())},
         }
-        return cls(figures, tally.wins, tally.by_bot, tally.forfeits, tally.faults)
+        margins = tally.margins_by_group()
+        return cls(figures, tally.wins, tally.by_bot, tally.forfeits, tally.faults, margins)
 
     @classmethod
     def stored(cls, results: Results, number: int) -> "Played":
@@ -88,20 +93,24 @@ class Played(NamedTuple):
         pair = {figures["bot"], figures["opponent"]}
         forfeits = [one for one in results["forfeits"] if {one["bot"], one["opponent"]} == pair]
         faults = Counter({(bot, kind): int(count) for bot, kind, count in totals["forfeits"]})
-        return cls(figures, wins, by_bot, forfeits, faults)
+        margins = None
+        if results["tournament"]["partners"]:
+            margins = _numbers(totals["margins"]).reshape(min(figures["decks"], GROUPS))
+        return cls(figures, wins, by_bot, forfeits, faults, margins)
 
     def totals(self) -> dict[str, Any]:
         return {
             "wins": _as_text(self.wins[:, : self.figures["decks"]]),
             "sums": _as_text(self.by_bot[:, MOVES:CALLS]),
             **({"calls": _as_text(calls)} if (calls := self.by_bot[:, CALLS:]).any() else {}),
+            **({} if self.margins is None else {"margins": _as_text(self.margins[None])}),
             "forfeits": [[*key, count] for key, count in sorted(self.faults.items())],
         }
 
 
 def summarise(plan: Plan, played: Sequence[Played], warnings: Sequence[str] = ()) -> Results:
     """The results of a plan's pairings. Only `timing` and `versions` differ between two runs."""
-    names = [entrant.name for entrant in plan.entrants]
+    names = plan.team_names
     totals = np.zeros((len(names), BOT_COLUMNS))
     for pair, one in zip(plan.pairings, played, strict=True):
         totals[list(pair)] += one.by_bot
@@ -112,8 +121,10 @@ def summarise(plan: Plan, played: Sequence[Played], warnings: Sequence[str] = ()
         "tournament": settings_of(plan),
         "versions": versions(),
         "warnings": list(warnings),
-        "bots": [_bot(plan, *one, faults) for one in zip(plan.entrants, totals, strict=True)],
+        "bots": [_bot(plan, team, own, faults) for team, own in enumerate(totals)],
         "unseparated": [],
+        "cycles": [],
+        "partners": _partners(plan, played),
         "pairings": [one.figures for one in played],
         "forfeits": [forfeit for one in played for forfeit in one.forfeits],
         "timing": {
@@ -130,7 +141,7 @@ def summarise(plan: Plan, played: Sequence[Played], warnings: Sequence[str] = ()
 
 def rated(results: Results, plan: Plan, played: Sequence[Played]) -> Results:
     """The results with the ratings that the plan's anchor gives, and the best bot first."""
-    names = [entrant.name for entrant in plan.entrants]
+    names = plan.team_names
     anchor = None if plan.anchor is None else names.index(plan.anchor)
     ratings = rate(plan.pairings, np.array([one.wins for one in played]), plan.seed, anchor)
     margins, bots = np.zeros(len(names)), {bot["name"]: bot for bot in results["bots"]}
@@ -142,10 +153,18 @@ def rated(results: Results, plan: Plan, played: Sequence[Played]) -> Results:
         unrated = math.isnan(elo := ratings.elo[bot].value)
         return unrated, -round(margins[bot] if unrated else elo, 4)
 
-    order = sorted(range(len(names)), key=place)
+    order, figures = sorted(range(len(names)), key=place), [one.figures for one in played]
+    weights, against_mix = nash_averages(plan, figures)
+    for bot, name in enumerate(names):
+        bots[name] = bots[name] | {
+            "elo": estimate_fields(ratings.elo[bot]),
+            "nash_weight": rounded(weights[bot]),
+            "nash_rating": rounded(against_mix[bot]),
+        }
     return results | {
         "tournament": results["tournament"] | {"anchor": plan.anchor},
-        "bots": [bots[names[n]] | {"elo": estimate_fields(ratings.elo[n])} for n in order],
+        "bots": [bots[names[bot]] for bot in order],
+        "cycles": [[names[bot] for bot in one] for one in sure_cycles(plan, figures, order)],
         "unseparated": [
             [names[a], names[b]]
             for a, b in itertools.combinations(order, 2)
@@ -164,6 +183,7 @@ def settings_of(plan: Plan) -> dict[str, Any]:
         plan.unit: plan.games,
         "seed": plan.seed,
         "gauntlet": plan.gauntlet,
+        "partners": bool(plan.partners),
         "anchor": plan.anchor,
         "sequential": plan.sequential and dataclasses.asdict(plan.sequential),
         "time_limit": plan.time_limit,
@@ -173,18 +193,32 @@ def settings_of(plan: Plan) -> dict[str, Any]:
     }
 
 
-def _bot(
-    plan: Plan, entrant: Entrant, totals: Floats, faults: Counter[tuple[str, str]]
-) -> dict[str, Any]:
-    points = totals[POINTS:CALLS] / max(totals[DEALS], 1)
+def _bot(plan: Plan, team: int, totals: Floats, faults: Counter[tuple[str, str]]) -> dict[str, Any]:
+    name, points = plan.team_names[team], totals[POINTS:CALLS] / max(totals[DEALS], 1)
+    text = next(filter(is_text, plan.specs(team)), None)
     return {
-        "name": entrant.name,
-        "elo": None,
+        "name": name,
+        **dict.fromkeys(("elo", "nash_weight", "nash_rating")),
         "points_per_deal": dict(zip(CATEGORIES, map(rounded, points), strict=True)),
         "endgame": _endgame(totals, plan.rules.hand_size) if totals[JUDGED_DEALS] else None,
-        "forfeits": {kind: faults[entrant.name, kind] for kind in FAULT_KINDS},
-        **({"text": text_counts(entrant.spec, totals)} if is_text(entrant.spec) else {}),
+        "forfeits": {kind: faults[name, kind] for kind in FAULT_KINDS},
+        **({"text": text_counts(text, totals)} if text else {}),
     }
+
+
+def _partners(plan: Plan, played: Sequence[Played]) -> list[dict[str, Any]]:
+    """Best first."""
+    margins = [one.margins for one in played if one.margins is not None]
+    teams = [
+        {
+            "team": plan.team_names[team],
+            "players": [plan.entrants[number].name for number in plan.teams[team]],
+            "margin": estimate_fields(margin),
+            "synergy": synergy and estimate_fields(synergy),
+        }
+        for team, (margin, synergy) in enumerate(partnerships(plan, margins))
+    ]
+    return sorted(teams, key=lambda team: -team["margin"]["value"])
 
 
 def text_counts(spec: str, totals: Floats) -> dict[str, Any]:

@@ -8,7 +8,8 @@ import numpy as np
 from .chunks import BOT_COLUMNS, COLUMNS, LUCK, Outcome
 from .match import DRAW, MARGIN, WIN, Match
 from .plan import Plan
-from .statistics.estimates import FEWEST_DECKS, Estimate
+from .statistics.estimates import FEWEST_DECKS, FOLDS, Estimate, Floats
+from .statistics.ratings import GROUPS
 from .statistics.sequential import UNDECIDED, SequentialTest
 
 KEPT_FORFEITS = 100  # of each bot in a pairing; the rest are only counted
@@ -18,9 +19,10 @@ class Tally(Match):
     """A match with its luck, its forfeits and its sequential test. Outcomes come in order."""
 
     def __init__(self, plan: Plan, pairing: int = 0) -> None:
-        one, other = (plan.entrants[number].spec for number in plan.pairings[pairing])
+        one, other = (plan.specs(team) for team in plan.pairings[pairing])
         super().__init__(plan.rules, plan.matches, one == other, COLUMNS)
-        self._planned = plan.decks
+        self.plays, self._planned = len(plan.seatings), plan.decks
+        self._by_group = np.zeros((GROUPS, COLUMNS)) if plan.partners else None
         self.by_bot = np.zeros((2, BOT_COLUMNS))
         self.forfeits: list[dict[str, Any]] = []
         self.faults = Counter[tuple[str, str]]()  # by bot and kind
@@ -33,6 +35,9 @@ class Tally(Match):
 
     def add(self, outcome: Outcome) -> None:
         assert outcome.chunk.first == self.decks
+        if self._by_group is not None:
+            decks = self.decks + np.arange(outcome.chunk.decks)
+            np.add.at(self._by_group, decks % GROUPS, outcome.by_deck)
         scores = self.add_decks(outcome.by_deck)
         self.by_bot += outcome.by_bot
         for forfeit in outcome.forfeits:
@@ -59,6 +64,13 @@ class Tally(Match):
             "margin": self.estimate_margin(moments.controlled(MARGIN, slice(LUCK, None))),
             "paired_margin": self.estimate_margin(column(MARGIN)),
         }
+
+    def margins_by_group(self) -> Floats | None:
+        """With partners: the sum of the corrected margins in each group of decks that has any."""
+        if self._by_group is None:
+            return None
+        weights = self.moments.controlled(MARGIN, slice(LUCK, None))[np.arange(GROUPS) % FOLDS]
+        return (self._by_group * weights).sum(1)[: self.decks].round(4)
 
     def variance_reduction(self) -> float | None:
         """How many times the decks pairing alone would need for the same interval."""

@@ -32,13 +32,14 @@ from .plan import Plan
 from .playing import play_plan
 from .record_file import is_damaged, write_records
 from .reports.page import html_report
-from .reports.spreadsheet import csv_table
+from .reports.spreadsheet import csv_table, partners_table
 from .request import Request
 from .results import RECORDS, Played, settings_of, summarise
 from .tally import Tally
 
 DEFAULT_FOLDER = Path("results/tournament")
 JOURNAL, CSV, REPORT = "journal.sqlite", "results.csv", "report.html"
+PARTNERS = "partners.csv"
 
 Tallies = Mapping[int, Tally]  # by the number of each pairing that is played
 Watcher = Callable[[Plan, Tallies], None]
@@ -108,7 +109,7 @@ class Tournament:
                     is_settled=lambda number: number in kept.played or tallies[number].done,
                 )
                 played = [
-                    kept.played.get(number) or Played.of(tallies[number], *plan.names(number))
+                    kept.played.get(number) or Played.of(tallies[number], plan, number)
                     for number in range(len(plan.pairings))
                 ]
                 if plan.records:
@@ -157,7 +158,7 @@ class Tournament:
         where = quoted_path(self.folder)
         if self.request is None:
             raise CasinoError(f"{where} holds no tournament to resume. Name its agents.")
-        for name in (RESULTS, CSV, REPORT, RECORDS):
+        for name in (RESULTS, CSV, PARTNERS, REPORT, RECORDS):
             if exists(self.folder / name):
                 raise CasinoError(f"{where} already holds a {name}. Choose another --out.")
         return False
@@ -225,7 +226,7 @@ class Tournament:
         results = anchored(before, plan)
         with self._writing() as folder, ExitStack() as on_failure:
             if not self._in_place:
-                for name in (RECORDS, CSV, REPORT):
+                for name in (RECORDS, CSV, PARTNERS, REPORT):
                     on_failure.callback((folder / name).unlink, missing_ok=True)
                 if plan.records and exists(source.with_name(RECORDS)):
                     _copy(source.with_name(RECORDS), folder / RECORDS)
@@ -259,6 +260,8 @@ def _has_changed(entrant: Entrant) -> bool:
 
 def _write_results(results: Results, folder: Path) -> None:
     write_atomically(folder / CSV, csv_table(results).encode("utf-8-sig"))
+    if results["partners"]:
+        write_atomically(folder / PARTNERS, partners_table(results).encode("utf-8-sig"))
     write_atomically(folder / REPORT, html_report(results, folder).encode())
     write_json(folder / RESULTS, results)
 

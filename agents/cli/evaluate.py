@@ -50,6 +50,10 @@ def evaluate(
     gauntlet: Annotated[
         bool, typer.Option("--gauntlet", help="Play only the first agent against the others.")
     ] = False,
+    partners: Annotated[
+        bool,
+        typer.Option("--partners", help="Play every pair as a team, and show who suits whom."),
+    ] = False,
     sequential: Annotated[
         bool, typer.Option("--sequential", help="Stop a pairing once it is clear who is stronger.")
     ] = False,
@@ -93,6 +97,7 @@ def evaluate(
             anchor=anchor,
             add=add or (),
             gauntlet=gauntlet or None,
+            partners=partners or None,
             sequential=sequential or None,
             records=records or None,
             time_limit=time_limit,

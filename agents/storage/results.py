@@ -27,9 +27,9 @@ def read_results(path: str | Path) -> Results:
         path: A `results.json`, or the folder that holds one.
 
     Returns:
-        Its JSON: `bots` best first, `pairings`, `unseparated`, `forfeits`, `warnings`, `timing`,
-            `versions` and the `tournament`'s settings. Each estimate is a dict of `value`, `low`
-            and `high`; the last two are None if too few decks were played.
+        Its JSON: `bots` best first, `pairings`, `unseparated`, `cycles`, `partners`, `forfeits`,
+            `warnings`, `timing`, `versions` and the `tournament`'s settings. Each estimate is a
+            dict of `value`, `low` and `high`; the last two are None if too few decks were played.
 
     Raises:
         CasinoError: The file holds no results, is damaged, or is of a newer format.
@@ -42,6 +42,7 @@ def read_results(path: str | Path) -> Results:
         settings = results["tournament"]
         rules = Rules.load(dict(settings["rules"]))
         settings["rules"] = rules.to_dict()  # with the options that were added since
+        _fill_in_populations(results)
         return _from_version_1(results, rules) if results["version"] == 1 else results
     except CasinoError as error:
         raise CasinoError(f"{quoted_path(path)}: {error}") from None
@@ -54,6 +55,16 @@ def migrate_settings(settings: dict[str, Any], large_chunks: bool = True) -> dic
     settings = dict(settings)
     large = to_bool(settings.pop("large_chunks", large_chunks), "large_chunks")
     return {"bot_decks": None if large else 32} | settings
+
+
+def _fill_in_populations(results: Results) -> None:
+    """Earlier results have no partners, and were not searched for cycles or an equilibrium."""
+    results["tournament"].setdefault("partners", False)
+    for key in ("cycles", "partners"):
+        results.setdefault(key, [])
+    for bot in results["bots"]:
+        for key in ("nash_weight", "nash_rating"):
+            bot.setdefault(key, None)
 
 
 def _from_version_1(results: Results, rules: Rules) -> Results:

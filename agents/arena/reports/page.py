@@ -51,6 +51,7 @@ def _environment(folder: Path) -> "jinja2.Environment":
 def html_report(results: Results, folder: Path = Path()) -> str:
     """`folder` holds the results, and the current folder is where their specs' paths start."""
     settings, bots = results["tournament"], results["bots"]
+    teams = results["partners"]
     return render(
         _TEMPLATES / "tournament.html.jinja",
         title="Casino tournament",
@@ -58,9 +59,14 @@ def html_report(results: Results, folder: Path = Path()) -> str:
         rules=settings["rules"],
         versions=results["versions"],
         results=results,
-        plays=len(seatings(Rules.load(settings["rules"]))),
+        plays=len(seatings(Rules.load(settings["rules"]), settings["partners"])),
         elo_axis=Axis(end for bot in bots for end in bot["elo"].values()),
         ratings=[(bot["name"], bot["elo"], (), wording.rating(results, bot)) for bot in bots],
+        margin_axis=Axis(end for team in teams for end in team["margin"].values()),
+        teams=[
+            (row.pop("partners"), team["margin"], (), row)
+            for team, row in zip(teams, wording.partners(results), strict=True)
+        ],
         heat=_heat,
         short_names=short_names([bot["name"] for bot in bots], 24),
         agents=[

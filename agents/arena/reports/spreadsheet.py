@@ -8,7 +8,7 @@ from typing import Any
 from casino_env.support.text import printable
 
 from ..results import Results
-from .wording import Interval, both_ways, endgame
+from .wording import Interval, both_ways, by_partners, endgame
 
 _ESTIMATES = ("win", "draw", "loss", "score", "margin", "paired_margin")
 
@@ -45,5 +45,18 @@ def csv_table(results: Results) -> str:
         row |= columns("elo", bots[name]["elo"])
         row["verdict"] = pairing["sequential"] and pairing["sequential"]["verdict"]
         row["unfinished"] = pairing["unfinished"]
-        rows.append(row | {f"endgame_{k}": v for k, v in endgame(bots[name]).items()})
+        row |= {f"endgame_{key}": value for key, value in endgame(bots[name]).items()}
+        rows.append(row | {key: bots[name][key] for key in ("nash_weight", "nash_rating")})
     return csv_text(rows)
+
+
+def partners_table(results: Results) -> str:
+    """partners.csv: a row for each bot and partner."""
+    return csv_text(
+        [
+            {"bot": bot, "partner": partner}
+            | columns("margin", team["margin"])
+            | columns("synergy", team["synergy"])
+            for (bot, partner), team in by_partners(results).items()
+        ]
+    )

@@ -90,6 +90,9 @@ def print_results(results: Results, terminal: Terminal) -> None:
         say(caution, "bold yellow")
     say(wording.headline(results), "bold")
     say(f"Intervals are 95%, over decks. {wording.elo_scale(results)}", "dim")
+    if results["partners"]:
+        terminal.table(wording.partners(results))
+        say(wording.partners_note(results), "dim")
     ranks = ({"": str(rank), "bot": bot["name"]} for rank, bot in enumerate(bots, 1))
     terminal.table([a | wording.rating(results, b) for a, b in zip(ranks, bots, strict=True)], 2)
     if any(bot["endgame"] for bot in bots):
@@ -100,6 +103,11 @@ def print_results(results: Results, terminal: Terminal) -> None:
             say(f"  {labels[a]} and {labels[b]}")
         if len(pairs) > _LISTED_PAIRS:
             say(f"  and {len(pairs) - _LISTED_PAIRS} more pairs, which the report lists")
+    if nash := wording.nash(results):
+        terminal.table(nash)
+        say(wording.nash_note(results), "dim")
+    for cycle in wording.cycles(results):
+        say(cycle, "bold")
     rows = []
     for bot, pairings in itertools.groupby(wording.one_way(results), lambda p: p["bot"]):
         rows.append({"head to head": labels[bot]})

@@ -83,8 +83,9 @@ def forfeit_warnings(bots: Sequence[Bot], kept: Sequence[Mapping[str, Any]]) -> 
     if any(map(forfeits, bots)):
         yield "Forfeits change these margins heavily: one costs all of a deal's points."
     for bot in filter(forfeits, bots):
-        first = next((one["error"] for one in kept if one["bot"] == bot["name"]), "not kept")
-        yield f"{forfeited(bot)}. The first: {first}"
+        first = next((one for one in kept if one["bot"] == bot["name"]), {"error": "not kept"})
+        by = f", by {first['player']}" if "player" in first else ""
+        yield f"{forfeited(bot)}. The first{by}: {first['error']}"
 
 
 # A tournament's own words.
@@ -112,6 +113,7 @@ def unit(results: Results) -> tuple[str, str]:
 def headline(results: Results) -> str:
     settings, games = results["tournament"], unit(results)[1]
     kind = "Gauntlet" if settings["gauntlet"] else "Round robin"
+    kind += " of teams" * settings["partners"]
     most = "at most " if settings["sequential"] else ""
     return (
         f"{kind} under {Rules.load(settings['rules'])}, {most}{settings[games]:,} {games} a "
@@ -207,13 +209,74 @@ def rating(results: Results, bot: Bot) -> Row:
     lost = "-" if loss is None else f"{loss:.2f}"
     if share and share < 1:
         lost = f"≥ {lost} ({math.floor(round(100 * share, 4))}%)"
-    return {
+    row = {
         "Elo": "-" if elo["value"] is None else signed(elo["value"]),
         "interval": "anchor" if is_anchor else span(elo),
         "time/move": _duration(results["timing"]["seconds_per_move"][bot["name"]]),
-        "endgame loss": lost,
-        "deals judged": f"{judged:,} of {played:,}" if judged and played else str(judged or "-"),
     }
+    if results["tournament"]["partners"]:  # the solver is for two players, and names are long
+        return row
+    deals = f"{judged:,} of {played:,}" if judged and played else str(judged or "-")
+    return row | {"endgame loss": lost, "deals judged": deals}
+
+
+def nash(results: Results) -> list[Row]:
+    """By rating, the heavier first. Empty unless everyone played everyone."""
+    bots = [bot for bot in results["bots"] if bot["nash_weight"] is not None]
+    scale, digits = (100, 1) if unit(results)[0] == "match" else (1, 2)
+    return [
+        {
+            "Nash averaging": bot["name"],
+            "weight": f"{bot['nash_weight']:.1%}",
+            "rating": signed(scale * bot["nash_rating"], digits),
+        }
+        for bot in sorted(
+            bots, key=lambda bot: (-round(bot["nash_rating"], 4), -bot["nash_weight"])
+        )
+    ]
+
+
+def nash_note(results: Results) -> str:
+    payoff = "its score less 50%" if unit(results)[0] == "match" else "its margin"
+    return (
+        f"The weights are the mix that no bot beats, and a bot's rating is {payoff} against that "
+        "mix. A copy of a bot changes no rating. Bots that are nearly level may swap their weights "
+        "with another seed."
+    )
+
+
+def cycles(results: Results) -> list[str]:
+    return [
+        f"A cycle, which Elo hides: {' beats '.join([*names, names[0]])}."
+        for names in results["cycles"]
+    ]
+
+
+def partners(results: Results) -> list[Row]:
+    return [
+        {
+            "partners": team["team"],
+            "margin": margin(team["margin"]),
+            "synergy": margin(team["synergy"]) if team["synergy"] else "-",
+        }
+        for team in results["partners"]
+    ]
+
+
+def by_partners(results: Results) -> dict[tuple[str, str], dict[str, Any]]:
+    """Each team from each of its bots' sides, in the order in which those were entered."""
+    teams = {frozenset(team["players"]): team for team in results["partners"]}
+    names = [agent["name"] for agent in results["tournament"]["agents"]]
+    return {(a, b): teams[frozenset((a, b))] for a in names for b in names}
+
+
+def partners_note(results: Results) -> str:
+    is_gauntlet = results["tournament"]["gauntlet"]
+    field = results["pairings"][0]["bot"] if is_gauntlet else "all teams alike"
+    return (
+        f"A team's margin is in points a {unit(results)[0]}, against {field}. Its synergy is how "
+        "far that is above the mean of its two bots' margins, each with its own copy as partner."
+    )
 
 
 def _duration(seconds: float | None) -> str:

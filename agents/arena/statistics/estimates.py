@@ -52,6 +52,17 @@ def _unseen(margins: Counter[float], variance: float, most: float) -> float:
     return _UNSEEN_DECKS * weight * square * imagined / decks**2
 
 
+def mean_of_groups(sums: Floats, decks: int) -> Estimate:
+    """The mean of some decks, from their `sums` in G groups, of which deck `d` is in `d % G`."""
+    groups, mean = len(sums), float(sums.sum() / decks)
+    if groups < FEWEST_DECKS:
+        return Estimate(mean)
+    errors = sums - mean * (decks // groups + (np.arange(groups) < decks % groups))
+    variance = errors @ errors * groups / (groups - 1) / decks**2
+    half = float(stdtrit(groups - 1, 0.975) * variance**0.5)
+    return Estimate(mean, mean - half, mean + half)
+
+
 class Moments:
     """Sums of the columns of one row a deck, and of their products, kept apart for each fold."""
 
