@@ -5,12 +5,14 @@ name:PATH[:key=value,...]      one that reads a file, such as sb3:PATH
 PATH[:key=value,...]           a model file, or a run folder
 file.py:Class[:key=value,...]  or module:Class: somebody's own bot
 exec:COMMAND                   a program that speaks the protocol
+mix:SPEC[@SHARE]+SPEC...       one of these for each game; a SPEC that holds + goes in brackets
 """
 
 import functools
 import inspect
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field
 from importlib import metadata
 from pathlib import Path
@@ -19,6 +21,7 @@ from typing import Any, TypeAlias
 from .agent import Agent, BatchAgent, as_agent
 from .core.states import check_seed
 from .errors import CasinoError
+from .mixture import Mixture
 from .programs.agent import ProgramAgent, split_command
 from .rules import Rules, RulesLike
 from .support.folders import in_front, owner
@@ -38,8 +41,10 @@ from .support.torch_threads import one_torch_thread
 
 GROUP = "casino_env.agents"
 MAX_LENGTH = 4096
-EXEC = "exec"
+EXEC, MIX = "exec", "mix"
 _BEFORE_OPTIONS = re.compile(r":(?=\s*[\w-]+\s*=)")
+_SHARE = re.compile(r"@\s*([-.\d][-.\de_]*)\s*$")
+_MIX_FORM = "Join agents with +, each with any share after @, as in mix:greedy@3+random."
 
 AgentLike: TypeAlias = str | Path | Agent | BatchAgent
 
@@ -51,6 +56,7 @@ class Spec:
     name: str
     source: str | None = None
     options: dict[str, str] = field(default_factory=dict)  # a file to read is under "path"
+    members: tuple[tuple[str, float], ...] = ()  # of a mix: each one's spec and share
 
     @property
     def is_program(self) -> bool:
@@ -74,6 +80,8 @@ def load(spec: AgentLike, rules: RulesLike | None = None, seed: int | None = Non
     if (parsed := parse_spec(spec)).is_program:
         agent = ProgramAgent(parsed.options["command"])
         agent.start()
+    elif parsed.members:
+        agent = _load_mix(parsed, rules, seed)
     else:
         make = _Maker(parsed, rules, seed)
         agent = as_agent(make(), make)
@@ -94,6 +102,8 @@ def parse_spec(spec: str | Path) -> Spec:
     if name == EXEC and ":" in text and ":" not in _leading_path(text):
         split_command(rest)
         return Spec(EXEC, options={"command": rest})
+    if name == MIX and ":" in text and ":" not in _leading_path(text):
+        return Spec(MIX, members=_parse_members(rest))
     if name in registered() and ":" not in _leading_path(text):
         if not rest or (re.match(r"[\w-]+\s*=", rest) and not _leading_path(rest)):
             return Spec(name, options=parse_options(rest) if rest else {})
@@ -112,8 +122,81 @@ def parse_spec(spec: str | Path) -> Spec:
     word = target.partition(":")[0]
     raise CasinoError(
         f"Unknown agent {quoted(word)}. {advice(word, sorted(registered()))} "
-        "A model file, a run folder, bot.py:Class or exec:COMMAND works too."
+        "A model file, a run folder, bot.py:Class, exec:COMMAND or mix:A+B works too."
     )
+
+
+def members_of(spec: str) -> list[str]:
+    """The specs in a mix. Any other spec, and one that names nothing, is its only member."""
+    with suppress(CasinoError):  # whoever loads it says why
+        if members := parse_spec(spec).members:
+            return [member for member, _ in members]
+    return [spec]
+
+
+def with_members(spec: str, change: Callable[[str], str]) -> str:
+    """A mix with each member changed, and as it was written if none is."""
+    members = parse_spec(spec).members
+    changed = tuple((change(member), share) for member, share in members)
+    return spec if changed == members else _write_mix(changed)
+
+
+def _write_mix(members: Iterable[tuple[str, float]]) -> str:
+    return f"{MIX}:" + "+".join(
+        (member if re.fullmatch(r"[\w:=,./~-]+", member) else f"[{member}]")
+        + ("" if share == 1 else "@" + repr(share).removesuffix(".0"))
+        for member, share in members
+    )
+
+
+def _parse_members(text: str) -> tuple[tuple[str, float], ...]:
+    members = []
+    for part in _between_pluses(text):
+        found = _SHARE.search(part)
+        member = part[: found.start() if found else None].strip()
+        member = member[1:-1].strip() if member.startswith("[") and member[-1] == "]" else member
+        if not member:
+            raise CasinoError(f"The mix {quoted(text)} lacks an agent. {_MIX_FORM}")
+        if re.match(rf"(?i){MIX}\s*:", member):
+            raise CasinoError("A mix holds no other mix. List all the agents in one.")
+        name = f"The share of {quoted(member)}"
+        members.append((member, to_float(found[1], name, 0, 10**9) if found else 1.0))
+    if not any(share for _, share in members):
+        raise CasinoError("Give at least one agent of the mix a share above 0.")
+    return tuple(members)
+
+
+def _between_pluses(text: str) -> Iterator[str]:
+    """A plus in brackets belongs to a member."""
+    depth = start = 0
+    for place, character in enumerate(text):
+        depth += (character == "[") - (character == "]")
+        if character == "+" and not depth:
+            yield text[start:place]
+            start = place + 1
+    if depth:
+        raise CasinoError(f"The brackets in the mix {quoted(text)} do not match.")
+    yield text[start:]
+
+
+def check_member(member: str) -> Spec:
+    """`parse_spec`, whose error also tells how a mix is written."""
+    try:
+        return parse_spec(member)
+    except CasinoError as error:
+        raise CasinoError(f"{error} {_MIX_FORM}") from None
+
+
+def _load_mix(spec: Spec, rules: Rules | None, seed: int | None) -> Mixture:
+    members, shares = zip(*spec.members, strict=True)
+    agents: list[BatchAgent] = []
+    with ExitStack() as on_failure:
+        for member in members:
+            check_member(member)
+            agents.append(load(member, rules, seed))
+            on_failure.callback(agents[-1].close)
+        on_failure.pop_all()
+    return Mixture(agents, shares)
 
 
 def _split_options(text: str) -> tuple[str, dict[str, str]]:

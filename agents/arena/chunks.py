@@ -15,7 +15,6 @@ from casino_env import CasinoWarning, Rules
 from casino_env.core.rules.scoring import CATEGORIES
 from casino_env.move import from_record
 from casino_env.notation.position import write_position
-from casino_env.specs import load
 from casino_env.support.torch_threads import one_torch_thread
 
 from ..random_agent import RandomAgent
@@ -111,16 +110,13 @@ class ChunkPlayer:
             yield Referee(self.plan.rules, chunk.decks, players, self.plan.matches)
 
     def _bot(self, number: int) -> Player:
-        entrant, rules = self.plan.entrants[number], self.plan.rules
-        if entrant.hosted:
-            entrant.check_unchanged()  # each time, because its file is read again for each play
-            if number not in self._bots:
-                self._bots[number] = entrant.host(
-                    rules, self.plan.time_limit, self.plan.reply_limit
-                )
-        elif number not in self._bots:
+        plan, entrant, is_new = self.plan, self.plan.entrants[number], number not in self._bots
+        if is_new:
+            salt = zlib.crc32(ascii(entrant.name).encode()) if plan.partners else 0
             with warnings.catch_warnings(action="ignore", category=CasinoWarning):  # said on entry
-                self._bots[number] = load(entrant.spec, rules)
+                player = entrant.player(plan.rules, plan.time_limit, plan.reply_limit, salt)
+            self._bots[number] = player
+        if is_new or entrant.hosted:  # whose file is read again for each play
             entrant.check_unchanged()
         return self._bots[number]
 

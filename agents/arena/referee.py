@@ -19,7 +19,6 @@ from casino_env.notation.position import write_position
 
 from ..text.exchange import COUNTS, Conversation, Exchange
 from ..workers.hosting.hosted import Fault, Hosted
-from ..workers.hosting.texts import HostedText
 
 Player = BatchAgent | Hosted
 
@@ -72,7 +71,7 @@ class Referee(Batch):
                 moves, faults = self.logs[rows, 0], dict.fromkeys(range(len(rows)), fault)
             else:
                 moves, faults = player.act(seat, views)
-                if isinstance(player, HostedText):
+                if player.talks:
                     self._keep_talks(seat, rows, player.talks)
             if not faults:  # waiting for a hang and restarting are not thinking
                 self._clock(seat, started, len(rows))
@@ -91,7 +90,7 @@ class Referee(Batch):
         self.seconds[seat] += time.perf_counter() - started
         self.moves[seat] += moves
 
-    def _keep_talks(self, seat: int, rows: Rows, talks: list[Conversation]) -> None:
+    def _keep_talks(self, seat: int, rows: Rows, talks: Sequence[Conversation]) -> None:
         for row, talk in zip(rows.tolist(), talks, strict=True):
             self.calls[seat] += [talk.counts[name] for name in COUNTS]
             self.exchanges[row, int(self.games["deal"][row])] += talk.exchanges

@@ -5,7 +5,7 @@ import itertools
 import math
 import platform
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from importlib import metadata
 from typing import Any, NamedTuple
 
@@ -15,7 +15,7 @@ from casino_env import __version__
 from casino_env.core.rules.layout import ENCODING_VERSION
 from casino_env.core.rules.scoring import CATEGORIES
 from casino_env.rules import RULES_VERSION, check_version
-from casino_env.specs import parse_spec
+from casino_env.specs import members_of, parse_spec
 from casino_env.support.text import to_int
 
 from ..storage.results import FORMAT, SETTINGS_VERSION, VERSION
@@ -175,7 +175,7 @@ def rated(results: Results, plan: Plan, played: Sequence[Played]) -> Results:
 
 def settings_of(plan: Plan) -> dict[str, Any]:
     """A plan as the settings of a tournament file."""
-    has_limit = plan.reply_limit != Plan.reply_limit and any(is_text(e.spec) for e in plan.entrants)
+    has_limit = plan.reply_limit != Plan.reply_limit and _text_bot(e.spec for e in plan.entrants)
     return {
         "version": SETTINGS_VERSION,
         "agents": [{"name": e.name, "agent": e.spec, "sha256": e.sha256} for e in plan.entrants],
@@ -195,7 +195,7 @@ def settings_of(plan: Plan) -> dict[str, Any]:
 
 def _bot(plan: Plan, team: int, totals: Floats, faults: Counter[tuple[str, str]]) -> dict[str, Any]:
     name, points = plan.team_names[team], totals[POINTS:CALLS] / max(totals[DEALS], 1)
-    text = next(filter(is_text, plan.specs(team)), None)
+    text = _text_bot(plan.specs(team))
     return {
         "name": name,
         **dict.fromkeys(("elo", "nash_weight", "nash_rating")),
@@ -219,6 +219,11 @@ def _partners(plan: Plan, played: Sequence[Played]) -> list[dict[str, Any]]:
         for team, (margin, synergy) in enumerate(partnerships(plan, margins))
     ]
     return sorted(teams, key=lambda team: -team["margin"]["value"])
+
+
+def _text_bot(specs: Iterable[str]) -> str | None:
+    """The first language model among these, or in a mix among them."""
+    return next((member for spec in specs for member in members_of(spec) if is_text(member)), None)
 
 
 def text_counts(spec: str, totals: Floats) -> dict[str, Any]:

@@ -20,6 +20,7 @@ _OTHER_SPECS = {
     "PATH": "A model file or a run folder, the same as model:PATH.",
     "bot.py:Class": "Your own bot; module:Class works too.",
     "exec:COMMAND": "A program in any language, which exchanges a line of JSON for each move.",
+    "mix:A+B": "One of several agents for each game, by shares, as in mix:greedy@3+random.",
 }
 
 

@@ -1,7 +1,7 @@
 """The versions of the shipped models, so that what is stored names the weights that it used."""
 
 from casino_env import CasinoError
-from casino_env.specs import parse_spec
+from casino_env.specs import parse_spec, with_members
 
 from ..text.prompt import VERSION as PROMPT_VERSION
 from ..text.spec import is_text
@@ -20,6 +20,8 @@ def resolved(spec: str, version: int = LATEST) -> str:
         parsed = parse_spec(spec)
     except CasinoError:  # whoever loads it says why
         return spec
+    if parsed.members:
+        return with_members(spec, lambda member: resolved(member, version))
     if is_text(parsed) and "path" in parsed.options and "prompt_version" not in parsed.options:
         mark = "," if len(parsed.options) > 1 else ":"
         return f"{spec.strip().rstrip(':,')}{mark}prompt_version={PROMPT_VERSION}"

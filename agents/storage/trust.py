@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from casino_env import CasinoError
-from casino_env.specs import Spec, parse_spec
+from casino_env.specs import Spec, members_of, parse_spec, with_members
 from casino_env.support.text import printable, quoted_path, to_bool, to_path
 
 from ..text.spec import functions, is_text
@@ -45,8 +45,9 @@ class Trust:
         """Those of a stored file's `specs` and `code` that may not run."""
         if self.everything:
             return []
-        own_specs, own_code = list(map(_parsed, self.specs)), set(map(_located, self.code))
-        found = [spec for spec in specs if runs_code(spec) and _parsed(spec) not in own_specs]
+        own_specs = [_parsed(member) for spec in self.specs for member in members_of(spec)]
+        own_code, named = set(map(_located, self.code)), (m for s in specs for m in members_of(s))
+        found = [spec for spec in named if runs_code(spec) and _parsed(spec) not in own_specs]
         return list(dict.fromkeys(found + [n for n in code if _located(n) not in own_code]))
 
 
@@ -60,6 +61,8 @@ def runs_code(spec: str) -> bool:
     parsed = _parsed(spec)
     if not isinstance(parsed, Spec):
         return ":" in spec  # it may name a module or a file that is there by the time it is loaded
+    if parsed.members:
+        return any(runs_code(member) for member, _ in parsed.members)
     if parsed.source is not None or parsed.is_program or is_text(parsed):
         return True
     if parsed.name == "sb3":  # which unpickles
@@ -71,6 +74,8 @@ def runs_code(spec: str) -> bool:
 def with_trust(spec: str) -> str:
     """The spec that lets a model's file name its network, if it has one of the user's."""
     with suppress(CasinoError, KeyError):  # whoever loads it says why
+        if parse_spec(spec).members:
+            return with_members(spec, with_trust)
         if not runs_code(spec) and read_model(parse_spec(spec).options["path"]).code:
             return f"{spec}{',' if re.search('[:,][ a-z_]+=[^:]*$', spec) else ':'}trust=true"
     return spec

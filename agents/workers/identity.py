@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from casino_env import CasinoError
-from casino_env.specs import Spec, parse_spec, registered
+from casino_env.specs import Spec, check_member, parse_spec, registered
 from casino_env.support.text import exists, to_path
 
 from ..storage.files import sha256_of
@@ -60,6 +60,8 @@ def identify(spec: str) -> Identity:
 
 
 def own_files(spec: Spec) -> list[Path]:
+    if spec.members:
+        return [file for member, _ in spec.members for file in own_files(check_member(member))]
     if spec.is_program:
         return command_files(spec.options["command"])
     if spec.source is not None:

@@ -25,7 +25,9 @@ def test_only_shipped_models_without_a_version_are_pinned(spec, expected):
     assert resolved(spec, 1) == expected
 
 
-@pytest.mark.parametrize("spec", [f"pretrained:version={LATEST + 1}", "champion:version=0", "search:version=9"])
+@pytest.mark.parametrize(
+    "spec", [f"pretrained:version={LATEST + 1}", "champion:version=0", "search:version=9"]
+)
 def test_an_unknown_version_is_refused(spec):
     with pytest.raises(CasinoError, match="version"):
         load(spec)

@@ -15,6 +15,7 @@ from casino_env.core.rules.layout import SEATS
 from casino_env.core.states import copy_rows
 from casino_env.core.stepping import RESTART_AT_ONCE
 from casino_env.envs.runner.batch import Batch
+from casino_env.mixture import Mixture
 from casino_env.view import Previews, afterstates_of
 
 from ...greedy import GreedyAgent
@@ -161,7 +162,10 @@ class Tables:
         self.all = [table for half in self.halves for table in half]
         # Somebody's own bot may work only on the thread that made it, or share a generator.
         self.thread_safe = all(
-            isinstance(agent, _THREAD_SAFE) for table in self.all for agent in table.batch.agents
+            isinstance(member, _THREAD_SAFE)
+            for table in self.all
+            for agent in table.batch.agents
+            for member in (agent.members if isinstance(agent, Mixture) else [agent])
         )
 
     def split(

@@ -12,7 +12,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from casino_env.programs.agent import split_command
-from casino_env.specs import EXEC, parse_spec
+from casino_env.specs import EXEC, parse_spec, with_members
 from casino_env.support.importing import module_folder
 from casino_env.support.text import describe_options, quoted_path, to_path
 
@@ -37,6 +37,8 @@ class Packer:
 
     def spec(self, text: str) -> str:
         spec = parse_spec(text)
+        if spec.members:
+            return with_members(text, self.spec)
         if spec.is_program:
             return f"{EXEC}:{self.command(spec.options['command'])}"
         options = dict(spec.options)

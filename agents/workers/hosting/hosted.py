@@ -4,6 +4,7 @@ import math
 import pickle
 import queue
 import sys
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,6 +16,7 @@ from casino_env.specs import parse_spec
 from casino_env.support.process_groups import ProcessGroup
 from casino_env.support.text import quoted
 
+from ...text.exchange import Conversation
 from ..identity import own_files
 from . import host
 from .fork_server import Fork, ForkServer
@@ -35,6 +37,10 @@ class Fault(NamedTuple):
 
 class Hosted:
     """An entrant with a process for each seat that it plays. None lasts beyond one play."""
+
+    talks: Sequence[
+        Conversation
+    ] = ()  # if a language model plays: one for each view of the last act
 
     def begin_play(self, seed: int) -> None:
         """Another seating of some decks begins. `seed` is for the bot's own randomness."""

@@ -7,6 +7,7 @@ from typing import IO, Any
 
 from casino_env import CasinoError, CasinoWarning, Rules, View, Views
 from casino_env.core.states import copy_rows
+from casino_env.mixture import Mixture
 from casino_env.programs.protocol import MAX_LINE, read_line, view_of
 from casino_env.specs import load
 from casino_env.support.importing import summary
@@ -25,6 +26,12 @@ class Server:
             except CasinoError:  # it may play only on small decks, as `equilibrium` does
                 self._rules = Rules.preset("mini8")
                 self._agent = load(spec, self._rules, 0)
+        if isinstance(self._agent, Mixture):
+            self._agent.close()
+            raise CasinoError(
+                "A mix keeps its agent for a whole game, and requests do not say which game they "
+                "are of. Serve each member, and mix those: mix:[exec:COMMAND]+[exec:COMMAND]."
+            )
         load_kernels()  # before the first read: from then on, the host's clock runs
 
     def serve(self, requests: IO[bytes], replies: IO[bytes]) -> int:

@@ -21,7 +21,6 @@ class HostedText(HostedBot):
     def __init__(self, spec: str, rules: Rules, time_limit: float, libraries: Libraries) -> None:
         super().__init__(spec, rules, time_limit, libraries)
         self._settings = Settings.of(parse_spec(spec))
-        self.talks: list[Conversation] = []  # one for each view of the latest `act`
 
     def act(self, seat: int, views: Views) -> tuple[Records, dict[int, Fault]]:
         self.talks = self._converse(seat, views)
