@@ -80,6 +80,8 @@ def enter(name: str, spec: str, rules: Rules, *recorded: str | None) -> Entrant:
     kind = EXEC if parsed.is_program else USER if users_part(spec) else parsed.name
     kind = TEXT if is_text(parsed) else MIX if parsed.members else kind
     members = tuple(enter(name, member, rules) for member, _ in parsed.members)
+    if members and not identity.files:  # as for a shipped player alone: the weights
+        identity = Identity.of(*(file for member in members for file, _ in member.identity.files))
     if kind in SHIPPED and not (identity.files or runs_code(spec)):
         weights = getattr(load(spec, rules), "path", None)  # which depend on the rules
         identity = Identity.of(weights) if weights else identity

@@ -14,6 +14,7 @@ from pydantic import BeforeValidator, model_validator
 from casino_env import CasinoError, CasinoWarning, Rules
 from casino_env.errors import SettingError
 from casino_env.rules import check_version
+from casino_env.specs import members_of
 from casino_env.support.text import advice, exists, printable, quoted, to_bool, to_path
 from casino_env.support.yaml_files import Document, read_settings
 
@@ -286,7 +287,8 @@ def _tournament_file(argument: str) -> Path:
 
 def _for_other_rules(agent: AgentSettings) -> AgentSettings:
     """A shipped player has other weights for other rules. Its version pins those too."""
-    shipped = agent.agent.partition(":")[0].lower() in SHIPPED and not identify(agent.agent).files
+    kinds = {member.partition(":")[0].lower() for member in members_of(agent.agent)}
+    shipped = kinds.intersection(SHIPPED) and not identify(agent.agent).files
     return agent.model_copy(update={"sha256": None}) if shipped else agent
 
 

@@ -1,5 +1,6 @@
 """`mix:`, as a spec and in environments."""
 
+import pickle
 from collections import Counter
 
 import gymnasium
@@ -11,6 +12,7 @@ from casino_env.agent import BatchAgent
 from casino_env.envs.runner.batch import Batch
 from casino_env.mixture import Mixture, drawn
 from casino_env.specs import load, parse_spec, with_members
+from tests.helpers.tournaments import bot
 
 
 class Noting(BatchAgent):
@@ -103,6 +105,12 @@ def test_each_game_of_an_environment_is_one_members_however_it_is_batched():
     greedy, random = ((mixed == games(member)).all(1) for member in ("greedy", "random"))
     assert (greedy ^ random).all() and 5 < greedy.sum() < 19
     assert (games(spec, 3, seed=12) == mixed[7:10]).all()
+
+
+def test_a_mix_with_a_users_bot_is_pickled_with_its_environment():
+    env = gymnasium.make("casino_env:Casino-v0", opponent=f"mix:random+[{bot('First')}]").unwrapped
+    other = pickle.loads(pickle.dumps(env))
+    assert all((env.reset(seed=seed)[0] == other.reset(seed=seed)[0]).all() for seed in range(8))
 
 
 def test_a_mixture_among_the_members_counts_by_its_own():

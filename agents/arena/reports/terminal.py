@@ -107,7 +107,7 @@ def print_results(results: Results, terminal: Terminal) -> None:
         terminal.table(nash)
         say(wording.nash_note(results), "dim")
     for cycle in wording.cycles(results):
-        say(cycle, "bold")
+        say(f"A cycle, which Elo hides: {cycle}.", "bold")
     rows = []
     for bot, pairings in itertools.groupby(wording.one_way(results), lambda p: p["bot"]):
         rows.append({"head to head": labels[bot]})

@@ -246,10 +246,7 @@ def nash_note(results: Results) -> str:
 
 
 def cycles(results: Results) -> list[str]:
-    return [
-        f"A cycle, which Elo hides: {' beats '.join([*names, names[0]])}."
-        for names in results["cycles"]
-    ]
+    return [" beats ".join([*names, names[0]]) for names in results["cycles"]]
 
 
 def partners(results: Results) -> list[Row]:

@@ -22,6 +22,11 @@ def test_members_are_stored_with_their_versions():
     assert resolved(stored) == stored and not runs_code(stored)
 
 
+def test_a_mix_of_shipped_players_records_their_weights():
+    mix, alone = entered("mix:greedy+pretrained", "pretrained").entrants
+    assert mix.sha256 == alone.sha256 is not None
+
+
 def test_each_member_that_names_code_needs_trust():
     named = [bot("First"), "exec:./bot", TEXT, "sb3:model.zip", "pretrained:trust=true"]
     mix = "mix:greedy+" + "+".join(f"[{member}]" for member in named)
