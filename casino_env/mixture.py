@@ -27,6 +27,8 @@ class Mixture(BatchAgent):
         salt: Two mixtures on one side draw independently if they differ in this.
     """
 
+    shares: NDArray[np.float64]
+
     def __init__(self, members: Sequence[BatchAgent], shares: ArrayLike) -> None:
         given = np.asarray(shares, float)
         if given.shape != (len(members),) or not ((given >= 0).all() and 0 < given.sum() < np.inf):

@@ -94,8 +94,8 @@ class TournamentSettings(Settings):
             if name is not None and (not 0 < len(name.strip()) <= MAX_NAME or name in given[:i]):
                 message = f"Give each agent its own name, of 1 to {MAX_NAME} characters."
                 raise SettingError(message, ("agents", i, "name"))
-        if self.partners and (message := self._why_no_partners()):
-            raise SettingError(message, ("partners",))
+        if self.partners and (why := self._why_no_partners()):
+            raise SettingError(why, ("partners",))
         return self
 
     def _why_no_partners(self) -> str | None:

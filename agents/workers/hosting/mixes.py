@@ -36,7 +36,8 @@ class HostedMix(Hosted):
         return None
 
     def act(self, seat: int, views: Views) -> tuple[Records, dict[int, Fault]]:
-        moves, faults, talks = np.zeros(len(views), MOVE), dict[int, Fault](), {}
+        moves, faults = np.zeros(len(views), MOVE), dict[int, Fault]()
+        talks: dict[int, Conversation] = {}
         for number, rows, own in shared_out(views, self._shares, self._salt):
             member, games = self._seats[seat][number], rows.tolist()
             if not isinstance(member, Hosted):
