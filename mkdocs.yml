@@ -35,6 +35,7 @@ nav:
       - agents.md
       - models.md
       - champion.md
+      - search.md
       - protocol.md
       - configs.md
       - algorithms.md

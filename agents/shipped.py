@@ -85,6 +85,7 @@ class Champion(SearchAgent):
         simulations: A budget for each move, in place of the default of about 0.1 s of work.
         seconds: The same, by the clock.
         version: As for `Pretrained`.
+        objective: `win`, `margin` or `auto`, as for `SearchAgent`.
     """
 
     def __init__(
@@ -93,8 +94,11 @@ class Champion(SearchAgent):
         simulations: int | None = None,
         seconds: float | None = None,
         version: int = LATEST,
+        objective: str | None = None,
     ) -> None:
         version = to_int(version, "version", 1, LATEST)
         if simulations is None and seconds is None:
             simulations, self.max_work = 10**6, _WORK_BY_VERSION[version]
-        super().__init__("pretrained", rules, simulations, seconds, version=version)
+        super().__init__(
+            "pretrained", rules, simulations, seconds, version=version, objective=objective
+        )

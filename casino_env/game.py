@@ -136,6 +136,7 @@ class Game(Table):
             raise CasinoError("The deal is not over. Play it out before next_deal().")
         if self.match_over:
             raise CasinoError("The match is over. Start another with rematch().")
+        self._games["lone_deal"] = False  # if it was copied from an environment of deals
         one_game.deal(self._games, one_game.NEXT_DEAL)
 
     def rematch(self) -> None:
@@ -146,6 +147,7 @@ class Game(Table):
         """
         if not self.match_over:
             raise CasinoError("The match is not over. Play it out before rematch().")
+        self._games["lone_deal"] = False
         one_game.deal(self._games, one_game.REMATCH)
 
     def view(self, seat: int | None = None) -> View:

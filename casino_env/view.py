@@ -28,7 +28,7 @@ from .notation.view_text import read_view
 from .rendering.plain_text import describe
 from .rules import Rules, RulesLike
 from .support.pickling import OwnsArrays
-from .support.text import quoted
+from .support.text import quoted, to_bool
 from .support.threads import run_parts, share_out
 
 Int8s = NDArray[np.int8]
@@ -108,6 +108,7 @@ class View(Table):
         history: History | None = None,
         *,
         seed: int | None = None,
+        in_match: bool = True,
     ) -> "View":
         """Read a view, as `to_text` writes it or as people type it.
 
@@ -119,13 +120,16 @@ class View(Table):
                 each is a `Move` or its text. With all of them, the view observes the same as the
                 one that was written. Without, it knows of other hands only what the builds prove.
             seed: Fixes the view's own `seed`.
+            in_match: False if this deal is played alone, though the rules have a `target`.
 
         Raises:
             NotationError: The text is no position, cannot arise under these rules, or does not
                 follow from the history. What `to_text` wrote is read back, however its game began.
         """
         rules = Rules.load(rules)
-        return cls(rules, *read_view(text, rules, history, seed))
+        view = cls(rules, *read_view(text, rules, history, seed))
+        view._games["lone_deal"] = not to_bool(in_match, "in_match")
+        return view
 
     def to_text(self) -> str:
         """The position, with `?` for the stock and for each card of another hand.
@@ -149,6 +153,14 @@ class View(Table):
         """The other hands and the stock, together."""
         g = self._games[0]
         return card_names(g["face_down"] & ~g["hands"][self.seat])
+
+    @property
+    def in_match(self) -> bool:
+        """Whether the rules' `target` is being played for, and not this deal alone.
+
+        It is in a `Game` whose rules have one, and not in a tournament or environment of deals.
+        """
+        return self.rules.target > 0 and not self._games["lone_deal"][0]
 
     @property
     def seed(self) -> int:

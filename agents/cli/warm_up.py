@@ -57,6 +57,9 @@ def search() -> None:
     game = Game(seed=0)
     while not game.deal_over:
         game.play([agent.choose(game) for agent in agents][-1])
+    game = Game("classic:players=3", seed=0)
+    while not game.deal_over:
+        game.play(next(iter(agents[-1].move_chances(game))))
 
 
 def training() -> None:

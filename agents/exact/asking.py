@@ -104,6 +104,7 @@ class Asker:
         def position(row: int) -> str:
             return Views.of(self.rules, states, logs, asked[[row]])[0].to_text()
 
+        states["lone_deal"] = True
         for sample in range(self.samples):
             if not self.exact:
                 noise = np.random.default_rng([self._seed, sample]).integers(2**63)

@@ -7,9 +7,7 @@ import numpy as np
 
 from casino_env.core.compiler.jit import inner, kernel
 from casino_env.core.rules.layout import LOG_SIZE, MOVE, Array, State
-from casino_env.core.rules.limits import side_of
 from casino_env.core.rules.playing import play_and_record
-from casino_env.core.rules.scoring import margin
 from casino_env.core.rules.spelling import decide, nth_legal, open_move
 
 
@@ -27,12 +25,12 @@ def play_on(g: State, log: Array, horizon: int) -> None:
 
 @kernel
 def branch(
-    worlds: Array, moves: Array, horizon: int, states: Array, logs: Array, ids: Array, out: Array
+    worlds: Array, moves: Array, horizon: int, states: Array, logs: Array, ids: Array, ends: Array
 ) -> int:
     """Play each of `moves` in each of `worlds`. The other arrays have moves * worlds rows.
 
-    The mover's margin so far goes to `out`. The states whose deal goes on go to the front of
-    `states`, with their places in `ids`; returns how many. Each of `logs` starts as the worlds'.
+    Every state goes to `ends`. Those whose deal goes on also go to the front of `states`, with
+    their places in `ids`; returns how many. Each of `logs` starts as the worlds'.
     """
     scratch, kept = np.empty(LOG_SIZE, MOVE), 0
     for i in range(len(states)):
@@ -40,6 +38,6 @@ def branch(
         g = states[kept]
         g.move = moves[i // len(worlds)]
         play_on(g, logs[kept] if logs.shape[1] else scratch, horizon)
-        out[i] = margin(g, side_of(g, worlds[0].turn))
+        ends[i] = states[kept]
         kept += not g.deal_over
     return kept

@@ -2,7 +2,7 @@
 
 import warnings
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -17,19 +17,24 @@ from casino_env.models import Floats
 from casino_env.support.text import quoted, quoted_path, to_bool, to_float
 from casino_env.view import Previews
 
+from ..objective import Objective
 from ..storage.models import ModelFile, read_model
 from ..support.sampling import sample, tempered
 from .appraisers import Appraisal, Appraiser, CompiledAppraiser, UsersAppraiser
 from .evaluator import Evaluator
 from .likeliest import likeliest_moves
-from .whole_moves import best_first, look_ahead, records_of, spellings
+from .whole_moves import Advising, look_ahead, records_of, spellings
 
 _BEAM = 1000
 _MOVES_VALUED = 100
 
 
-class NetworkAgent(DecidingAgent):
-    """A model: it plays its likeliest action, or samples at a `temperature` above 0."""
+class NetworkAgent(DecidingAgent, Advising):
+    """A model: it plays its likeliest action, or samples at a `temperature` above 0.
+
+    To value a move, it plays it in 64 guesses at the hidden cards, and values the positions that
+    follow. The same view always gets the same guesses.
+    """
 
     path: Path | None = None  # of its model file
     code: str | None = None  # of a custom network
@@ -120,30 +125,13 @@ class NetworkAgent(DecidingAgent):
             found[self._as_move(record, game)] += float(chance)  # type: ignore[assignment]
         return dict(found.most_common())
 
-    @np.errstate(under="ignore")
-    def move_values(
-        self, game: Game | View, moves: Iterable[Move | str] | None = None
-    ) -> dict[Move, float]:
-        """The mover's expected margin at the end of the deal after each move, best first.
-
-        Each move is played in the same 64 guesses at the hidden cards, and the model values the
-        position that follows. The same view always gets the same guesses.
-
-        Args:
-            game: A `Game`, or the `View` of the seat to move.
-            moves: By default all the legal ones, or the likeliest 100.
-
-        Raises:
-            IllegalMove: One of `moves` is not legal.
-            CasinoError: The deal is over, the view is another seat's, or the model was not trained
-                on the margins of deals.
-        """
-        self.require_margins("move_values")
-        view = self._own_view(game)[0]
+    def _outlooks(
+        self, view: View, objective: Objective, moves: Records | None
+    ) -> tuple[Records, np.ndarray, bool]:
+        self.require_margins("Valuing moves")
         if moves is None:
-            moves = islice(self.move_probabilities(view), _MOVES_VALUED)
-        records = records_of(view._games, moves)
-        return best_first(records, look_ahead(self.evaluator_for(view), view._games, records), game)
+            moves = records_of(view._games, islice(self.move_probabilities(view), _MOVES_VALUED))
+        return moves, look_ahead(self.evaluator_for(view), objective, view._games, moves), False
 
     def evaluator_for(self, view: View, temperature: float | None = None) -> Evaluator:
         """For the worlds of a view, and what comes of them."""

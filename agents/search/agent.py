@@ -2,35 +2,34 @@
 
 import copy
 import math
-from collections.abc import Iterable
 from pathlib import Path
 from time import perf_counter
 
 import numpy as np
 
-from casino_env import CasinoError, Game, Move, Rules, View, Views
-from casino_env.agent import BatchAgent
+from casino_env import CasinoError, Rules, View, Views
 from casino_env.core.rules.layout import MOVE
 from casino_env.core.states import Records
 from casino_env.models import Model
 from casino_env.specs import load
-from casino_env.support.text import quoted_path, to_bool, to_float, to_int
+from casino_env.support.text import quoted_path, to_bool, to_choice, to_float, to_int
 
 from ..network.evaluator import Evaluator
 from ..network.players import as_model
-from ..network.whole_moves import best_first, records_of
-from ..storage.shipped import resolved
+from ..network.whole_moves import Advising
+from ..objective import GOALS, Objective, objective_for
+from ..storage.shipped import FIRST_TO_WIN, resolved
 from .beliefs import Beliefs
-from .candidates import likely_moves
-from .endgame import Solver, after_move, is_endgame, revealed
-from .race import Budget, race
+from .candidates import likely_moves, with_move
+from .endgame import Solver, after_move, is_endgame, is_known, revealed
+from .race import Budget, Standings, race
 
 CANDIDATES = 6
 NODES_A_SECOND = 1_000_000  # for the solver: about a third of a budget in seconds
 
 
-class SearchAgent(BatchAgent):
-    """A model's best moves, played out in sampled worlds; two-player endgames are solved.
+class SearchAgent(Advising):
+    """A model's best moves, played out in sampled worlds; endgames that are known are solved.
 
     With both budgets, the first to run out ends the search; with neither, 1,000 simulations.
 
@@ -43,12 +42,15 @@ class SearchAgent(BatchAgent):
         solver_nodes: The most positions that the solver may visit for a move.
         infer: Whether to weight the worlds by the others' moves.
         version: Of `pretrained`, where that is the model.
+        objective: `win`, `margin`, or `auto`: to win in a match, and else the margin. That is the
+            default, but versions 1 and 2 of `pretrained` keep to the margin.
 
     Raises:
         CasinoError: If the model has no `evaluate`, or was not trained on the margins of deals.
     """
 
     max_work = math.inf  # a further budget, in the units of `Evaluator.work`
+    objective = "auto"
 
     def __init__(
         self,
@@ -59,6 +61,7 @@ class SearchAgent(BatchAgent):
         solver_nodes: int = 100_000,
         infer: bool = True,
         version: int | None = None,
+        objective: str | None = None,
     ) -> None:
         if simulations is None:
             simulations = 1000 if seconds is None else 10**7
@@ -82,6 +85,10 @@ class SearchAgent(BatchAgent):
         network.require_margins("Search")
         self.network, self.path = network, getattr(network, "path", None)
         self.trained_on = getattr(network, "trained_on", rules or Rules())
+        if objective is not None:
+            self.objective = self._advises_for = to_choice(objective, "objective", GOALS)
+        elif getattr(network, "version", FIRST_TO_WIN) < FIRST_TO_WIN:
+            self.objective = "margin"
 
     def fresh(self) -> "SearchAgent":
         """A user's model may remember what it is shown, so each seat gets its own."""
@@ -98,58 +105,54 @@ class SearchAgent(BatchAgent):
     @np.errstate(under="ignore")
     def act(self, views: Views) -> Records:
         moves = np.empty(len(views), MOVE)
-        for row in range(len(views)):
-            started, view = perf_counter(), views._states[row : row + 1]
-            evaluator = self._evaluator(views[row])
-            best = self.solver.best_move(revealed(view)) if is_endgame(view) else None
+        for row, view in enumerate(views):
+            objective, state = objective_for(view, self.objective), view._games
+            started, evaluator = perf_counter(), self._evaluator(view)
+            solvable = is_known(state) if objective.wins else is_endgame(state)
+            best = self.solver.best_move(revealed(state), objective) if solvable else None
             if best is None:
-                best, priors = likely_moves(evaluator, view, CANDIDATES)
+                best, priors = likely_moves(evaluator, state, CANDIDATES)
                 if len(best) > 1:
-                    best = best[[self._race(evaluator, views[row], best, priors, started).argmax()]]
+                    standings = self._race(evaluator, objective, view, best, priors, started)
+                    best = best[[standings.points.argmax()]]
             moves[row] = best[0]
         return moves
 
-    @np.errstate(under="ignore")
-    def move_values(
-        self, game: Game | View, moves: Iterable[Move | str] | None = None
-    ) -> dict[Move, float]:
-        """The mover's expected margin in the deal after each move, best first, from its view alone.
-
-        It values `moves` in `game`, or by default the network's likeliest. In a solved endgame the
-        values are exact. A move that is not legal raises `IllegalMove`.
-        """
-        started, views = perf_counter(), self._own_view(game)
-        evaluator, view = self._evaluator(views[0]), views._states
+    def _outlooks(
+        self, view: View, objective: Objective, moves: Records | None
+    ) -> tuple[Records, np.ndarray, bool]:
+        started, evaluator, known = perf_counter(), self._evaluator(view), is_known(view._games)
         if moves is None:
-            records = likely_moves(evaluator, view, CANDIDATES)[0]
-        else:
-            records = records_of(view, moves)
-        values = self._solved_values(view, records) if is_endgame(view) else None
-        if values is None:
-            values = self._race(evaluator, views[0], records, None, started)
-        return best_first(records, values, game)
+            moves = likely_moves(evaluator, view._games, CANDIDATES)[0]
+            best = self.solver.best_move(revealed(view._games), objective) if known else None
+            if best is not None:  # which the network, knowing only margins, may never think of
+                moves = with_move(moves, best, view._games)
+        if known and (solved := self._solved(view._games, objective, moves)) is not None:
+            return moves, solved, True
+        return moves, self._race(evaluator, objective, view, moves, None, started).outlooks, False
 
     def _evaluator(self, view: View) -> Evaluator:
         return self.network.evaluator_for(view)
 
-    def _solved_values(self, view: Records, moves: Records) -> np.ndarray | None:
-        state, values = revealed(view), []
+    def _solved(self, view: Records, objective: Objective, moves: Records) -> np.ndarray | None:
+        state, outlooks = revealed(view), np.empty((2, len(moves)))
         for i in range(len(moves)):
-            value = self.solver.value(after_move(state, moves[i : i + 1]), view["turn"][0])
-            if value is None:
+            after = after_move(state, moves[i : i + 1])
+            if (outlook := self.solver.outlook(after, view["turn"][0], objective)) is None:
                 return None
-            values.append(value)
-        return np.array(values, float)
+            outlooks[:, i] = outlook
+        return outlooks
 
     def _race(
         self,
         evaluator: Evaluator,
+        objective: Objective,
         view: View,
         moves: Records,
         priors: np.ndarray | None,
         started: float,
-    ) -> np.ndarray:
+    ) -> Standings:
         rng = np.random.default_rng(view.seed)
         beliefs = Beliefs(evaluator, view._games, view._logs[0], rng, self.infer)
         budget = Budget(self.simulations, self.max_work, started + (self.seconds or math.inf))
-        return race(beliefs, moves, priors, budget)
+        return race(beliefs, objective, moves, priors, budget)

@@ -7,6 +7,7 @@ import numpy as np
 
 from casino_env.core.states import Records
 
+from ..objective import Objective
 from .beliefs import Beliefs
 from .continuations import play_out
 
@@ -28,19 +29,34 @@ class Budget(NamedTuple):
     deadline: float  # by `perf_counter`
 
 
-def race(beliefs: Beliefs, moves: Records, priors: np.ndarray | None, budget: Budget) -> np.ndarray:
-    """Each move's mean margin. With the network's `priors`, losers drop out, to -inf."""
-    evaluator, racing, margins = beliefs.evaluator, np.arange(len(moves)), np.empty((len(moves), 0))
+class Standings(NamedTuple):
+    """Of a race's moves. With priors, those that dropped out have -inf in both."""
+
+    points: np.ndarray  # (moves,): what decides the race
+    outlooks: np.ndarray  # (2, moves): the means
+
+
+def race(
+    beliefs: Beliefs,
+    objective: Objective,
+    moves: Records,
+    priors: np.ndarray | None,
+    budget: Budget,
+) -> Standings:
+    """With the network's `priors`, losers drop out. Without, every move gets all the worlds."""
+    evaluator, racing = beliefs.evaluator, np.arange(len(moves))
+    outlooks, points = np.empty((2, len(moves), 0)), np.empty((len(moves), 0))
     bonus = np.zeros(len(moves)) if priors is None else PRIOR_WEIGHT * np.log(priors + 1e-9)
     used, size = 0, max(min(FIRST_ROUND, budget.simulations), len(moves))
     fewest = 1 if priors is None else 2  # a lone move is worth valuing, but has won any race
     while fewest <= len(racing) <= size:
         started, work = perf_counter(), evaluator.work
-        played = play_out(evaluator, beliefs.draw(size // len(racing)), moves[racing])
-        margins, used = np.hstack([margins, played]), used + played.size
-        if priors is not None and margins.shape[1] >= MIN_WORLDS:
-            close = _still_close(margins + bonus[racing, None] / margins.shape[1])
-            racing, margins = racing[close], margins[close]
+        played = play_out(evaluator, objective, beliefs.draw(size // len(racing)), moves[racing])
+        outlooks, used = np.concatenate([outlooks, played], 2), used + played[0].size
+        points = objective.in_points(outlooks)
+        if priors is not None and points.shape[1] >= MIN_WORLDS:
+            close = _still_close(points + bonus[racing, None] / points.shape[1])
+            racing, outlooks, points = racing[close], outlooks.compress(close, 1), points[close]
         now = perf_counter()
         rounds_left = min(
             (budget.deadline - now) / max(now - started, 1e-9),
@@ -48,12 +64,14 @@ def race(beliefs: Beliefs, moves: Records, priors: np.ndarray | None, budget: Bu
         )
         wanted = max(min(used // 2, LARGEST_ROUND), FIRST_ROUND, len(racing))
         wanted = min(wanted, budget.simulations - used)
-        size = int(min(wanted, rounds_left * played.size))
+        size = int(min(wanted, rounds_left * played[0].size))
         if size < min(FIRST_ROUND, wanted):  # a small round is mostly overhead
             break
-    values = np.full(len(moves), -np.inf)
-    values[racing] = (margins.sum(1) + bonus[racing]) / max(margins.shape[1], 1)
-    return values
+    standings = Standings(np.full(len(moves), -np.inf), np.full((2, len(moves)), -np.inf))
+    worlds = max(points.shape[1], 1)
+    standings.points[racing] = (points.sum(1) + bonus[racing]) / worlds
+    standings.outlooks[:, racing] = outlooks.sum(2) / worlds
+    return standings
 
 
 def _still_close(scores: np.ndarray) -> np.ndarray:

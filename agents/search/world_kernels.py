@@ -13,7 +13,6 @@ from casino_env.core.rules.layout import (
 from casino_env.core.rules.limits import side_of
 from casino_env.core.rules.playing import play_and_record
 from casino_env.core.rules.rng import random_fraction
-from casino_env.core.rules.scoring import margin
 from casino_env.core.rules.spelling import decide, open_move, opening_action
 
 from ..network.branching import play_on
@@ -90,12 +89,13 @@ def advance(
     values: Array,
     seat: int,
     horizon: int,
-    out: Array,
+    ends: Array,
+    to_come: Array,
 ) -> int:
-    """Take `actions` in `states`, or at the horizon write `seat`'s expected margin to `out[ids]`.
+    """Take `actions` in `states`, and write those that are over or at the horizon to `ends[ids]`.
 
-    `values` (N, 4) are the network's, counted from the mover. Unfinished states, and their `logs`
-    and `ids`, move to the front; returns how many.
+    `values` (N, 4) are the network's, counted from the mover, and `seat`'s go to `to_come[ids]`.
+    The other states, and their `logs` and `ids`, move to the front; returns how many.
     """
     scratch, kept = np.empty(LOG_SIZE, MOVE), 0
     for i in range(len(states)):
@@ -104,9 +104,8 @@ def advance(
         if not finished and decide(g, actions[i]):
             play_on(g, logs[i] if logs.shape[1] else scratch, horizon)
         if finished or g.deal_over:
-            out[ids[i]] = margin(g, side_of(g, seat))
-            if not g.deal_over:
-                out[ids[i]] += values[i, (seat - g.turn) % g.rules.players]
+            ends[ids[i]] = states[i]
+            to_come[ids[i]] = values[i, (seat - g.turn) % g.rules.players]
         else:
             states[kept], ids[kept] = states[i], ids[i]
             for move in range(logs.shape[1]):

@@ -88,6 +88,8 @@ def _parsed(spec: str) -> Spec | str:
     except CasinoError:
         return spec
     options = {k: _resolved(v) if k == "path" else v for k, v in parsed.options.items()}
+    if parsed.name == "search" and parsed.source is None:  # it runs the same code for any
+        options.pop("objective", None)
     options |= {key: ":".join(_located(code)) for key, code in functions(parsed).items()}
     return replace(parsed, source=parsed.source and _source(parsed.source), options=options)
 

@@ -25,6 +25,7 @@ def write_request(view: View, number: int) -> bytes:
     played = view._logs[0, : view._games["moves"][0]].view(f"V{MOVE.itemsize}").tolist()
     return (
         f'{{"protocol": {VERSION}, "id": {number}, "rules": {_rules_json(view.rules)}, '
+        f'"in_match": {"true" if view.in_match else "false"}, '
         f'"seat": {view.seat}, "position": "{view.to_text()}", '
         f'"history": [{", ".join(map(_played_json, played))}], '
         f'"moves": [{", ".join(moves[:MAX_MOVES])}], '
@@ -66,7 +67,8 @@ def view_of(request: dict[str, Any]) -> View:
     if not isinstance(rules, dict) or not isinstance(position, str):
         raise CasinoError('A request needs its "position" as text, and any "rules" as an object.')
     known = {key: value for key, value in rules.items() if key in OPTIONS or key == "preset"}
-    view = View.from_text(position, _rules_of(json.dumps(known)), history=request.get("history"))
+    history, in_match = request.get("history"), request.get("in_match", True)
+    view = View.from_text(position, _rules_of(json.dumps(known)), history, in_match=in_match)
     if view.deal_over:
         raise CasinoError("The deal is over, so there is no move to choose.")
     view._check_turn()

@@ -18,7 +18,9 @@ from tests.helpers.tournaments import evaluate
         ),
         ("search", "search:version=1"),
         ("search:model=pretrained", "search:model=pretrained,version=1"),
-        *((spec, spec) for spec in ("champion:version=2", "search:model=runs/a", "greedy", "?")),
+        *((spec, spec) for spec in ("champion:version=2", "search:model=a,objective=win", "?")),
+        ("search:model=runs/a", "search:model=runs/a,objective=margin"),
+        ("search:model=pretrained:version=2",) * 2,
     ],
 )
 def test_only_shipped_models_without_a_version_are_pinned(spec, expected):

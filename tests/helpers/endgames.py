@@ -4,9 +4,9 @@ from casino_agents import load
 from casino_env import Game
 
 
-def endgame(rules, seed, cards):
-    """Random play, until the stock is empty and the hands hold at most `cards` in all."""
-    game, player = Game(rules, seed), load("random", seed=seed)
+def endgame(rules, seed, cards, player="random"):
+    """Play until the stock is empty and the hands hold at most `cards` in all."""
+    game, player = Game(rules, seed), load(player, seed=seed)
     while game.stock_size or sum(game.hand_sizes) > cards:
         game.play(player.choose(game))
     return game

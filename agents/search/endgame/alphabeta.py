@@ -1,11 +1,12 @@
 """Alpha-beta over decisions, with a transposition table and a node budget.
 
-It needs two players, open hands and an empty stock. Values are the mover's final margin in the
-deal. The recursion is a loop over an explicit stack, which Numba can cache.
+It needs two players, open hands and an empty stock. Values are the `deal_worth` to the
+mover. The recursion is a loop over an explicit stack, which Numba can cache.
 """
 
 from casino_env.core.compiler.jit import inner, kernel
-from casino_env.core.rules.bits import CARDS, SPADES, card_points, count, lowest, worth
+from casino_env.core.rules.bits import CARDS, POINT_CARDS, SPADES, card_points, count, lowest, worth
+from casino_env.core.rules.dealing import left_of
 from casino_env.core.rules.groups import quick_capture
 from casino_env.core.rules.hiding import unseen_cards
 from casino_env.core.rules.layout import (
@@ -26,13 +27,15 @@ from casino_env.core.rules.playing import pass_turn, place_cards
 from casino_env.core.rules.rng import derive
 from casino_env.core.rules.spelling import decide, is_legal, nth_legal, open_move
 
-UNSOLVED = 32_000  # also beyond every margin
+from ...objective.judging import deal_worth
+
+UNSOLVED = 1 << 60  # also beyond every worth
 MAX_DEPTH = 5 * CARDS  # a move has three decisions besides its cards, and steals at most one
 
 FRAME = record(
     *((name, "i8") for name in ("key", "floor", "alpha", "beta", "best", "choice", "tried"))
 )
-ENTRY = record(("key", "i8"), ("stamp", "i4"), ("low", "i2"), ("high", "i2"), ("choice", "i2"))
+ENTRY = record(("key", "i8"), ("low", "i8"), ("high", "i8"), ("stamp", "i4"), ("choice", "i2"))
 
 
 @inner
@@ -42,12 +45,14 @@ def scoring_content(cards: int) -> int:
 
 
 @inner
-def position_key(g: State) -> int:
-    """A hash of all that the rest of the deal, and its score, depend on."""
+def position_key(g: State, o: Record) -> int:
+    """A hash of all that the rest of the deal, and its worth, depend on."""
     key = derive(derive(derive(0, g.hands[0]), g.hands[1]), g.table)
     key = derive(key, (scoring_content(g.piles[0]) << 16) | scoring_content(g.piles[1]))
     key = derive(key, ((g.sweeps[0] - g.sweeps[1]) << 4) + 4 * g.turn + g.last)
     key = derive(key, (g.owned[0] << 20) | g.owned[1])
+    if o.wins:  # which takes each side's own points, and under `count_out` their order
+        key = derive(derive(key, g.sweeps[0]), g.piles[0] & (POINT_CARDS * g.rules.count_out))
     values = g.standing
     while values:
         key = derive(key, g.builds[lowest(values)])
@@ -88,13 +93,15 @@ def take_next_action(g: State, hint: int) -> int:
 
 
 @inner
-def open_frame(g: State, frame: Record, table: Array, stamp: int, alpha: int, beta: int) -> None:
+def open_frame(
+    g: State, frame: Record, table: Array, stamp: int, o: Record, alpha: int, beta: int
+) -> None:
     """Start on a node. If the table settles it, no action is left to try."""
     frame.floor, frame.alpha, frame.beta = alpha, alpha, beta
     frame.key, frame.best, frame.choice = 0, -UNSOLVED, -1
     if g.phase != CHOOSE_VERB:
         return
-    key = position_key(g)
+    key = position_key(g, o)
     entry = table[key & (len(table) - 1)]
     if entry.key == key and entry.stamp == stamp:
         frame.choice = entry.choice
@@ -122,20 +129,17 @@ def note_value(frame: Record, value: int) -> None:
         frame.alpha = max(frame.alpha, value)
 
 
-@inner
-def final_margin(g: State, seat: int) -> int:
-    return g.points[seat] - g.points[1 - seat]
-
-
 @kernel
-def search(stack: Array, frames: Array, table: Array, stamp: int, nodes: int) -> int:
+def search(
+    stack: Array, frames: Array, table: Array, stamp: int, objectives: Array, nodes: int
+) -> int:
     """The value of `stack[0]`, or UNSOLVED if it takes more than `nodes` decisions.
 
     `stack` is STATE and `frames` FRAME, both (MAX_DEPTH,); the best action is left in
     `frames[0].choice`. `table` is ENTRY, a power of two long; only entries with `stamp` count.
     """
-    depth = 0
-    open_frame(stack[0], frames[0], table, stamp, -UNSOLVED, UNSOLVED)
+    depth, o = 0, objectives[0]
+    open_frame(stack[0], frames[0], table, stamp, o, -UNSOLVED, UNSOLVED)
     while True:
         g, frame = stack[depth], frames[depth]
         if g.legal_count == 0 or frame.alpha >= frame.beta:
@@ -155,18 +159,18 @@ def search(stack: Array, frames: Array, table: Array, stamp: int, nodes: int) ->
             place_cards(child)
             pass_turn(child)
             if child.deal_over:
-                note_value(frame, final_margin(child, g.turn))
+                note_value(frame, deal_worth(child, g.turn, o))
                 continue
             child.phase, alpha, beta = CHOOSE_VERB, -beta, -alpha
         depth += 1
-        open_frame(child, frames[depth], table, stamp, alpha, beta)
+        open_frame(child, frames[depth], table, stamp, o, alpha, beta)
 
 
 @kernel
 def reveal(views: Array) -> None:
-    """Fill in the other hand of `views[0]`, which counting gives away."""
+    """Fill in the only other hand of `views[0]`, which counting gives away."""
     g = views[0]
-    g.hands[1 - g.viewer] = unseen_cards(g, g.viewer)
+    g.hands[left_of(g, g.viewer)] = unseen_cards(g, g.viewer)
 
 
 @kernel

@@ -41,6 +41,7 @@ class Deal(OwnsArrays):
 
     def __init__(self, rules: Rules, games: Records, logs: Records) -> None:
         self.rules, self.games, self.logs = rules, games, logs
+        games["lone_deal"] = True
         self.episodes = np.zeros(1, EPISODE)
         self.episodes["lineup"], self.episodes["ask_forced"] = CALLER, True
         self.player = CHANCE

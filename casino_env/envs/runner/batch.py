@@ -75,6 +75,7 @@ class Batch(OwnsArrays):
         self.episodes = episodes = np.zeros(self.count, EPISODE)
         episodes["lineup"][:, : rules.players] = lineup
         episodes["whole_match"] = to_choice(episode, "episode", ("deal", "match")) == "match"
+        self.games["lone_deal"] = not episodes["whole_match"][0]
         episodes["pay_wins"] = to_choice(reward, "reward", ("margin", "win")) == "win"
         episodes["ask_forced"], episodes["status"] = ask_forced, OVER
         if seat == "random":
@@ -109,7 +110,7 @@ class Batch(OwnsArrays):
             seeded = [row for row in rows.tolist() if seeds[row] is not None]
             seed_games(self.games, [seeds[row] for row in seeded], seeded)
         if starts is not None:
-            for name in ("deck_key", "noise_key", "match"):
+            for name in ("deck_key", "noise_key", "match", "lone_deal"):
                 starts[name] = self.games[name]
             starts["match"] += 1
             self.games[rows] = starts[rows]

@@ -6,6 +6,7 @@ import pytest
 
 from casino_agents import load
 from casino_agents.network.evaluator import Evaluator
+from casino_agents.objective import FOR_MARGIN
 from casino_agents.search import agent as search
 from casino_agents.search import race, world_kernels
 from casino_agents.search.beliefs import Beliefs
@@ -51,7 +52,7 @@ def test_reshuffling_unseen_cards_changes_no_move_or_value(rules):
 
 
 def test_in_an_endgame_values_are_exact_and_it_plays_the_best():
-    agent = load(f"search:model={TINY_MODEL},simulations=1")
+    agent = load(f"search:model={TINY_MODEL},simulations=1,objective=margin")
     for seed in range(5):
         game = endgame("classic", seed, 4)
         exact = move_values(game)
@@ -143,14 +144,14 @@ def test_in_play_outs_its_own_side_takes_the_likeliest_action_and_the_others_dra
 def test_the_race_drops_a_blunder_early_and_stops_between_equal_moves(monkeypatch):
     rng, played = np.random.default_rng(0), []
 
-    def play_out(evaluator, worlds, moves):
+    def play_out(evaluator, objective, worlds, moves):
         played.extend(moves.tolist() * len(worlds))
-        return moves[:, None] + rng.normal(0, 0.3, (len(moves), len(worlds)))
+        return moves[:, None] + rng.normal(0, 0.3, (2, len(moves), len(worlds)))
 
     monkeypatch.setattr(race, "play_out", play_out)
     beliefs = SimpleNamespace(evaluator=SimpleNamespace(work=0), draw=range)
     means, budget = np.array([-1, 0.001, 0]), race.Budget(10**6, np.inf, np.inf)
-    values = race.race(beliefs, means, np.array([0.98, 0.01, 0.01]), budget)
+    values = race.race(beliefs, FOR_MARGIN, means, np.array([0.98, 0.01, 0.01]), budget).points
     assert values[0] == -np.inf
     assert values.max() == pytest.approx(0, abs=0.1)
     assert played.count(-1) < 60 < played.count(0) < 2000
@@ -159,10 +160,10 @@ def test_the_race_drops_a_blunder_early_and_stops_between_equal_moves(monkeypatc
 def test_budgets_bound_the_work(monkeypatch):
     played, judges, play_out = [], [], race.play_out
 
-    def counting(evaluator, worlds, moves):
+    def counting(evaluator, objective, worlds, moves):
         played.append(len(worlds) * len(moves))
         judges.append(evaluator)
-        return play_out(evaluator, worlds, moves)
+        return play_out(evaluator, objective, worlds, moves)
 
     monkeypatch.setattr(race, "play_out", counting)
     load("champion:simulations=500").move_values(Game(seed=0))
@@ -180,13 +181,15 @@ def test_budgets_bound_the_work(monkeypatch):
 def test_valuing_more_moves_than_a_round_holds_still_spends_the_budget(monkeypatch):
     played = []
 
-    def play_out(evaluator, worlds, moves):
+    def play_out(evaluator, objective, worlds, moves):
         played.append(len(worlds) * len(moves))
-        return np.zeros((len(moves), len(worlds)))
+        return np.zeros((2, len(moves), len(worlds)))
 
     monkeypatch.setattr(race, "play_out", play_out)
     beliefs = SimpleNamespace(evaluator=SimpleNamespace(work=0), draw=range)
-    race.race(beliefs, np.zeros(race.FIRST_ROUND + 1), None, race.Budget(2000, np.inf, np.inf))
+    race.race(
+        beliefs, FOR_MARGIN, np.zeros(race.FIRST_ROUND + 1), None, race.Budget(2000, np.inf, np.inf)
+    )
     assert 1800 < sum(played) <= 2000
 
 
