@@ -22,6 +22,7 @@ def test_a_request_says_all_that_a_view_knows_and_no_more(rules):
             "protocol": 1,
             "id": 17,
             "rules": game.rules.to_dict(),
+            "in_match": game.rules.target > 0,
             "seat": game.turn,
             "position": view.to_text(),
             "history": [[seat, str(move)] for seat, move in game.history],
