@@ -13,6 +13,7 @@ from safetensors.numpy import load_file
 from casino_agents import load, read_decisions
 from casino_agents.arena.records import read_records
 from casino_agents.arena.results import read_results
+from casino_agents.storage.shipped import resolved
 from casino_agents.workers.hosting.serving import Server
 from casino_env import Game, Rules
 from tests.helpers.command_line import casino, sets
@@ -65,10 +66,10 @@ def assert_trained_as_it_did(run, stored, expected):
 def seeded_games():
     for release in RELEASES:
         for played in lines(release / "games.jsonl"):
-            spec, rules = played["agent"], played["rules"]
-            if release == FIRST and spec in ("pretrained", "champion"):
-                spec += ":version=1"
-            yield release, spec, rules, played["moves"]
+            spec = resolved(
+                played["agent"], 1 if release == FIRST else 2
+            )  # as its results are read
+            yield release, spec, played["rules"], played["moves"]
 
 
 @pytest.mark.filterwarnings("ignore:The model")
