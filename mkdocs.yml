@@ -9,6 +9,7 @@ nav:
   - Train:
       - training.md
       - how-to/compare-settings.md
+      - how-to/train-with-partners.md
       - how-to/write-an-algorithm.md
       - how-to/write-a-reward.md
       - how-to/train-your-own-way.md

@@ -12,16 +12,16 @@ budget:
 opponents:                # shares of the games; any agent spec works, such as runs/quick: 0.2
   self: 1
 
-# The network and the algorithm have their defaults, which docs/algorithms.md lists. The usual keys:
+# The usual keys of the network and the algorithm. docs/algorithms.md lists all, with their defaults.
 # network:
-#   widths: [128, 64, 64]   # the layers that score each legal action's afterstate
-# ppo:
-#   games: 1024             # played side by side
-#   steps: 8                # decisions in each game between updates
-#   minibatch: 1024
-#   learning_rate: 2e-3     # falls in a line to final_learning_rate as the budget is spent
-#   entropy: 0.2            # the entropy bonus, in points, which falls to final_entropy
-#   gae_lambda: 0.4
+#   widths: [128, 64, 64] # the layers that score each legal action's afterstate
+ppo:
+  minibatch: 2048         # enough for up to 8 threads to share
+  learning_rate: 3e-3     # falls in a line to final_learning_rate as the budget is spent
+  # games: 1024           # played side by side
+  # steps: 8              # decisions in each game between updates
+  # entropy: 0.2          # the entropy bonus, in points, which falls to final_entropy
+  # gae_lambda: 0.4
 
 evaluation:
   baselines: [random, greedy, pretrained]

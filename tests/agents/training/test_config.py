@@ -137,9 +137,11 @@ def test_the_resolved_config_reads_back_the_same():
     assert read(config.to_yaml()) == config
 
 
-def test_quick_states_the_defaults():
+def test_quick_states_the_defaults_and_takes_larger_steps():
     quick = load_config(ready_configs()["quick"])[0]
-    assert quick == Config(budget=quick.budget, evaluation=quick.evaluation)
+    own = {"budget": quick.budget, "evaluation": quick.evaluation, "sections": quick.sections}
+    assert quick == Config(**own)
+    assert quick.sections["ppo"].keys() == {"minibatch", "learning_rate"}
 
 
 def test_ready_configs_by_any_of_their_names():
