@@ -29,7 +29,10 @@ _SPECIALISTS: dict[int, dict[str, str]] = {
     3: {},
 }
 # They change play so little that the specialist is kept under them.
-_MINOR_OPTIONS = ("target", "next_dealer", "face_capture", "last_hand_sweeps", "sweeps_cancel")
+_MINOR_OPTIONS = (
+    *("target", "next_dealer", "count_out"),
+    *("face_capture", "last_hand_sweeps", "sweeps_cancel"),
+)
 
 
 def model_for(rules: Rules, version: int = LATEST) -> Path:

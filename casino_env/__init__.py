@@ -7,7 +7,7 @@ import gymnasium
 from .actions import action_name
 from .agent import Agent
 from .checker import check_agent
-from .core.encoding.afterstate_slices import AFTERSTATE, AFTERSTATES_VERSION
+from .core.encoding.afterstate_slices import AFTERSTATE, AFTERSTATES, AFTERSTATES_VERSION
 from .core.encoding.histories import HISTORIES_VERSION, HISTORY
 from .core.encoding.observations import FULL_STATE, OBSERVATION
 from .core.encoding.previews import PREVIEW
@@ -38,6 +38,10 @@ AFTERSTATE_SLICES = dict(AFTERSTATE.slices)
 """Where each named part lies in the features of an afterstate."""
 AFTERSTATE_SCALES = AFTERSTATE.scales()
 """Factors, float32, that bring each feature of an afterstate to about 1."""
+AFTERSTATE_2_SLICES = dict(AFTERSTATES[2].slices)
+"""The same slices, and those that `afterstates(version=2)` adds."""
+AFTERSTATE_2_SCALES = AFTERSTATES[2].scales()
+"""The factors for `afterstates(version=2)`."""
 HISTORY_SLICES = dict(HISTORY.slices)
 """Where each named part lies in the 32 features of a move in a history."""
 HISTORY_SCALES = HISTORY.scales()
@@ -45,6 +49,8 @@ HISTORY_SCALES = HISTORY.scales()
 
 __all__ = [
     "AFTERSTATES_VERSION",
+    "AFTERSTATE_2_SCALES",
+    "AFTERSTATE_2_SLICES",
     "AFTERSTATE_SCALES",
     "AFTERSTATE_SLICES",
     "HISTORIES_VERSION",

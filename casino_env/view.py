@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from .actions import actions_to_move, move_to_actions
 from .core.cards import card_names
-from .core.encoding.afterstate_slices import AFTERSTATE
+from .core.encoding.afterstate_slices import AFTERSTATES, AFTERSTATES_VERSION
 from .core.encoding.afterstates import write_afterstates
 from .core.encoding.histories import HISTORY_SHAPE, write_histories
 from .core.encoding.observations import OBSERVATION, observe
@@ -28,7 +28,7 @@ from .notation.view_text import read_view
 from .rendering.plain_text import describe
 from .rules import Rules, RulesLike
 from .support.pickling import OwnsArrays
-from .support.text import quoted, to_bool
+from .support.text import quoted, to_bool, to_int
 from .support.threads import run_parts, share_out
 
 Int8s = NDArray[np.int8]
@@ -52,8 +52,11 @@ def previews_of(games: Records, threads: int = 1) -> Previews:
     return _rows_of(games, threads, write_previews, PREVIEW.size)
 
 
-def afterstates_of(games: Records, threads: int = 1) -> Previews:
-    return _rows_of(games, threads, write_afterstates, AFTERSTATE.size)
+def afterstates_of(
+    games: Records, threads: int = 1, version: int = AFTERSTATES_VERSION
+) -> Previews:
+    layout = AFTERSTATES[to_int(version, "version", 1, max(AFTERSTATES))]
+    return _rows_of(games, threads, write_afterstates, layout.size)
 
 
 def _rows_of(games: Records, threads: int, kernel: Callable[..., None], size: int) -> Previews:
@@ -226,14 +229,14 @@ class View(Table):
         """This deal's moves, int8 (52, 32): a row of `Views.histories`."""
         return histories_of(self._games, self._logs, np.array([self.seat]))[0]
 
-    def afterstates(self) -> Previews:
+    def afterstates(self, version: int = AFTERSTATES_VERSION) -> Previews:
         """The position that each legal action leaves: `Views.afterstates`, for this view alone.
 
         Raises:
             CasinoError: If another seat is to move.
         """
         self._check_turn()
-        return afterstates_of(self._games)
+        return afterstates_of(self._games, version=version)
 
     def _check_turn(self) -> None:
         if self.seat != self.turn and not self.deal_over:
@@ -335,14 +338,17 @@ class Views(OwnsArrays):
         """What each legal action of each view would lead to."""
         return previews_of(self._states)
 
-    def afterstates(self) -> Previews:
+    def afterstates(self, version: int = AFTERSTATES_VERSION) -> Previews:
         """The position that each legal action leaves, as the mover knows it.
+
+        Args:
+            version: 1, or 2, which adds features that look further ahead.
 
         Returns:
             `games` and `actions`, int64 (L,), and `features`, int8 (L, F), with a row for each of
-                the L legal actions. `AFTERSTATE_SLICES` names the features.
+                the L legal actions. `AFTERSTATE_SLICES`, or `AFTERSTATE_2_SLICES`, names them.
         """
-        return afterstates_of(self._states)
+        return afterstates_of(self._states, version=version)
 
     def random(self) -> NDArray[np.float64]:
         """A fresh number in [0, 1) for each view, fixed by its game's seed and not by the batch.

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from casino_env import CasinoError, Rules
-from casino_env.core.encoding.afterstate_slices import AFTERSTATE, BASIC_SIZE
+from casino_env.core.encoding.afterstate_slices import AFTERSTATES, BASIC_SIZE
 from casino_env.core.rules.layout import SEATS
 from casino_env.core.states import Records
 from casino_env.models import Model, ask
@@ -61,8 +61,11 @@ class CompiledAppraiser(Appraiser):
     compiled = reads_afterstates = True
 
     def __init__(self, widths: Sequence[int], weights: Mapping[str, np.ndarray]) -> None:
-        if {name: array.shape for name, array in weights.items()} != _shapes(widths):
+        shapes = {name: array.shape for name, array in weights.items()}
+        fitting = [n for n, layout in AFTERSTATES.items() if shapes == _shapes(widths, layout.size)]
+        if not fitting:
             raise CasinoError("Its weights do not fit the network that it names.")
+        self.afterstates_version = fitting[0]
         if not all(np.isfinite(array).all() for array in weights.values()):
             raise NotANumber(NO_WEIGHTS)
         first = np.hstack([weights["basic.weight"], weights["further.weight"]])
@@ -71,7 +74,8 @@ class CompiledAppraiser(Appraiser):
         self._layers = Layers(widths, weights["scale"].copy(), in_a_row)
 
     def appraise(self, states: Records, logs: Records | None = None) -> Appraisal:
-        return self.appraise_rows(afterstates_of(states), len(states))
+        rows = afterstates_of(states, version=self.afterstates_version)
+        return self.appraise_rows(rows, len(states))
 
     def appraise_rows(self, rows: Previews, positions: int) -> Appraisal:
         heads, chances = self._layers.forward(rows.features, rows.games), np.empty(len(rows.games))
@@ -85,9 +89,9 @@ def _later_layers(widths: Sequence[int]) -> list[str]:
     return [*(f"hidden.{2 * i}" for i in range(len(widths) - 1)), "head"]
 
 
-def _shapes(widths: Sequence[int]) -> dict[str, tuple[int, ...]]:
-    shapes: dict[str, tuple[int, ...]] = {"won": (HEADS,), "scale": (AFTERSTATE.size,)}
-    shapes["further.weight"] = widths[0], AFTERSTATE.size - BASIC_SIZE
+def _shapes(widths: Sequence[int], features: int) -> dict[str, tuple[int, ...]]:
+    shapes: dict[str, tuple[int, ...]] = {"won": (HEADS,), "scale": (features,)}
+    shapes["further.weight"] = widths[0], features - BASIC_SIZE
     sizes = pairwise([BASIC_SIZE, *widths, HEADS])
     for name, (inputs, outputs) in zip(["basic", *_later_layers(widths)], sizes, strict=True):
         shapes |= {f"{name}.weight": (outputs, inputs), f"{name}.bias": (outputs,)}

@@ -17,7 +17,7 @@ import numpy as np
 import safetensors
 
 from casino_env import CasinoError, Rules
-from casino_env.core.encoding.afterstate_slices import AFTERSTATES_VERSION
+from casino_env.core.encoding.afterstate_slices import AFTERSTATES
 from casino_env.core.encoding.histories import HISTORIES_VERSION
 from casino_env.core.rules.layout import ENCODING_VERSION
 from casino_env.rules import RULES_VERSION, check_version
@@ -31,10 +31,7 @@ FORMAT_VERSION = 3  # 2 added the checksum, and 3 the network's kind
 MODEL_NAME = "model.safetensors"
 MAX_BYTES = 2**31
 NETWORK, EXTRA = "network.", "extra."  # the prefixes of the tensors' names
-_INPUT_VERSIONS = {
-    "afterstates": ("afterstates_version", AFTERSTATES_VERSION),
-    "history": ("histories_version", HISTORIES_VERSION),
-}
+_NEWEST_INPUTS = {"afterstates_version": max(AFTERSTATES), "histories_version": HISTORIES_VERSION}
 _DAMAGED = (
     "It is truncated or damaged, or it is not a safetensors file. Copy it again, or name a run's "
     f"{MODEL_NAME}."
@@ -99,7 +96,7 @@ def read_model(source: str | Path) -> ModelFile:
             raise CasinoError(f"It is not a Casino model. Name a run's {MODEL_NAME}.")
         check_version(metadata.get("format_version"), FORMAT_VERSION, "model")
         check_version(metadata.get("encoding_version"), ENCODING_VERSION, "encoding")
-        for key, newest in _INPUT_VERSIONS.values():
+        for key, newest in _NEWEST_INPUTS.items():
             check_version(metadata.get(key, 1), newest, "encoding")
         checksum = _checksum(data)
         if metadata["format_version"] != "1" and metadata.get("checksum") != checksum:
@@ -133,7 +130,10 @@ def write_model(
         "training": json.dumps(training),
         "checksum": _checksum(save({})),
     }
-    metadata |= {key: str(n) for name, (key, n) in _INPUT_VERSIONS.items() if name in inputs}
+    if "afterstates" in inputs:
+        metadata["afterstates_version"] = str(settings.afterstates_version)
+    if "history" in inputs:
+        metadata["histories_version"] = str(HISTORIES_VERSION)
     if way := way_to(settings.custom or "", path):
         metadata["code_from_here"] = way
     write_atomically(path, save(metadata))

@@ -12,6 +12,7 @@ from pydantic import (
 )
 
 from casino_env import CasinoError
+from casino_env.core.encoding.afterstate_slices import AFTERSTATES, AFTERSTATES_VERSION
 from casino_env.errors import SettingError
 from casino_env.support.text import quoted, to_choice, to_path
 
@@ -22,11 +23,12 @@ MAX_WEIGHTS = 50_000_000
 DEFAULT_WIDTHS = (128, 64, 64)
 # Each kind's keys, and their defaults. The first kind is the default.
 KINDS: dict[str, dict[str, Any]] = {
-    "afterstates": {"widths": DEFAULT_WIDTHS},
+    "afterstates": {"widths": DEFAULT_WIDTHS, "afterstates_version": AFTERSTATES_VERSION},
     "previews": {"hidden": (128, 128), "action_hidden": (64, 64)},
     "custom": {"custom": None, "options": {}, "unnamed_inputs": False},
 }
 _KIND_OF_KEY = {key: kind for kind, keys in KINDS.items() for key in keys}
+_UNSAID = {"unnamed_inputs": False, "afterstates_version": 1}  # stored only if they are otherwise
 
 Widths = Annotated[tuple[Annotated[int, whole(1, 4096)], ...], ONE_OR_MORE]
 
@@ -44,6 +46,7 @@ class NetworkSettings(Settings):
 
     kind: str = "afterstates"
     widths: Widths = ()
+    afterstates_version: Annotated[int, whole(1, max(AFTERSTATES))] = AFTERSTATES_VERSION
     hidden: Widths = ()
     action_hidden: Widths = ()
     custom: str | None = None
@@ -68,7 +71,8 @@ class NetworkSettings(Settings):
 
     @model_serializer(mode="wrap")
     def _own_keys_alone(self, dump: SerializerFunctionWrapHandler) -> dict[str, Any]:
-        own = {"kind", *KINDS[self.kind]} - (set() if self.unnamed_inputs else {"unnamed_inputs"})
+        unsaid = {key for key, usual in _UNSAID.items() if getattr(self, key) == usual}
+        own = {"kind", *KINDS[self.kind]} - unsaid
         return {key: value for key, value in dump(self).items() if key in own}
 
     @field_validator("widths", "hidden", "action_hidden")

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from ..actions import action_name, action_number, actions_to_move, move_to_actions
+from ..core.encoding.afterstate_slices import AFTERSTATES_VERSION
 from ..core.encoding.observations import FULL_STATE
 from ..core.rules.layout import ACTIONS
 from ..errors import CasinoError
@@ -170,9 +171,9 @@ class CasinoEnv(ChangingAgents, OwnsArrays, gymnasium.Env[Any, int]):
         """What each legal action would lead to. After the episode it raises `CasinoError`."""
         return previews_of(self._batch.deciding_game(0))
 
-    def afterstates(self) -> Previews:
+    def afterstates(self, version: int = AFTERSTATES_VERSION) -> Previews:
         """The position that each legal action leaves, as `Views.afterstates`."""
-        return afterstates_of(self._batch.deciding_game(0))
+        return afterstates_of(self._batch.deciding_game(0), version=version)
 
     def histories(self) -> Int8s:
         """This deal's moves so far, as `View.histories`: int8 (52, 32)."""

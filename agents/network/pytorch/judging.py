@@ -57,7 +57,8 @@ def encode(network: nn.Module, states: Records, logs: Records | None) -> tuple[I
     A history follows each observation, and an afterstate each preview.
     """
     if has_compiled_pass(network):
-        return np.zeros((len(states), 0), np.int8), afterstates_of(states)
+        rows = afterstates_of(states, version=network.afterstates_version)
+        return np.zeros((len(states), 0), np.int8), rows
     inputs, movers = inputs_of(network), np.full(len(states), -1)
     observations = observations_of(states, movers)[0]
     if "history" in inputs:

@@ -8,7 +8,14 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from casino_env.core.encoding.afterstate_slices import AFTERSTATE, AT, BASIC_SIZE, WON_POINT
+from casino_env.core.encoding.afterstate_slices import (
+    AFTERSTATE,
+    AFTERSTATES,
+    AFTERSTATES_VERSION,
+    AT,
+    BASIC_SIZE,
+    WON_POINT,
+)
 from casino_env.core.encoding.observations import OBSERVATION
 from casino_env.core.encoding.previews import PREVIEW
 from casino_env.core.rules.layout import ACTIONS, SEATS
@@ -19,7 +26,6 @@ from ..heads import SHARES
 from .compiled import Heads, can_read, is_plain, is_watched
 
 MOST_FOR_KERNELS = 2**18  # `matrix_weights`: more do not stay in the cache, and torch is quicker
-_ROW_SHAPES = (BASIC_SIZE,), (AFTERSTATE.size,)
 _ROW_STEP = 256  # oneDNN compiles its bf16 kernels anew for each shape, so the shapes are kept few
 
 
@@ -43,6 +49,8 @@ class AfterstateNetwork(nn.Module):
 
     Args:
         widths: Of its 1 to 8 hidden layers.
+        afterstates_version: Of the features that it reads. Given those of an earlier version, it
+            takes the rest to be zeros.
 
     Attributes:
         precision: `torch.bfloat16` makes torch multiply its wide layers in that type.
@@ -52,19 +60,24 @@ class AfterstateNetwork(nn.Module):
     scale: Tensor
     shares: Tensor
 
-    def __init__(self, widths: Sequence[int] = DEFAULT_WIDTHS) -> None:
+    def __init__(
+        self, widths: Sequence[int] = DEFAULT_WIDTHS, afterstates_version: int = AFTERSTATES_VERSION
+    ) -> None:
         super().__init__()
-        self.widths = widths = NetworkSettings.parse({"widths": widths}).widths
+        own = NetworkSettings.parse({"widths": widths, "afterstates_version": afterstates_version})
+        self.widths = widths = own.widths
+        self.afterstates_version = own.afterstates_version
+        layout = AFTERSTATES[self.afterstates_version]
         self.precision = torch.float32
         self.basic = nn.Linear(BASIC_SIZE, widths[0])
         # The features that only some games use have a layer of their own, which starts at zero. So
         # an option or a score that training never showed adds no noise, and `classic` can skip it.
-        self.further = nn.Linear(AFTERSTATE.size - BASIC_SIZE, widths[0], bias=False)
+        self.further = nn.Linear(layout.size - BASIC_SIZE, widths[0], bias=False)
         self.hidden = relu_layers(widths)
         self.head = nn.Linear(widths[-1], HEADS)
         # The points that a move wins go round the layers, to the logit and the value.
         self.won = nn.Parameter(torch.tensor([2.0, 1.0, 0.0, 0.0]))
-        self.register_buffer("scale", torch.tensor(AFTERSTATE.scales()))
+        self.register_buffer("scale", torch.tensor(layout.scales()))
         self.register_buffer("shares", torch.tensor(SHARES), persistent=False)
         nn.init.zeros_(self.further.weight)
         self.head.weight.data *= 0.1
@@ -74,7 +87,7 @@ class AfterstateNetwork(nn.Module):
         """A logit and the mover's value, in units of 4 points, for each of L legal actions.
 
         Args:
-            afterstates: int8 (L, F), the features of `views.afterstates()`.
+            afterstates: int8 (L, F), the features of `views.afterstates(version)`.
             games: (L,), which it does not read.
             actions: The same.
         """
@@ -106,6 +119,8 @@ class AfterstateNetwork(nn.Module):
     def _heads(self, features: Tensor) -> Tensor:
         """(L, HEADS) outputs for `features`, of which the basic ones may come alone."""
         tensors = self._plain_tensors()
+        if features.shape[1:] == (AFTERSTATE.size,) and self.afterstates_version > 1:
+            features = functional.pad(features, (0, len(self.scale) - AFTERSTATE.size))
         if not self._suit_kernels(features, tensors):
             return self._heads_in_torch(features)
         scale, further, basic, *others = tensors
@@ -130,7 +145,7 @@ class AfterstateNetwork(nn.Module):
             and not is_watched()
             and can_read(torch.int8, [features])
             and can_read(torch.float32, tensors)
-            and features.shape[1:] in _ROW_SHAPES
+            and features.shape[1:] in ((BASIC_SIZE,), self.scale.shape)
             and [tensor.shape for tensor in tensors] == self._usual_shapes
         )
 

@@ -16,7 +16,7 @@ from casino_env.core.rules.layout import ACTIONS
 from casino_env.support.importing import import_object, source_of, summary
 from casino_env.support.text import advice, quoted, quoted_path
 
-from ...storage.networks import NetworkSettings
+from ...storage.networks import KINDS, NetworkSettings
 from ...support.settings import typed
 from .kinds import AfterstateNetwork, PreviewNetwork, scale_inputs
 
@@ -46,7 +46,7 @@ def make_network(settings: NetworkSettings, own_class: type | None = None) -> nn
     """A new network. A custom one's class is imported, unless it is given."""
     network: nn.Module
     if settings.kind == "afterstates":
-        network = AfterstateNetwork(settings.widths)
+        network = AfterstateNetwork(settings.widths, settings.afterstates_version)
     elif settings.kind == "previews":
         network = PreviewNetwork(settings.hidden, settings.action_hidden)
     else:
@@ -55,6 +55,21 @@ def make_network(settings: NetworkSettings, own_class: type | None = None) -> nn
     setattr(network, _SETTINGS, settings)
     inputs_of(network)
     return network
+
+
+def with_features(network: nn.Module, version: int) -> nn.Module:
+    """A default network that reads a later `version` of the afterstates, and so far plays the same.
+
+    Any other network comes back as it is.
+    """
+    if not has_compiled_pass(network) or version <= network.afterstates_version:
+        return network
+    settings = NetworkSettings.parse({"widths": network.widths, "afterstates_version": version})
+    wider = make_network(settings)
+    weights = wider.state_dict()  # in which the new features' weights are zero
+    for name, tensor in network.state_dict().items():
+        weights[name][..., : tensor.shape[-1]] = tensor
+    return wider.eval()
 
 
 def _make_custom(settings: NetworkSettings, own_class: Any) -> nn.Module:
@@ -116,7 +131,8 @@ def device_of(network: nn.Module) -> torch.device:
 def settings_of(network: nn.Module, options: Mapping[str, Any] | None = None) -> NetworkSettings:
     """Those that make it again. `options` are the keyword arguments of a user's own class."""
     if has_compiled_pass(network):
-        settings = NetworkSettings.parse({"widths": network.widths})
+        own = {key: getattr(network, key) for key in KINDS["afterstates"]}
+        settings = NetworkSettings.parse(own)
         if options and NetworkSettings.parse(_storable(options)) != settings:
             raise CasinoError("An AfterstateNetwork knows its widths. Leave out options.")
         return settings

@@ -18,7 +18,7 @@ from casino_env.support.importing import summary
 
 from ...network.players import NetworkAgent
 from ...network.pytorch.kinds import AfterstateNetwork
-from ...network.pytorch.making import settings_of
+from ...network.pytorch.making import settings_of, with_features
 from ...network.pytorch.saving import (
     check_storable,
     load_network,
@@ -217,6 +217,7 @@ def _start(config: Config) -> nn.Module | None:
     if not isinstance(agent, NetworkAgent) or agent.path is None:
         raise SettingError("start_from must be a model file or a run folder.", ("start_from",))
     network = load_network(read_model(agent.path), code=agent.code)
+    network = with_features(network, config.network.afterstates_version)
     own, asked = (
         s.model_dump(exclude={"unnamed_inputs"}) for s in (settings_of(network), config.network)
     )

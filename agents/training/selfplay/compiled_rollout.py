@@ -78,8 +78,8 @@ def collect_compiled(
         table, all_kept = tables.all[number], []
         for step in range(steps + 1):
             at, games = (step, slice(*starts[number : number + 2])), table.batch.games
-            appraisal = appraiser.appraise_rows(table.afterstates(), len(games))
-            rows, chances, values[at], action_values = appraisal
+            rows = table.afterstates(appraiser.afterstates_version)
+            _, chances, values[at], action_values = appraiser.appraise_rows(rows, len(games))
             seats[at] = games["turn"]
             if step < steps:
                 chances, out = exploration.chances(rows.games, chances), (sizes[at], slots[at])

@@ -57,14 +57,15 @@ class Table:
     def __init__(self, batch: Batch, reward: CustomReward | None) -> None:
         self.batch, self.recorder, self._reward = batch, GameRecorder(batch), reward
         self._pays_wins, self._report = bool(batch.episodes["pay_wins"][0]), batch.new_report()
-        self._afterstates: Previews | None = None
+        self._afterstates: dict[int, Previews] = {}
         # By game: the sum of side 0's margins in the episodes that ended, and their number.
         self.margins = np.zeros((2, batch.count))
 
-    def afterstates(self) -> Previews:
+    def afterstates(self, version: int) -> Previews:
         """Kept until the next step, since a rollout starts where the one before has ended."""
-        self._afterstates = self._afterstates or afterstates_of(self.batch.games)
-        return self._afterstates
+        if version not in self._afterstates:
+            self._afterstates[version] = afterstates_of(self.batch.games, version=version)
+        return self._afterstates[version]
 
     def play(self, actions: np.ndarray | None, network: nn.Module, hands: bool) -> Turn:
         """Take the actions, if any. `hands` adds what only a critic may see."""
@@ -82,7 +83,7 @@ class Table:
 
     def step(self, actions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Returns rewards by seat, (n, 4), and which episodes ended; those start again."""
-        batch, report, self._afterstates = self.batch, self._report, None
+        batch, report, self._afterstates = self.batch, self._report, {}
         before = copy_rows(batch.games, slice(None)) if self._reward else batch.games
         restart = 0 if self._reward else RESTART_AT_ONCE  # a user's reward sees the last position
         over = batch.step_into(report, actions, restart, observe=False)

@@ -1,7 +1,7 @@
 """The slices of an afterstate. docs/afterstates.md explains each.
 
 Counts and flags are stored as they are, chances in percent, and worths in twentieths of a point.
-Changing anything that is written needs a new `AFTERSTATES_VERSION`, beside this one.
+Changing anything that is written needs a new version in `AFTERSTATES`, beside these.
 """
 
 from ..compiler.jit import inner
@@ -9,7 +9,7 @@ from ..rules.bits import MAX_VALUE, RANKS
 from .slices import Layout
 
 AFTERSTATES_VERSION = 1
-"""The version of the afterstates' features, which models record."""
+"""The version of the features that `afterstates()` gives by default. Models record their own."""
 
 POINT = 20  # a worth of one point
 WON_POINT = 6  # a point of `won`: a margin among up to four sides is whole in sixths
@@ -18,6 +18,7 @@ SLOTS = 3  # cards of the hand that are described one by one
 LISTED_THREATS = 2
 HAND, TABLE, BUILT, UNSEEN = range(4)  # where a card can be, outside the piles
 CARD_RACE, SPADE_RACE = range(2)
+OUTLOOKS = 3  # the rest of the deal is played out at once, after one reply, and after its answer
 MOST_HELD, MOST_DEALT = 4, 5  # the last place of `hand_size` and of `hands_left` means this or more
 
 _CHANCE = 50
@@ -146,9 +147,24 @@ _SOME_GAMES = (
     ("no_last_hand_sweeps", 1, 1),
     ("sweeps_cancel", 1, 1),
 )
+# Version 2 adds these, which look further ahead. They are zero with more than two players.
+_AHEAD = (
+    ("replies", 1, POINT),
+    ("answer_chance", 1, _CHANCE),
+    ("answer_worth", 1, POINT),
+    ("answer_sweep", 1, _CHANCE / 2),
+    ("answer_risk", 1, _CHANCE / 2),
+    ("quiet_risk", 1, _CHANCE / 2),
+    # Once the stock is empty.
+    ("hand_known", 1, 1),
+    ("outlook", OUTLOOKS, 2),
+    ("outlook_behind", OUTLOOKS, 1),
+    ("outlook_best", OUTLOOKS, 0.5),
+)
 AFTERSTATE = Layout(*_EVERY_GAME, *_SOME_GAMES)
+AFTERSTATES = {1: AFTERSTATE, 2: Layout(*AFTERSTATE.parts, *_AHEAD)}  # each starts as the last
 BASIC_SIZE = Layout(*_EVERY_GAME).size
-AT = AFTERSTATE.starts()
+AT = AFTERSTATES[2].starts()
 
 
 @inner

@@ -43,6 +43,8 @@ from .afterstate_slices import (
     percent,
     twentieths,
 )
+from .exchanges import write_exchanges
+from .outlooks import compare_outlooks, write_outlooks
 from .prospects import (
     local_prospects,
     race_counts,
@@ -183,6 +185,11 @@ def write_move(before: State, g: State, out: Array) -> None:
 
 
 @inner
+def looks_ahead(g: State, out: Array) -> bool:
+    return len(out) > AT.replies and g.rules.players == 2
+
+
+@inner
 def write_afterstate(before: State, action: int, p: Record, out: Array) -> None:
     """Write one legal action's row, over what `write_position` wrote."""
     g = local_state()
@@ -210,14 +217,18 @@ def write_afterstate(before: State, action: int, p: Record, out: Array) -> None:
     write_last_capture(g, p, out)
     if g.rules.stealing:
         write_steals(g, p, out)
+    if looks_ahead(g, out):
+        write_exchanges(g, p, held, out)
+        if not g.stock_size:
+            write_outlooks(before, g, out)
 
 
 @lean_kernel
 def write_afterstates(games: Array, rows: Array, actions: Array, features: Array) -> None:
     """Write one row for each legal action of each game, in order.
 
-    `rows` and `actions` are int64 (L,) and `features` is int8 zeros (L, AFTERSTATE.size), where L
-    is the sum of `legal_count`.
+    `rows` and `actions` are int64 (L,) and `features` is int8 zeros (L, F), where L is the sum of
+    `legal_count`, and F the size of the version that is wanted.
     """
     prospects, row = local_prospects(), 0
     for i in range(len(games)):
@@ -236,3 +247,5 @@ def write_afterstates(games: Array, rows: Array, actions: Array, features: Array
                 legal &= legal - 1
                 write_afterstate(g, actions[row], prospects, features[row])
                 row += 1
+        if looks_ahead(g, features[row - 1]) and not g.stock_size:
+            compare_outlooks(features[row - g.legal_count : row])

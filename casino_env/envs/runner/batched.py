@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...actions import actions_to_move, move_to_actions
+from ...core.encoding.afterstate_slices import AFTERSTATES_VERSION
 from ...game import Game
 from ...move import Move
 from ...view import Int8s, Previews, Views, afterstates_of, histories_of, open_views_of, previews_of
@@ -24,10 +25,10 @@ class BatchedEnv:
         self._batch.check_started()
         return previews_of(self._batch.games, self._batch.threads)
 
-    def afterstates(self) -> Previews:
+    def afterstates(self, version: int = AFTERSTATES_VERSION) -> Previews:
         """The position that each legal action of each game leaves, as `Views.afterstates`."""
         self._batch.check_started()
-        return afterstates_of(self._batch.games, self._batch.threads)
+        return afterstates_of(self._batch.games, self._batch.threads, version)
 
     def histories(self) -> Int8s:
         """Each game's moves in this deal, as `Views.histories`: int8 (N, 52, 32)."""

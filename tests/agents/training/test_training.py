@@ -21,6 +21,7 @@ from casino_agents.training.run.learner import Learner
 from casino_agents.training.run.overrides import load_config
 from casino_env import CasinoError, Game, Rules
 from tests.helpers.command_line import TINY, casino, sets, train_tiny
+from tests.helpers.games import game_at
 from tests.helpers.paths import ROOT
 from tests.helpers.runs import checkpoint, files, same_weights, scalars, weights
 
@@ -172,6 +173,19 @@ def test_start_from_takes_a_models_network_and_weights():
     train_tiny("first", "network.hidden=[8]")
     train_tiny("second", "start_from=./first", "ppo.learning_rate=0")
     assert same_weights(weights("first"), weights("second"))
+
+
+def test_start_from_can_gain_later_afterstates_and_never_lose_them():
+    train_tiny("first", "network.widths=[8]")
+    later = "network.widths=[8]", "network.afterstates_version=2", "start_from=./first"
+    train_tiny("same", *later, "ppo.learning_rate=0")
+    train_tiny("wider", *later)
+    game = game_at("5S,9H/9C,JD", "5D,AH")
+    assert load("./same").move_values(game) == pytest.approx(load("./first").move_values(game))
+    known = weights("first")["network.further.weight"].shape[1]
+    assert weights("wider")["network.further.weight"][:, known:].any()
+    refused = casino("train", "first/config.yaml", "--out", "back", "--set", "start_from=./wider")
+    assert refused.status == 2 and "brings its own network" in refused.err
 
 
 def test_a_custom_network_trains_and_loads_only_when_trusted():

@@ -2,11 +2,20 @@
 
 import hashlib
 import random
+from itertools import product
 
 import numpy as np
 import pytest
 
-from casino_env import AFTERSTATE_SLICES, CasinoError, Game, Rules, SelfPlayEnv, action_name
+from casino_env import (
+    AFTERSTATE_2_SLICES,
+    AFTERSTATE_SLICES,
+    CasinoError,
+    Game,
+    Rules,
+    SelfPlayEnv,
+    action_name,
+)
 from casino_env.core.encoding.afterstate_slices import BASIC_SIZE
 from casino_env.core.states import copy_rows
 from casino_env.envs.single import CasinoEnv
@@ -27,9 +36,9 @@ STOCK = "4D,4C,5D,9D,9C,JD,QD,KD"
 
 
 def afterstate(game, name):
-    rows = game.view().afterstates()
+    rows = game.view().afterstates(version=2)
     row = rows.features[list(map(action_name, rows.actions)).index(name)]
-    return {name: row[part].tolist() for name, part in AFTERSTATE_SLICES.items()}
+    return {name: row[part].tolist() for name, part in AFTERSTATE_2_SLICES.items()}
 
 
 def places(numbers):
@@ -70,6 +79,24 @@ def test_a_steal_takes_points_from_the_other_side():
     assert places(row["our_tops"]) == {9: 1} and row["aces"] == [0, 0, 1, 0]
 
 
+def test_a_reply_and_its_answer():
+    row = afterstate(game_at("KS,7H/JC,QC", "7D", stock=STOCK), "trail K")
+    king = 2 / 10  # if the other takes it, the 7 is swept; if not, taking the 7 leaves it alone
+    assert row["replies"] == [round(20 * king)] and row["answer_worth"] == [round(40 * king * 1.08)]
+    assert row["answer_chance"] == row["answer_sweep"] == [round(100 * king)]
+    assert (row["answer_risk"], row["quiet_risk"]) == ([0], [round(100 * (1 - king) * king)])
+    assert row["hand_known"] == [0] and row["outlook"] == row["outlook_best"] == [0, 0, 0]
+
+
+def test_the_outlook_once_the_other_hand_is_known():
+    """The other has won both races, for 4 points, and the last to capture gets the ace."""
+    game = game_at("5S,9H/9C,JD", "5D,AH")
+    hasty, patient = (afterstate(game, name) for name in ("capture with 5", "trail 9"))
+    assert hasty["hand_known"] == [1] and hasty["outlook"] == [-5, -5, -5]
+    assert patient["outlook"] == [-3, -5, -5]  # by the rule of thumb, the 9 is taken at once
+    assert (hasty["outlook_behind"], hasty["outlook_best"]) == ([2, 0, 0], [0, 1, 1])
+
+
 def test_the_score_shows_once_a_side_has_points():
     assert afterstate(game_at("4S/JC", "9H"), "trail 4")["score_needed"] == [0, 0]
     row = afterstate(game_at("4S/JC", "9H", score="5/19"), "trail 4")
@@ -80,14 +107,16 @@ def test_the_score_shows_once_a_side_has_points():
 def test_rows_agree_with_the_moves_played_and_ignore_unseen_cards(rules):
     rng, checked = random.Random(0), 0
     for game, _ in playout(rules, 1):
-        rows = game.view().afterstates()
+        rows, first = game.view().afterstates(2), game.view().afterstates().features
+        assert np.array_equal(rows.features[:, : first.shape[1]], first)
+        assert game.rules.players == 2 or not rows.features[:, first.shape[1] :].any()
         assert rows.actions.tolist() == views_of(game).previews().actions.tolist()
         full = copy_rows(views_of(game)._states, slice(None))
         for name in ("hands", "stock"):
             full[name] = game._games[name]
         for _ in range(2):  # training writes them from states that hold every card
             reshuffle(full, game.turn, rng)
-            assert np.array_equal(afterstates_of(full).features, rows.features)
+            assert np.array_equal(afterstates_of(full, version=2).features, rows.features)
         whole = rows.features[:, AFTERSTATE_SLICES["completes"]][:, 0] > 0
         for action, row in zip(rows.actions[whole], rows.features[whole], strict=True):
             after = game.copy()
@@ -145,21 +174,24 @@ def test_every_environment_gives_the_same_rows():
         with pytest.raises(CasinoError, match="reset"):
             env.afterstates()
         env.reset(seed=4)
-    expected = single.game().view().afterstates()
-    for env in (single, vector):
-        assert all(map(np.array_equal, env.afterstates(), expected))
+        with pytest.raises(CasinoError, match="version"):
+            env.afterstates(3)
+    for env, version in product((single, vector, single.game().view()), ((), (2,))):
+        expected = views_of(single.game()).afterstates(*version)
+        assert all(map(np.array_equal, env.afterstates(*version), expected))
     rows = threaded.afterstates()
     assert np.array_equal(
         rows.features[rows.games == 199], threaded.game(199).view().afterstates().features
     )
 
 
-def test_version_1_never_changes():
+@pytest.mark.parametrize(("version", "pinned"), [(1, "19e4e8e2aa9e46bf"), (2, "0d17d5a4c3437bb3")])
+def test_a_version_never_changes(version, pinned):
     digest, rng = hashlib.sha256(), np.random.default_rng(0)
     for rules in [*TABLES, *(RELEASE / "drawn_rules.txt").read_text(encoding="utf-8").split()]:
         env = SelfPlayEnv(8, rules=rules, episode="match")
         step = env.reset(seed=0)
         for _ in range(100):
-            digest.update(env.afterstates().features.tobytes())
+            digest.update(env.afterstates(version).features.tobytes())
             step = env.step(masked_actions(step[-1]["action_mask"], rng))
-    assert digest.hexdigest()[:16] == "19e4e8e2aa9e46bf"
+    assert digest.hexdigest()[:16] == pinned
