@@ -48,13 +48,14 @@ def contents(folder):
         ("opponents:\n  self:", "opponents:\n  theirs.py:Bot:"),
         ("opponents:\n  self:", "opponents:\n  search:model=theirs.py:Net:"),
         ("opponents:\n  self:", "opponents:\n  mix:greedy+theirs.py:Bot:"),
+        ("partners:\n  self:", "partners:\n  theirs.py:Bot:"),
         ("baselines: []", "baselines: ['exec:python theirs.py']"),
         ("start_from: null", "start_from: theirs.py:Net"),
     ],
 )
 def test_resuming_runs_no_code_that_only_the_folder_names(old, new):
     Path("theirs.py").write_text(CODE)
-    train_tiny("run", UNRATED)
+    train_tiny("run", UNRATED, "rules=mzansi:players=4")
     edit("run/config.yaml", old, new)
     for words in (["run"], ["run/config.yaml"], ["quick", "--out", "run"]):
         refused = casino("train", *words, "--resume", *MORE)
