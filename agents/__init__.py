@@ -9,26 +9,32 @@ if __name__ != "casino_agents":
 
 if TYPE_CHECKING:
     from .arena.api import evaluate
+    from .arena.statistics.nash import nash_weights
     from .data.decisions import read_decisions
     from .exact.api import exploitability, solve
     from .network.loading import load
     from .network.pytorch.decisions import Decisions
     from .network.pytorch.judging import judge
     from .network.pytorch.kinds import AfterstateNetwork
+    from .network.pytorch.mixture import MixedNetwork
     from .network.pytorch.saving import save_model
+    from .training.algorithms.ppo import PPO
     from .training.api import train
     from .training.run.algorithm import Algorithm
     from .training.run.context import Run
 
 __all__ = [
+    "PPO",
     "AfterstateNetwork",
     "Algorithm",
     "Decisions",
+    "MixedNetwork",
     "Run",
     "evaluate",
     "exploitability",
     "judge",
     "load",
+    "nash_weights",
     "read_decisions",
     "save_model",
     "solve",
@@ -41,11 +47,14 @@ _HOMES = {
     "AfterstateNetwork": ".network.pytorch.kinds",
     "Algorithm": ".training.run.algorithm",
     "Decisions": ".network.pytorch.decisions",
+    "MixedNetwork": ".network.pytorch.mixture",
+    "PPO": ".training.algorithms.ppo",
     "Run": ".training.run.context",
     "evaluate": ".arena.api",
     "exploitability": ".exact.api",
     "judge": ".network.pytorch.judging",
     "load": ".network.loading",
+    "nash_weights": ".arena.statistics.nash",
     "read_decisions": ".data.decisions",
     "save_model": ".network.pytorch.saving",
     "solve": ".exact.api",

@@ -79,7 +79,11 @@ class Mixture(BatchAgent):
 
 def drawn(views: Views, shares: ArrayLike, salt: int = 0) -> NDArray[np.intp]:
     """The member for each of N `views`, (N,), which is the same all through a side's match."""
-    lots = views._states["lot"].astype(np.uint32)
+    return drawn_by_lots(views._states["lot"], shares, salt)
+
+
+def drawn_by_lots(lots: np.ndarray, shares: ArrayLike, salt: int) -> NDArray[np.intp]:
+    lots = lots.astype(np.uint32)
     if salt:  # by multiplying and shifting, so that no pattern is left between two salts
         lots ^= np.uint32(int.from_bytes(hashlib.blake2b(b"%d" % salt, digest_size=4).digest()))
         for factor in (0x85EBCA6B, 0xC2B2AE35):

@@ -19,10 +19,11 @@ from casino_env.support.text import to_bool, to_float, to_int
 from casino_env.support.threads import check_threads
 
 from ..support.cores import usable_cores
-from .asking import Asker, ReadsHistory
+from .asking import ReadsHistory
 from .equilibrium import Equilibrium
 from .keys import HISTORY, OUTCOME, POSITION
 from .limits import check_size, tree_size
+from .members import Members
 from .paths import Paths, TooLarge
 from .solving import TOLERANCE, SolvedTree
 from .steps import DEALER, FIRST
@@ -104,7 +105,7 @@ def exploitability(
             agent = load(agent, rules, seed)
             stack.callback(agent.close)
         report = stack.enter_context(_bar(progress))
-        return judge(Asker(agent, rules, samples, seed), threads, report)
+        return judge(Members(agent, rules, samples, seed), threads, report)
 
 
 def solve(
@@ -133,7 +134,7 @@ def solve(
 
 
 @np.errstate(under="ignore")
-def judge(asker: Asker, threads: int, report: Report) -> Exploitability:
+def judge(asker: Members, threads: int, report: Report) -> Exploitability:
     trees, margins = list(product(asker.dealers, (FIRST, DEALER))), list[float]()
 
     def show(words: str, done: float, total: float) -> None:
@@ -163,7 +164,7 @@ def is_quick(rules: Rules, reads_history: bool = False) -> bool:
 def can_judge(agent: Any, rules: Rules) -> bool:
     """Whether `exploitability` takes an agent, which has been loaded, under these rules."""
     with suppress(TooLarge):
-        Asker(agent, rules).check_size()
+        Members(agent, rules).check_size()
         return True
     return False
 

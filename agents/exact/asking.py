@@ -41,7 +41,7 @@ class ReadsHistory(Exception):
 
 
 class Asker:
-    """An agent as a tree's `Player`.
+    """Asks one agent, which is no mixture.
 
     Positions may be one node only if the agent cannot tell them apart. What a network or a built-in
     agent reads is known. Any other is watched: once it reads the history in some hand, no positions
@@ -56,7 +56,7 @@ class Asker:
         self.rules, self._seed, self._name = rules, seed, type(bot).__name__
         self._way = way_of(agent, bot)
 
-        if network := _network_of(agent, rules):
+        if network := network_of(agent, rules):
             self._sight = EVIDENCE if network.compiled else POSITION  # that reads afterstates alone
             self._needs_logs = network.reads_history
         else:
@@ -81,6 +81,11 @@ class Asker:
     def exact(self) -> bool:
         return self._way.exact
 
+    @property
+    def pure(self) -> bool:
+        """Whether it gets one move in each position."""
+        return self._way.pure or (not self.exact and self.samples == 1)
+
     def sight(self, ply: Ply) -> int:
         return HISTORY if ply.hand < self._reading else self._sight
 
@@ -88,8 +93,7 @@ class Asker:
         """Raises `TooLarge` if this agent's trees would be."""
         game = self.rules, self._sight, self._reading
         limit = _MOST_SLOW_STEPS // self.samples if self._way.slow else MOST_STEPS
-        pure = self._way.pure or (not self.exact and self.samples == 1)
-        if (size := tree_size(*game)) > limit and pure:
+        if (size := tree_size(*game)) > limit and self.pure:
             size = max(tree_size(*game, role) for role in (FIRST, DEALER))
         check_size(self.rules, size, limit, f"{self._name} {self._why_large()}")
 
@@ -195,7 +199,7 @@ def _trial_deals(rules: Rules) -> Iterator[tuple[Ply, Records, Records, np.ndarr
         nodes = paths.add(nodes, picked(moves, starts_of(counts)[:-1] + rng.integers(counts)))
 
 
-def _network_of(agent: object, rules: Rules) -> Appraiser | None:
+def network_of(agent: object, rules: Rules) -> Appraiser | None:
     """The network that alone decides an agent's moves, from encodings, if there is one."""
     if not (isinstance(agent, NetworkAgent) and plays_by(agent, "action_chances")):
         return None

@@ -11,6 +11,7 @@ from casino_env import Move, Views
 from casino_env.agent import BatchAgent
 
 from .asking import Asker, ReadsHistory
+from .members import Members
 from .paths import edges_of
 from .solving import SolvedTree
 from .steps import DEALER, FIRST
@@ -37,8 +38,18 @@ class Mistake(NamedTuple):
 
 
 @np.errstate(under="ignore")
-def worst_mistakes(asker: Asker, tree: SolvedTree, count: int) -> list[Mistake]:
-    """Those that cost most points a deal."""
+def worst_mistakes(members: Members, tree: SolvedTree, count: int) -> list[Mistake]:
+    """Those that cost most points a deal. A mixture's are its members', as often as they play."""
+    found = (
+        mistake._replace(frequency=float(share) * mistake.frequency)
+        for asker, share in zip(members.askers, members.shares, strict=True)
+        for mistake in _worst_of_one(asker, tree, count)
+    )
+    worst = {m.position: m for m in sorted(found, key=lambda mistake: mistake.cost)}
+    return heapq.nlargest(count, worst.values(), lambda mistake: mistake.cost)
+
+
+def _worst_of_one(asker: Asker, tree: SolvedTree, count: int) -> list[Mistake]:
     while True:
         with suppress(ReadsHistory):
             found = (m for role in (FIRST, DEALER) for m in _mistakes(asker, tree, role, count))

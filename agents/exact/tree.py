@@ -14,6 +14,7 @@ from casino_env.core.rules.layout import NOBODY
 from casino_env.core.states import Records
 
 from . import passes
+from .beliefs import Beliefs
 from .keys import OUTCOME, numbered
 from .limits import check_growth
 from .paths import Paths, Ply, edges_of, joined, picked, starts_of
@@ -30,11 +31,18 @@ class Player(Protocol):
     """What a tree asks of a fixed strategy."""
 
     alone: bool  # whether one thread must do all the asking
+    shares: np.ndarray  # of its members, of which one is drawn for a game; most have only one
 
     def sight(self, ply: Ply) -> int: ...
 
-    def chances(
-        self, ply: Ply, states: Records, logs: Records, counts: np.ndarray, moves: Records
+    def joint_chances(
+        self,
+        ply: Ply,
+        states: Records,
+        logs: Records,
+        counts: np.ndarray,
+        moves: Records,
+        beliefs: np.ndarray,
     ) -> np.ndarray: ...
 
 
@@ -85,14 +93,18 @@ class Tree:
         self.paths, self.levels = paths, list[Level]()
         plies, size = self.paths.plies, 0
         nodes = infos = samples = np.zeros(1, np.int32)
+        self._beliefs = beliefs = Beliefs(player.shares if player else np.ones(1))
         for ply, following in zip(plies, [*plies[1:], None], strict=True):
             asked = player if ply.mover == role else None
             check_growth(paths, size, nodes, ply, pruned=bool(asked))
-            counts, moves, chances = self._steps(nodes[samples], ply, asked, report)
+            counts, moves, chances = self._steps(nodes, samples, ply, asked, report)
             size += counts[infos].sum()
             starts, sight = starts_of(counts), player.sight(following or ply) if player else OUTCOME
             keys = self.paths.next_keys(nodes, ply, infos, starts, moves, sight)
+            if following:
+                keys ^= beliefs.follow(infos, starts, chances, following.hidden)
             children, firsts = numbered(keys)
+            chances = chances.sum(1) if asked else chances
             level = Level(ply, nodes, infos, samples, starts, chances, children, len(firsts))
             self.levels.append(level)
             if following is None:
@@ -105,6 +117,7 @@ class Tree:
             else:
                 infos = samples = np.arange(len(firsts), dtype=np.int32)
                 parents, edges = parents[firsts], edges[firsts]
+                beliefs.keep(firsts)
             nodes = self.paths.add(nodes[parents], picked(moves, edges))
 
     def best_margin(self, role: int) -> float:
@@ -122,9 +135,13 @@ class Tree:
         return float(values[0] if role == FIRST else -values[0])
 
     def _steps(
-        self, nodes: np.ndarray, ply: Ply, player: Player | None, report: Report
+        self, nodes: np.ndarray, places: np.ndarray, ply: Ply, player: Player | None, report: Report
     ) -> tuple[np.ndarray, Records, np.ndarray]:
-        """How many steps with a chance each position has, those steps, and their chances."""
+        """How many steps with a chance some positions have, those steps, and their chances.
+
+        A player's chances have a column for each of its members.
+        """
+        nodes = nodes[places]
 
         def steps(part: slice) -> tuple[np.ndarray, Records, np.ndarray]:
             done = ply.depth + part.start / len(nodes)
@@ -134,8 +151,9 @@ class Tree:
             if player is None:
                 chance = 1 / counts[0] if ply.mover == NOBODY else 1.0
                 return counts, moves, np.full(len(moves), chance)
-            chances = player.chances(ply, states, logs, counts, moves)
-            kept = chances > 0
+            beliefs = self._beliefs.at(places[part])
+            chances = player.joint_chances(ply, states, logs, counts, moves, beliefs)
+            kept = chances.sum(1) > 0
             counts = np.add.reduceat(kept, starts_of(counts)[:-1], dtype=np.int64)
             return counts, picked(moves, kept), chances[kept]
 

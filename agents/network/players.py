@@ -23,6 +23,7 @@ from ..support.sampling import sample, tempered
 from .appraisers import Appraisal, Appraiser, CompiledAppraiser, UsersAppraiser
 from .evaluator import Evaluator
 from .likeliest import likeliest_moves
+from .mixtures import MixedAppraiser
 from .whole_moves import Advising, look_ahead, records_of, spellings
 
 _BEAM = 1000
@@ -215,6 +216,9 @@ class AppraiserAgent(NetworkAgent):
 
 def load_appraiser(model: ModelFile, trust: bool = False, code: str | None = None) -> Appraiser:
     """A custom network's code runs only with `trust`, or if `code` names it."""
+    if model.shares:
+        members = [load_appraiser(one, trust, code) for one in model.members()]
+        return MixedAppraiser(members, model.shares)
     if (settings := model.allowed(trust, code)).kind != "afterstates":
         from .pytorch.judging import appraiser_of
         from .pytorch.saving import load_network
@@ -232,7 +236,8 @@ class ModelAgent(AppraiserAgent):
     Args:
         path: The file or the folder.
         rules: Given these, it warns at once if it was trained on others.
-        temperature: At 0 it plays its likeliest action, and at 1 it samples from its policy.
+        temperature: At 0 it plays its likeliest action, and at 1 it samples from its policy. By
+            default as its file says: 1 if its method relies on mixing, and otherwise 0.
         trust: Whether to import the code of a custom network that the file names.
         network: Where that code is now, as `file.py:Class`, if it has moved.
 
@@ -244,11 +249,12 @@ class ModelAgent(AppraiserAgent):
         self,
         path: str | Path,
         rules: Rules | None = None,
-        temperature: float = 0.0,
+        temperature: float | None = None,
         trust: bool = False,
         network: str | None = None,
     ) -> None:
         model = read_model(path)
+        temperature = model.temperature if temperature is None else temperature
         super().__init__(load_appraiser(model, to_bool(trust, "trust"), network), temperature)
         self.path, self.code = model.path, model.settings.with_code(network).custom
         self.trained_on, self._other_values = model.rules, _other_values(model.training)

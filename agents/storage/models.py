@@ -8,7 +8,7 @@ import os
 import zlib
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from importlib import metadata as packages
 from pathlib import Path, PureWindowsPath
 from typing import Any
@@ -21,15 +21,16 @@ from casino_env.core.encoding.afterstate_slices import AFTERSTATES
 from casino_env.core.encoding.histories import HISTORIES_VERSION
 from casino_env.core.rules.layout import ENCODING_VERSION
 from casino_env.rules import RULES_VERSION, check_version
-from casino_env.support.text import exists, quoted_path, to_path
+from casino_env.support.text import exists, quoted_path, to_float, to_path
 
 from .files import write_atomically
 from .networks import NetworkSettings, migrate_network
 
 FORMAT = "casino-env-model"
-FORMAT_VERSION = 3  # 2 added the checksum, and 3 the network's kind
+FORMAT_VERSION = 3  # 2 added the checksum; 3 the network's kind, the temperature and mixtures
 MODEL_NAME = "model.safetensors"
 MAX_BYTES = 2**31
+MAX_MEMBERS = 1000  # of a mixture
 NETWORK, EXTRA = "network.", "extra."  # the prefixes of the tensors' names
 _NEWEST_INPUTS = {"afterstates_version": max(AFTERSTATES), "histories_version": HISTORIES_VERSION}
 _DAMAGED = (
@@ -48,6 +49,14 @@ class ModelFile:
     other_rules: tuple[Rules, ...]  # the rest of a mix
     training: dict[str, Any]  # what the values were trained for and, in a run, how far it had come
     data: bytes = field(repr=False)
+    temperature: float = 0.0  # at which it plays, unless it is told another
+    shares: tuple[float, ...] = ()  # of its members, if it is a mixture
+    prefix: str = NETWORK  # of its tensors' names
+
+    def members(self) -> list["ModelFile"]:
+        """Each network of a mixture, as if it were a model by itself."""
+        prefixes = (f"{NETWORK}members.{number}." for number in range(len(self.shares)))
+        return [replace(self, shares=(), prefix=prefix) for prefix in prefixes]
 
     @property
     def code(self) -> tuple[str, ...]:
@@ -57,9 +66,9 @@ class ModelFile:
     def arrays(self) -> dict[str, np.ndarray]:
         """The network's float32 weights. Other tensors may be of types that NumPy lacks."""
         return {
-            name.removeprefix(NETWORK): np.frombuffer(found["data"], "<f4").reshape(found["shape"])
-            for name, found in safetensors.deserialize(self.data)
-            if name.startswith(NETWORK) and found["dtype"] == "F32"
+            name.removeprefix(self.prefix): np.frombuffer(t["data"], "<f4").reshape(t["shape"])
+            for name, t in safetensors.deserialize(self.data)
+            if name.startswith(self.prefix) and t["dtype"] == "F32"
         }
 
     def allowed(self, trust: bool, code: str | None) -> NetworkSettings:
@@ -75,6 +84,19 @@ class ModelFile:
 
     def refusal(self, reason: object) -> CasinoError:
         return _refusal(self.path, reason)
+
+
+def check_temperature(temperature: Any) -> float:
+    return to_float(temperature, "temperature", 0, 1000)
+
+
+def check_shares(shares: Any) -> tuple[float, ...]:
+    """Those of a mixture's members."""
+    if not isinstance(shares, list) or not 1 <= len(shares) <= MAX_MEMBERS:
+        raise CasinoError(f"A mixture has a list of 1 to {MAX_MEMBERS:,} shares.")
+    if not any(numbers := tuple(to_float(share, "A mixture's share") for share in shares)):
+        raise CasinoError("A mixture needs a share above 0.")
+    return numbers
 
 
 def find_model(source: str | Path) -> Path:
@@ -117,6 +139,8 @@ def write_model(
     rules: Sequence[Rules],
     training: Mapping[str, Any],
     save: Callable[[dict[str, str]], bytes],
+    temperature: float = 0.0,
+    shares: Sequence[float] = (),
 ) -> None:
     """`save` gives the file's bytes with some metadata. The first of `rules` is the main one."""
     metadata = {
@@ -129,11 +153,14 @@ def write_model(
         "network": settings.model_dump_json(),
         "training": json.dumps(training),
         "checksum": _checksum(save({})),
+        "temperature": repr(temperature),
     }
     if "afterstates" in inputs:
         metadata["afterstates_version"] = str(settings.afterstates_version)
     if "history" in inputs:
         metadata["histories_version"] = str(HISTORIES_VERSION)
+    if shares:
+        metadata["shares"] = json.dumps(shares)
     if way := way_to(settings.custom or "", path):
         metadata["code_from_here"] = way
     write_atomically(path, save(metadata))
@@ -185,6 +212,8 @@ def _parse(path: Path, metadata: Mapping[str, str], data: bytes) -> ModelFile:
         main, mix, network, training = (json.loads(metadata[key]) for key in keys)
         if not all(isinstance(part, dict) for part in (main, *mix, network, training)):
             raise TypeError
+        temperature = check_temperature(metadata.get("temperature", 0))
+        shares = check_shares(json.loads(metadata["shares"])) if "shares" in metadata else ()
     except (KeyError, TypeError, ValueError, RecursionError):
         raise CasinoError("Its metadata is damaged. Copy the file again.") from None
     stored = NetworkSettings.parse(migrate_network(network))
@@ -192,7 +221,9 @@ def _parse(path: Path, metadata: Mapping[str, str], data: bytes) -> ModelFile:
         code_nearby(stored.custom or "", path, metadata.get("code_from_here", ""))
     )
     rules, others = Rules.load(main), tuple(map(Rules.load, mix))
-    return ModelFile(path, settings, stored.custom, rules, others, training, data)
+    return ModelFile(
+        path, settings, stored.custom, rules, others, training, data, temperature, shares
+    )
 
 
 def _refusal(path: Path, reason: object) -> CasinoError:

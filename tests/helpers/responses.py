@@ -43,13 +43,14 @@ def everything(view):
 
 
 def plain_exploitability(player, rules):
-    options = rules.to_dict()
+    """`player` may be a dict of players and their shares, of which a deal has one, unseen."""
+    options, members = rules.to_dict(), player if isinstance(player, dict) else {player: 1}
     play = cache(lambda text, move: reference.play(options, text, move))
     legal_moves = cache(lambda text: reference.legal_moves(options, text))
 
     @cache
-    def chances(view, history):
-        answer = player.move_probabilities(View.from_text(view, rules, history))
+    def chances(member, view, history):
+        answer = member.move_probabilities(View.from_text(view, rules, history))
         return {str(move): chance for move, chance in answer.items() if chance}
 
     def deals(text):
@@ -71,13 +72,13 @@ def plain_exploitability(player, rules):
         return " ".join(f"{name}={value}" for name, value in fields.items())
 
     def value(worlds, history, seat):
-        """`worlds` are positions with their chances, which share a history."""
+        """`worlds` are positions, each with its player and chance, which share a history."""
         if len(history) % (2 * rules.hand_size) == 0:
-            dealt = [(deals(text), chance) for text, chance in worlds]
-            worlds = [(text, chance / len(texts)) for texts, chance in dealt for text in texts]
+            dealt = [(deals(text), who, chance) for text, who, chance in worlds]
+            worlds = [(t, who, chance / len(texts)) for texts, who, chance in dealt for t in texts]
         by_view = defaultdict(list)
-        for text, chance in worlds:
-            by_view[view_of(text, seat)].append((text, chance))
+        for world in worlds:
+            by_view[view_of(world[0], seat)].append(world)
         return sum(informed_value(same, history, seat) for same in by_view.values())
 
     def informed_value(worlds, history, seat):
@@ -85,16 +86,18 @@ def plain_exploitability(player, rules):
         if turn == seat:
             return max(after(worlds, m, history, seat) for m in legal_moves(worlds[0][0]))
         by_move = defaultdict(list)
-        for text, chance in worlds:
-            for move, own in chances(view_of(text, turn), history).items():
-                by_move[move].append((text, chance * own))
+        for text, who, chance in worlds:
+            for move, own in chances(who, view_of(text, turn), history).items():
+                by_move[move].append((text, who, chance * own))
         return sum(after(some, move, history, seat) for move, some in by_move.items())
 
     def after(worlds, move, history, seat):
-        outcomes = [(*play(text, move), chance) for text, chance in worlds]
+        outcomes = [(*play(text, move), who, chance) for text, who, chance in worlds]
         if outcomes[0][0] is None:
-            return sum(chance * (points[seat] - points[1 - seat]) for _, points, chance in outcomes)
-        return value([(text, chance) for text, _, chance in outcomes], (*history, move), seat)
+            return sum(
+                share * (points[seat] - points[1 - seat]) for _, points, _, share in outcomes
+            )
+        return value([(text, *rest) for text, _, *rest in outcomes], (*history, move), seat)
 
     deck, margins = reference.deck(options), []
     for dealer in (0, 1):
@@ -103,5 +106,6 @@ def plain_exploitability(player, rules):
             start = reference.Position(
                 [[], []], table, {}, [[], []], stock, 1 - dealer, dealer, None, [0, 0], [0, 0]
             )
-            margins += [value([(reference.write_position(start), 1)], (), seat) for seat in (0, 1)]
+            worlds = [(reference.write_position(start), *member) for member in members.items()]
+            margins += [value(worlds, (), seat) for seat in (0, 1)]
     return sum(margins) / len(margins)

@@ -27,9 +27,11 @@ from casino_env.view import (
 from ..afterstate_layers import VALUE_UNIT
 from ..appraisers import NO_ANSWER, Appraisal, Appraiser, CompiledAppraiser, NotANumber
 from ..heads import PADDING
+from ..mixtures import MixedAppraiser
 from .compiled import Judged, can_read, is_watched
 from .decisions import Decisions
 from .making import device_of, has_compiled_pass, inputs_of, torch_defaults
+from .mixture import MixedNetwork
 
 _SEATED, _SAME_SIDE = OBSERVATION.slices["seated"], OBSERVATION.slices["same_side"]
 
@@ -187,6 +189,8 @@ class TorchAppraiser(Appraiser):
 
 def appraiser_of(network: nn.Module) -> Appraiser:
     """Compiled, on a copy of the weights as they are now, if its kind allows; or else by torch."""
+    if isinstance(network, MixedNetwork):
+        return MixedAppraiser(list(map(appraiser_of, network.members)), network.shares)
     if not has_compiled_pass(network):
         return TorchAppraiser(network)
     weights = {name: t.float().cpu().numpy() for name, t in network.state_dict().items()}

@@ -18,7 +18,14 @@ from casino_env.rules import RulesLike
 from casino_env.support.text import exists, quoted, quoted_path, to_path
 from casino_env.support.torch_threads import one_torch_thread
 
-from ...storage.models import EXTRA, NETWORK, ModelFile, read_model, write_model
+from ...storage.models import (
+    EXTRA,
+    NETWORK,
+    ModelFile,
+    check_temperature,
+    read_model,
+    write_model,
+)
 from ...storage.networks import NetworkSettings
 from ..appraisers import NO_WEIGHTS, NotANumber
 from .judging import appraiser_of, decisions_for, outputs
@@ -30,6 +37,7 @@ from .making import (
     settings_of,
     torch_defaults,
 )
+from .mixture import MixedNetwork, members_of
 
 _GAMES, _STEPS, _STRIDE = 8, 160, 5  # the positions on which a copy is tried: some deals of a match
 # How far a copy's outputs may differ, as a share of the largest: in fp32 on the CPU, or otherwise.
@@ -45,6 +53,7 @@ def save_model(
     rules: RulesLike = "classic",
     options: Mapping[str, Any] | None = None,
     values: str | None = "margin",
+    temperature: float = 0.0,
 ) -> None:
     """Write a model file that gives the outputs of `network`. Every command then takes its path.
 
@@ -54,7 +63,7 @@ def save_model(
 
     Args:
         network: An `AfterstateNetwork`, or a custom network of a class at the top level of a `.py`
-            file. It is not changed.
+            file, or a `MixedNetwork` of either. It is not changed.
         path: The file. It may replace one that `save_model` wrote. Its folders are made.
         rules: Those that it was trained on. Under others it plays with a warning.
         options: The keyword arguments that a custom network was made with: numbers, text, flags
@@ -62,12 +71,15 @@ def save_model(
         values: What its values were trained for: `"margin"`, the margin still to gain in the deal,
             which search and `move_values` need; a word for anything else, such as `"win"`; or
             `None` if they were not trained.
+        temperature: How it plays unless a spec says otherwise: at 0 its likeliest action, and at 1
+            it samples from its policy.
 
     Raises:
         CasinoError: The network cannot be made again from its class and `options`, gives NaN, or
             cannot be written. An earlier file is then kept.
     """
-    settings = settings_of(network, options)
+    settings = settings_of(members_of(network)[0], options)
+    temperature = check_temperature(temperature)
     file, rules = to_path(path), Rules.load(rules)
     if not isinstance(values, str | None):
         raise CasinoError(f'values must be text, such as "margin", or None; not {quoted(values)}.')
@@ -76,7 +88,7 @@ def save_model(
         _check_replaceable(file)
         check_storable(network, settings, rules)
         file.parent.mkdir(parents=True, exist_ok=True)
-        write_network(file, network, [rules], training, settings=settings)
+        write_network(file, network, [rules], training, settings=settings, temperature=temperature)
     except OSError as error:
         raise _not_written(file, error.strerror) from None
 
@@ -88,20 +100,30 @@ def write_network(
     training: Mapping[str, Any],
     extra: Mapping[str, Tensor] = {},
     settings: NetworkSettings | None = None,
+    temperature: float = 0.0,
 ) -> None:
     """A model file or, with `extra` tensors, a checkpoint. The first of `rules` is the main one."""
     tensors = {NETWORK + name: tensor for name, tensor in network.state_dict().items()}
-    if has_compiled_pass(network):  # which is read by NumPy, and that has no bf16
+    one, shares = (
+        members_of(network)[0],
+        network.shares if isinstance(network, MixedNetwork) else (),
+    )
+    if has_compiled_pass(one):  # which is read by NumPy, and that has no bf16
         tensors = {name: tensor.float() for name, tensor in tensors.items()}
     tensors |= {EXTRA + name: tensor for name, tensor in extra.items()}
     # Cloned, because safetensors refuses the shared weights that a custom network may have.
     copies = {name: t.detach().cpu().clone().contiguous() for name, t in tensors.items()}
     save = partial(safetensors.torch.save, copies)
-    write_model(path, settings or settings_of(network), inputs_of(network), rules, training, save)
+    settings = settings or settings_of(one)
+    write_model(path, settings, inputs_of(one), rules, training, save, temperature, shares)
 
 
 def load_network(model: ModelFile, trust: bool = False, code: str | None = None) -> nn.Module:
     """On the CPU. A custom network's code runs only with `trust`, or if `code` names it."""
+    if model.shares:
+        return MixedNetwork(
+            (load_network(one, trust, code) for one in model.members()), model.shares
+        )
     settings = model.allowed(trust, code)
     fix = "Has the network's code changed?" if model.code else "Copy the file again."
     misfit = f"Its weights do not fit the network that it names. {fix}"
@@ -117,12 +139,14 @@ def load_network(model: ModelFile, trust: bool = False, code: str | None = None)
 
 @torch_defaults()
 def weights_of(model: ModelFile) -> dict[str, Tensor]:
-    tensors = safetensors.torch.load(model.data)
-    return {k.removeprefix(NETWORK): t for k, t in tensors.items() if k.startswith(NETWORK)}
+    tensors, prefix = safetensors.torch.load(model.data), model.prefix
+    return {k.removeprefix(prefix): t for k, t in tensors.items() if k.startswith(prefix)}
 
 
 def remade(network: nn.Module, settings: NetworkSettings) -> nn.Module:
     """A copy, as loading would make it."""
+    if isinstance(network, MixedNetwork):
+        return MixedNetwork((remade(one, settings) for one in network.members), network.shares)
     misfit = f"The weights do not fit a new {type(network).__name__}. {_fix(settings)}."
     return _filled(settings, network.state_dict(), misfit, type(network))
 
@@ -130,6 +154,11 @@ def remade(network: nn.Module, settings: NetworkSettings) -> nn.Module:
 @np.errstate(all="ignore")
 def check_storable(network: nn.Module, settings: NetworkSettings, rules: Rules) -> None:
     """Refuse a network that would not load, or would then answer otherwise."""
+    for member in members_of(network):
+        _check_one(member, settings, rules)
+
+
+def _check_one(network: nn.Module, settings: NetworkSettings, rules: Rules) -> None:
     copy, name, fix = remade(network, settings), type(network).__name__, _fix(settings)
     states, logs = _positions(rules)
     with generators_kept():

@@ -12,6 +12,7 @@ from casino_env.programs.protocol import MAX_LINE, read_line, view_of
 from casino_env.specs import load
 from casino_env.support.importing import summary
 
+from ...network.mixtures import is_mixed
 from .libraries import load_kernels
 
 
@@ -31,6 +32,11 @@ class Server:
             raise CasinoError(
                 "A mix keeps its agent for a whole game, and requests do not say which game they "
                 "are of. Serve each member, and mix those: mix:[exec:COMMAND]+[exec:COMMAND]."
+            )
+        if is_mixed(self._agent):
+            raise CasinoError(
+                "This model is a mixture, which keeps one network for a whole game, and requests "
+                "do not say which game they are of. Name it by its path, without `casino bot`."
             )
         load_kernels()  # before the first read: from then on, the host's clock runs
 
