@@ -2,7 +2,7 @@
 # Change any key without editing this file, as in --set ppo.games=256 --set rules=danish
 version: 3
 
-algorithm: ppo            # or dmc, or your own: my.py:Mine
+algorithm: ppo            # or dmc, mmd, nfsp, psro, or your own: my.py:Mine
 rules: classic            # a preset, a rule file, or options: {preset: classic, players: 3}
 seed: 0
 device: auto              # a GPU where that should be the faster; or cpu, cuda, cuda:1

@@ -58,7 +58,7 @@ def train(
     ] = None,
     trust: Trusting = False,
 ) -> None:
-    """Train a player with PPO, DMC or your own algorithm; or one for each seed and setting."""
+    """Train a player with a built-in algorithm or your own; or one for each seed and setting."""
     with _importing():
         from casino_env import CasinoError
         from casino_env.support.importing import require

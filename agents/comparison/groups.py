@@ -62,7 +62,7 @@ def spelled(value: Any) -> str:
 def _settings(run: Run) -> Settings:
     """Those that can change what a run learns."""
     config, idle = run.config, {"evaluation", "checkpoint_seconds"}
-    if config.budget.seconds is None:
+    if config.budget.time is None:
         idle |= {"threads", "stepping_threads", "device"}
     if not config.has_league:
         idle |= {"league", "snapshot_every"}

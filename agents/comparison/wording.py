@@ -26,8 +26,8 @@ PROBABILITY_NOTE = (
 )
 RANKING_NOTE = (
     "Exploitability is what a best response wins a deal from a run's last model, exactly. The rank "
-    "is by the mean over seeds as it plays, which is by its likeliest action; sampled, it draws "
-    "from its chances. Intervals are 95%, over seeds."
+    "is by the mean over seeds as it plays, which is by its likeliest action unless its method "
+    "mixes; sampled, it draws from its chances. Intervals are 95%, over seeds."
 )
 PROBABILITY = "P(improvement) on baselines"
 

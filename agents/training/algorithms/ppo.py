@@ -4,7 +4,7 @@ Each round plays a few decisions in many games, estimates their advantages, and 
 """
 
 import copy
-from typing import Literal
+from typing import Any, Literal
 
 import torch
 from pydantic import BaseModel, Field
@@ -17,6 +17,14 @@ _TYPICAL_MARGIN = 4.0  # beside normalised advantages, errors of value are in th
 
 
 class PPO:
+    """The algorithm `ppo`, to subclass, or to use as a part of another.
+
+    Args:
+        run: It takes a network, the run's `self_play` and an optimizer.
+        settings: A `PPO.Settings`.
+        rival: From `run.rival()`, to learn a response to that.
+    """
+
     name = "ppo"
 
     class Settings(BaseModel, allow_inf_nan=False):
@@ -41,13 +49,13 @@ class PPO:
         magnet: float = Field(0.0, ge=0, le=100)
         magnet_rate: float = Field(0.02, ge=0, le=1)
 
-    def __init__(self, run: Run, settings: Settings) -> None:
+    def __init__(self, run: Run, settings: Settings, rival: Any = None) -> None:
         self.settings, self.network = settings, run.network()
         self.seat_weights = torch.tensor(_SEAT_WEIGHTS, device=run.device)
         self.critic = run.critic() if settings.critic == "all_hands" else None
         # A slow average of the network, which pulls it back, as in magnetic mirror descent.
         self.magnet = copy.deepcopy(self.network) if settings.magnet else None
-        self.games = run.self_play(self.network, settings.games, settings.steps)
+        self.games = run.self_play(self.network, settings.games, settings.steps, rival)
         self.optimizer = run.optimizer(
             nn.ModuleDict({"network": self.network, "critic": self.critic or nn.Identity()}),
             matrix_rate=settings.matrix_rate,
@@ -96,9 +104,7 @@ class PPO:
         settings = self.settings
         log_probs, values, action_values, _ = judge(self.network, decisions)
         log_ratio = log_probs.gather(1, slots.unsqueeze(1)).squeeze(1) - old_log_probs
-        ratio, probs = log_ratio.exp(), log_probs.exp()
-        clipped = ratio.clamp(1 - settings.clip, 1 + settings.clip)
-        policy_loss = -torch.minimum(ratio * advantages, clipped * advantages).mean()
+        policy_loss, probs = self.policy_loss(log_ratio, advantages), log_probs.exp()
         if action_values is None:
             value_loss = _value_loss(values, returns, players)
         else:  # in points, as the advantages are
@@ -114,13 +120,20 @@ class PPO:
                 average = judge(self.magnet, decisions).log_probs
             loss = loss + settings.magnet * (probs * (log_probs - average)).sum(1).mean()
         with torch.no_grad():
+            change = log_ratio.expm1()
             return loss, {
                 "loss/policy": policy_loss,
                 "loss/value": value_loss,
                 "policy/entropy": entropy,
-                "policy/kl": (ratio - 1 - log_ratio).mean(),
-                "policy/clip_fraction": (ratio != clipped).float().mean(),
+                "policy/kl": (change - log_ratio).mean(),
+                "policy/clip_fraction": (change.abs() > settings.clip).float().mean(),
             }
+
+    def policy_loss(self, log_ratio: Tensor, advantages: Tensor) -> Tensor:
+        """The clipped objective, negated. `log_ratio` and `advantages` are of the actions taken."""
+        ratio = log_ratio.exp()
+        clipped = ratio.clamp(1 - self.settings.clip, 1 + self.settings.clip)
+        return -torch.minimum(ratio * advantages, clipped * advantages).mean()
 
     def player(self) -> nn.Module:
         return self.network

@@ -19,6 +19,7 @@ from casino_env.errors import SettingError
 from casino_env.support.importing import import_object, summary
 from casino_env.support.text import printable, quoted
 
+from ...storage.models import check_temperature
 from .config import BUILT_IN_ALGORITHMS, KEYS
 from .metrics import RESERVED
 
@@ -46,6 +47,8 @@ class Algorithm(Protocol):
     Attributes:
         name: Its section of the config, as in `--vary mine.epsilon=0.05,0.1`.
         Settings: A dataclass or a pydantic model, which that section is checked against.
+        temperature: Optional. At 1 its model samples its moves by default, as a method that relies
+            on mixing needs. Without it, or at 0, the model plays its likeliest action.
     """
 
     name: ClassVar[str]
@@ -65,7 +68,7 @@ class Algorithm(Protocol):
         """
 
     def player(self) -> nn.Module:
-        """The network to save and evaluate: one from `run.network()`, or a custom one."""
+        """What to save and evaluate: a `run.network()`, a custom network or a `MixedNetwork`."""
 
     def state_dict(self) -> Mapping[str, Tensor]:
         """All that resuming needs, the networks' weights included, as tensors by name."""
@@ -88,12 +91,20 @@ def algorithm_class(name: str) -> type[Algorithm]:
         )
     if not isinstance(getattr(found, "Settings", None), type):
         raise CasinoError(f"{it} has no class Settings. Add a dataclass, even an empty one.")
+    try:
+        temperature_of(found)
+    except CasinoError as error:
+        raise CasinoError(f"{it} cannot play as it says: {error}") from None
     for method, parameters in _METHODS.items():
         wanted = f"{method}({', '.join(['self', *parameters])})"
         function = getattr(found, method, None)
         if not callable(function) or function in (object.__init__, getattr(Algorithm, method)):
             raise CasinoError(f"{it} has no method {wanted}. Add it.")
     return found
+
+
+def temperature_of(kind: type[Algorithm]) -> float:
+    return check_temperature(getattr(kind, "temperature", 0))
 
 
 class Checked:

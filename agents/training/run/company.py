@@ -18,6 +18,7 @@ from casino_env.support.text import quoted
 from ...storage.runs import Progress
 from ..selfplay.league import League
 from ..selfplay.rewards import CustomReward
+from ..selfplay.rival import Rival
 from ..selfplay.saved_games import SavedGames
 from ..selfplay.tables import Shares, Tables
 from ..selfplay.team import Team
@@ -46,10 +47,16 @@ class Company:
         self._config, self._team, self._progress = config, team, progress
         self.seating, self._games, self._reward = seating, games, _load_reward(config)
         self.league: League | None = None
+        self._rival: Rival | None = None
         if config.has_league:
             self.league = League(config.league.size, config.rules, config.league.decks)
         self._opponents = self._loaded("opponents", config.seated)
         self._partners = self._loaded("partners", config.partnered)
+
+    def seat(self, rival: Rival) -> None:
+        """The algorithm's own opponent takes the place of the config's."""
+        shares = {None: 1 - rival.share, rival: rival.share}
+        self._rival, self._opponents = rival, {one: share for one, share in shares.items() if share}
 
     def tables(self, games: int, **options: Any) -> Tables:
         """The checkpoint's games, if they had these settings; or else new ones."""
@@ -57,7 +64,7 @@ class Company:
         self.seating = config.model_dump(include={"seed", "episode", "reward"}) | {
             "games": games,
             "rules": [[str(rules), share] for rules, share in config.training_rules.items()],
-            "opponents": [[spec == SELF, share] for spec, share in config.seated.items()],
+            "opponents": [[agent is None, share] for agent, share in self._opponents.items()],
         }
         if [*config.partnered] != [SELF]:
             self.seating["partners"] = [[s == SELF, share] for s, share in config.partnered.items()]
@@ -71,11 +78,15 @@ class Company:
         return tables
 
     def before_play(self, learner: nn.Module) -> None:
+        if self._rival:
+            self._rival.catch_up()
         if self.league:
             self.league.take_turns(learner, self._progress.updates, self._config.seed)
 
     def margins(self, tables: Tables) -> dict[str, float]:
         """The learner's, by whom it played, in the episodes that ended since it was last asked."""
+        if self._rival:
+            return {}
         config, (sums, counts) = self._config, tables.take_margins()
         kinds = (("margin_against", config.seated, 1), ("margin_with", config.partnered, 0))
         return {

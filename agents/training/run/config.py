@@ -32,6 +32,9 @@ BUILT_IN_REWARDS = ("margin", "win")
 BUILT_IN_ALGORITHMS = {
     "ppo": "casino_agents.training.algorithms.ppo:PPO",
     "dmc": "casino_agents.training.algorithms.dmc:DMC",
+    "mmd": "casino_agents.training.algorithms.mmd:MMD",
+    "nfsp": "casino_agents.training.algorithms.nfsp:NFSP",
+    "psro": "casino_agents.training.algorithms.psro:PSRO",
 }
 
 
@@ -69,17 +72,30 @@ Baselines = Annotated[dict[str, str], BeforeValidator(_by_name), PlainSerializer
 class Budget(Settings):
     decisions: Annotated[int, whole(1)] | None = None
     seconds: Annotated[float, real(0.001)] | None = None
+    cpu_seconds: Annotated[float, real(0.001)] | None = None  # of all threads and ranks together
 
     @model_validator(mode="after")
     def _check(self) -> Self:
-        if self.decisions is None and self.seconds is None:
+        if self.decisions is None and self.time is None:
             raise CasinoError("The budget needs decisions or seconds, such as `seconds: 600`.")
+        if self.seconds and self.cpu_seconds:
+            raise SettingError("A run has one clock. Keep seconds or cpu_seconds.", ("seconds",))
         return self
+
+    @model_serializer(mode="wrap")
+    def _with_one_clock(self, dump: SerializerFunctionWrapHandler) -> dict[str, Any]:
+        unused = "seconds" if self.cpu_seconds else "cpu_seconds"
+        return {key: value for key, value in dump(self).items() if key != unused}
+
+    @property
+    def time(self) -> float | None:
+        """In seconds, by whichever clock it has."""
+        return self.cpu_seconds or self.seconds
 
     def spent(self, decisions: int, seconds: float) -> float:
         """The share that is used; training ends at 1."""
         by_decisions = decisions / self.decisions if self.decisions else 0.0
-        return max(by_decisions, seconds / self.seconds if self.seconds else 0.0)
+        return max(by_decisions, seconds / self.time if self.time else 0.0)
 
 
 class LeagueSettings(Settings):

@@ -1,6 +1,7 @@
 """What a run offers its algorithm."""
 
 import copy
+from collections.abc import Callable
 
 import numpy as np
 import torch
@@ -9,13 +10,19 @@ from torch import nn
 from casino_env import CasinoError, Rules
 from casino_env.errors import SettingError
 from casino_env.support.importing import summary
-from casino_env.support.text import to_int
+from casino_env.support.text import to_float, to_int
 
+from ...arena.match import play_match
+from ...network.players import AppraiserAgent
+from ...network.pytorch.judging import appraiser_of
 from ...network.pytorch.kinds import AfterstateNetwork
 from ...network.pytorch.making import has_compiled_pass, inputs_of, make_network
+from ...storage.models import check_temperature
 from ..selfplay.critic import Critic
 from ..selfplay.games import SelfPlay, is_compiled
 from ..selfplay.optimizer import Optimizer
+from ..selfplay.reservoir import Reservoir
+from ..selfplay.rival import Rival
 from ..selfplay.tables import Tables
 from ..selfplay.team import Team
 from . import hardware
@@ -29,6 +36,12 @@ _HEEDED_BY = {
     "network": ("start_from", "network", "precision"),
     "self_play": ("opponents", "partners", "rules_mix", "episode", "reward"),
 }
+# The settings that an offer rules out, and why.
+_RULED_OUT_BY = {
+    "rival": (("opponents", "partners"), "it chooses who plays"),
+    "payoffs": (("episode", "reward"), "its payoffs are the margins of deals"),
+}
+_PAYOFF_SEED = 2**71  # apart from the decks of training and of evaluation
 
 
 class Run:
@@ -75,13 +88,55 @@ class Run:
         """A new network that sees all hands: `critic(decisions, values)` corrects the values."""
         return Critic().to(self.device)
 
-    def self_play(self, network: nn.Module, games: int, steps: int) -> SelfPlay:
+    def rival(self, network: nn.Module, *, temperature: float = 0.0, share: float = 1.0) -> Rival:
+        """An opponent of the algorithm's own, for `self_play`, in place of the config's.
+
+        Args:
+            network: A network, or a `MixedNetwork`. It plays all sides but one.
+            temperature: At 0 it plays its likeliest action, and at 1 it samples from its policy.
+            share: Of the games. In the others the learner plays every seat.
+        """
+        self._used.add("rival")
+        return Rival(network, temperature, to_float(share, "share", 0, 1))
+
+    def payoffs(
+        self, decks: int, *, temperature: float = 0.0
+    ) -> Callable[[nn.Module, nn.Module], float]:
+        """A function that gives one network's margin a deal against another, as a tournament would.
+
+        Args:
+            decks: Paired decks under each of the training's rules, the same for every call.
+            temperature: At which both play.
+        """
+        self._used.add("payoffs")
+        decks, temperature = to_int(decks, "decks", 2), check_temperature(temperature)
+        mix, seed = self._config.training_rules, _PAYOFF_SEED + self.seed
+
+        def payoff(network: nn.Module, other: nn.Module) -> float:
+            a, b = (AppraiserAgent(appraiser_of(n.eval()), temperature) for n in (network, other))
+            margins = [play_match(a, b, rules, decks, seed).margin.mean for rules in mix]
+            return float(np.average(margins, weights=list(mix.values())))
+
+        return payoff
+
+    def reservoir(self, capacity: int) -> Reservoir:
+        """A memory that keeps a sample of all that it is given.
+
+        Args:
+            capacity: In decisions. One takes about a kilobyte, in every checkpoint too.
+        """
+        return Reservoir(to_int(capacity, "capacity", 1), self.device)
+
+    def self_play(
+        self, network: nn.Module, games: int, steps: int, rival: Rival | None = None
+    ) -> SelfPlay:
         """Games under the config's rules, company and reward. A run has one such set.
 
         Args:
             network: It plays the learner's seats.
             games: How many go side by side, over all ranks.
             steps: Decisions in each game for one rollout. A deal of `classic` has about 60.
+            rival: From `run.rival()`.
         """
         config, team = self._config, self._team
         games, steps = to_int(games, "games", 1), to_int(steps, "steps", 1)
@@ -90,12 +145,15 @@ class Run:
         if games * steps > MAX_ROLLOUT:
             message = f"games times steps must be at most {MAX_ROLLOUT:,}. Lower one of them."
             raise SettingError(message, ("games",))
-        lineups = len(config.seated) * len(config.partnered) * len(config.training_rules)
+        opponents = 1 + (0 < rival.share < 1) if rival else len(config.seated)
+        lineups = opponents * len(config.partnered) * len(config.training_rules)
         if games < (least := max(team.size, lineups)):
             message = f"games must be at least {least}, for each rank, lineup and set of rules."
             raise SettingError(message, ("games",))
         self._used.add("self_play")
         self._try(network)
+        if rival:
+            self._company.seat(rival)
         self._company.before_play(network)  # an opponent may have the first move
         tables = self._company.tables(
             games,
@@ -148,6 +206,11 @@ class Run:
                         f"The algorithm {name} cannot heed {key}, as its __init__ does not call "
                         f"run.{offer}(). Leave that key out."
                     )
+                    raise SettingError(message, (key,))
+        for offer, (keys, why) in _RULED_OUT_BY.items():
+            for key in keys if offer in self._used else ():
+                if getattr(config, key) != getattr(usual, key):
+                    message = f"The algorithm {name} cannot heed {key}: {why}. Leave that key out."
                     raise SettingError(message, (key,))
         if self._team.size > 1 and "optimizer" not in self._used:
             raise CasinoError(

@@ -52,7 +52,8 @@ def train_aloud(run: OpenRun, callback: Callback, *resume_with: object) -> None:
     """`loop.train`, for the leader."""
     learner, path = run.learner, run.folder.path
     if learner.spent >= 1:
-        print("This run has spent its budget. To train on, add a larger --set budget.seconds=N.")
+        key = f"budget.{'cpu_' * bool(learner.config.budget.cpu_seconds)}seconds"
+        print(f"This run has spent its budget. To train on, add a larger --set {key}=N.")
         return
     start = "Resuming" if learner.progress.updates else "Training"
     tables = list(learner.config.training_rules)

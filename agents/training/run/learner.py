@@ -19,6 +19,7 @@ from casino_env.support.importing import summary
 from ...network.players import NetworkAgent
 from ...network.pytorch.kinds import AfterstateNetwork
 from ...network.pytorch.making import settings_of, with_features
+from ...network.pytorch.mixture import members_of
 from ...network.pytorch.saving import (
     check_storable,
     load_network,
@@ -27,10 +28,11 @@ from ...network.pytorch.saving import (
     write_network,
 )
 from ...storage.models import ModelFile, read_model
+from ...storage.networks import NetworkSettings
 from ...storage.runs import GAMES, STATE, Checkpoint, Progress, checkpoint_facts
 from ..selfplay.team import ALONE, Team
 from . import hardware
-from .algorithm import Checked
+from .algorithm import Checked, temperature_of
 from .company import DRAWS, MEASURES, Company, load_tried, stream
 from .config import Config
 from .context import Run
@@ -61,6 +63,7 @@ class Learner:
             seating = checkpoint.seating if checkpoint else None
             self._company = Company(config, team, self.progress, seating, games)
         self.name, self.config, self.league = kind.name, config, self._company.league
+        self.temperature = temperature_of(kind)
         self.settings = config.model_dump(mode="json")
         self._trained_with = checkpoint.config if checkpoint else self.settings
         self.device = hardware.claim_device(config, team)
@@ -74,7 +77,7 @@ class Learner:
             self.algorithm.state_dict()
             player = self.algorithm.player()
             with self._storing():  # before any training is lost
-                check_storable(player, settings_of(player), config.rules)
+                check_storable(player, _settings(player), config.rules)
                 self._constants = _not_finite(player)  # such as a mask of -inf
             if not checkpoint or checkpoint.config.get("precision") != config.precision:
                 self._check_precision()
@@ -98,7 +101,7 @@ class Learner:
         """A snapshot is the player as it was, so it runs the player's code, and none of its own."""
         for decisions, path in list(snapshots.items())[-self.config.league.size :]:
             if self.league:
-                network = load_network(read_model(path), code=settings_of(self.player()).custom)
+                network = load_network(read_model(path), code=_settings(self.player()).custom)
                 self.league.add(decisions, network.to(self.device))
 
     @property
@@ -136,7 +139,7 @@ class Learner:
         """A copy, so that playing and saving it leave the algorithm's own as it is."""
         player = self.algorithm.player()
         with self._storing():
-            return remade(player, settings_of(player)).to(self.device)
+            return remade(player, _settings(player)).to(self.device)
 
     def facts(self) -> dict[str, object]:
         """What a model file says of its training."""
@@ -144,7 +147,7 @@ class Learner:
         return dataclasses.asdict(self.progress) | settings | {"algorithm": self.name}
 
     def write_model(self, path: Path) -> None:
-        write_network(path, self.player(), self.rules, self.facts())
+        write_network(path, self.player(), self.rules, self.facts(), temperature=self.temperature)
 
     def gather_games(self) -> dict[str, Tensor]:
         """Those in progress, of all ranks. Every rank calls this."""
@@ -155,7 +158,8 @@ class Learner:
         seating, code = self._company.seating, self.config.code().values()
         facts = self.facts() | checkpoint_facts(path, self._trained_with, seating, code)
         state = {STATE + name: tensor for name, tensor in self.algorithm.state_dict().items()}
-        write_network(path, self.player(), self.rules, facts, state | games)
+        extra = state | games
+        write_network(path, self.player(), self.rules, facts, extra, temperature=self.temperature)
 
     def _turn(self, *key: int) -> AbstractContextManager[None]:
         seed = int(stream(self.config, self.progress, *key).generate_state(1, np.uint64)[0])
@@ -190,10 +194,14 @@ class Learner:
             raise SettingError(message, ("algorithm",)) from cause
 
     def _check_precision(self) -> None:
-        is_ours = isinstance(self.algorithm.player(), AfterstateNetwork)
+        is_ours = isinstance(members_of(self.algorithm.player())[0], AfterstateNetwork)
         if self.config.precision == "bf16" and not is_ours:
             message = "Only the default kind of network trains in bf16. Set precision to auto."
             raise SettingError(message, ("precision",))
+
+
+def _settings(player: nn.Module) -> NetworkSettings:
+    return settings_of(members_of(player)[0])
 
 
 def _same(weights: Mapping[str, Tensor], others: Mapping[str, Tensor]) -> bool:
@@ -204,7 +212,7 @@ def _same(weights: Mapping[str, Tensor], others: Mapping[str, Tensor]) -> bool:
 
 def _not_finite(network: nn.Module) -> set[str]:
     """A sum is quicker to look at, but may overflow."""
-    named = network.state_dict().items()
+    named = (item for member in members_of(network) for item in member.state_dict().items())
     return {name for name, t in named if not (math.isfinite(t.sum()) or t.isfinite().all())}
 
 
@@ -216,7 +224,10 @@ def _start(config: Config) -> nn.Module | None:
         agent = load_tried(config.start_from, config, "start_from")
     if not isinstance(agent, NetworkAgent) or agent.path is None:
         raise SettingError("start_from must be a model file or a run folder.", ("start_from",))
-    network = load_network(read_model(agent.path), code=agent.code)
+    if (model := read_model(agent.path)).shares:
+        message = "start_from must be one network, and this model is a mixture of them."
+        raise SettingError(message, ("start_from",))
+    network = load_network(model, code=agent.code)
     network = with_features(network, config.network.afterstates_version)
     own, asked = (
         s.model_dump(exclude={"unnamed_inputs"}) for s in (settings_of(network), config.network)

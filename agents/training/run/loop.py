@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
-from time import perf_counter
+from time import perf_counter, process_time
 
 from casino_env import CasinoError
 from casino_env.support.text import exists
@@ -27,6 +27,8 @@ from .process import Stopped, deferred_signals
 from .result import stored_result, write_result
 from .resuming import Stored
 from .sections import check_unread
+
+_LEAST_SECONDS = 1e-3  # for a round that a coarse CPU clock, such as Windows', does not see
 
 
 @dataclass
@@ -133,19 +135,22 @@ def _update(run: OpenRun, writer: "_Writer | None", saved: float) -> tuple[RunPr
     """Learn once. Also returns the seconds since the last save."""
     learner, team, progress = run.learner, run.learner.team, run.learner.progress
     spent, decisions = learner.spent, progress.decisions
-    clock = perf_counter()
+    clock, cpu = perf_counter(), process_time()
     scalars = learner.learn()
     # Evaluation and saving are not charged to the budget.
-    took, unsaved = max(team.gather((perf_counter() - clock, perf_counter() - saved)))
+    times = team.gather((perf_counter() - clock, perf_counter() - saved, process_time() - cpu))
+    took, unsaved, _ = max(times)
+    if learner.config.budget.cpu_seconds:
+        took = max(sum(own for _, _, own in times), _LEAST_SECONDS)
     progress.seconds += took
     scalars[SPEED] = (progress.decisions - decisions) / took
-    every, times = learner.config.snapshot_every, learner.config.evaluation.times
+    every, points = learner.config.snapshot_every, learner.config.evaluation.times
     snapshot = every is not None and progress.decisions // every > decisions // every
     with team.together(), learner.between_rounds():
         if snapshot and learner.league:
             learner.league.add(progress.decisions, learner.player())
         if writer:
-            writer.note(scalars, int(learner.spent * times) > int(spent * times), snapshot)
+            writer.note(scalars, int(learner.spent * points) > int(spent * points), snapshot)
     reached = progress.decisions, progress.seconds, min(learner.spent, 1.0)
     margins = writer.margins if writer else {}
     return RunProgress(run.folder.path, *reached, scalars, margins), unsaved

@@ -1,17 +1,22 @@
 """How good a run's player is: its margins, and in a small game its exact exploitability."""
 
+from contextlib import suppress
+
 from ...arena.match import Margin, play_match
 from ...exact.api import exploitability, is_quick
+from ...exact.paths import TooLarge
+from ...network.mixtures import MixedAppraiser
 from ...network.players import AppraiserAgent
 from ...network.pytorch.judging import appraiser_of
 from .learner import Learner
 
 # Decks for the curves, and other decks for the result. Training deals neither.
 CURVE_SEED, FINAL_SEED = 2**70, 2**70 + 1
-_TEMPERATURES = {"as_it_plays": 0.0, "sampled": 1.0}
 
 
-def player_of(learner: Learner, temperature: float = 0.0) -> AppraiserAgent:
+def player_of(learner: Learner, temperature: float | None = None) -> AppraiserAgent:
+    """By default as its model plays."""
+    temperature = learner.temperature if temperature is None else temperature
     return AppraiserAgent(appraiser_of(learner.player()), temperature)
 
 
@@ -24,11 +29,15 @@ def margins(learner: Learner, decks: int, seed: int) -> dict[str, Margin]:
 
 
 def exploitabilities(learner: Learner) -> dict[str, float]:
-    """Empty unless that takes only seconds."""
-    rules, threads = learner.config.rules, max(learner.threads)
-    if not is_quick(rules, player_of(learner).appraiser.reads_history):
-        return {}
-    return {
-        name: float(exploitability(player_of(learner, temperature), rules, threads=threads))
-        for name, temperature in _TEMPERATURES.items()
-    }
+    """Empty unless that takes only seconds. What a mixture samples is its member."""
+    rules, threads, own = learner.config.rules, max(learner.threads), learner.temperature
+    network = player_of(learner).appraiser
+    ways = {"as_it_plays": own, "sampled": own if isinstance(network, MixedAppraiser) else 1.0}
+    with suppress(TooLarge):
+        if is_quick(rules, network.reads_history):
+            found = {
+                temperature: exploitability(player_of(learner, temperature), rules, threads=threads)
+                for temperature in set(ways.values())
+            }
+            return {way: float(found[temperature]) for way, temperature in ways.items()}
+    return {}

@@ -81,6 +81,9 @@ def check_kept(config: Config, before: Config) -> None:
         if of(config) != of(before):
             message = f"A resumed run keeps its {key}. Start a new run to change that."
             raise SettingError(message, (key,))
+    if bool(config.budget.cpu_seconds) != bool(before.budget.cpu_seconds):
+        own = "cpu_seconds" if before.budget.cpu_seconds else "seconds or decisions"
+        raise SettingError(f"A resumed run keeps its clock. Give its budget in {own}.", ("budget",))
 
 
 def differences(config: Config, other: Config, but: Sequence[str] = ()) -> list[str]:
