@@ -5,7 +5,19 @@ from collections.abc import Sequence
 
 import typer
 
-from . import advise, bot, catalog, compare, compiling, evaluate, exploit, play, replay, train
+from . import (
+    advise,
+    benchmark,
+    bot,
+    catalog,
+    compare,
+    compiling,
+    evaluate,
+    exploit,
+    play,
+    replay,
+    train,
+)
 from .reporting import plain_errors
 
 app = typer.Typer(
@@ -18,6 +30,7 @@ app = typer.Typer(
 )
 app.command(context_settings={"allow_extra_args": True})(train.train)
 app.command()(compare.compare)
+app.command()(benchmark.benchmark)
 app.command()(evaluate.evaluate)
 app.command()(exploit.exploit)
 app.command()(play.play)

@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+from scipy.special import stdtrit
 
 from ..storage.runs import read_metrics
 from .groups import Group
@@ -14,7 +15,10 @@ _MAX_POINTS = 200
 
 
 def learning_curves(group: Group) -> dict[str, Any]:
-    """By tag and axis: the points `at`, and the seeds' `mean`, `lowest` and `highest`."""
+    """By tag and axis: the points `at`, and the seeds' `mean`, `lowest` and `highest`.
+
+    `low` and `high` are the mean's 95% interval, which for one seed has no width.
+    """
     logged: dict[str, list[list[dict[str, float]]]] = {}  # by tag and run, the rows that have it
     for run in group.runs:
         rows = read_metrics(run.folder.metrics)
@@ -49,4 +53,7 @@ def _band(curves: list[np.ndarray]) -> dict[str, list[float]]:
         at = np.linspace(start, end, _MAX_POINTS)
     seeds = np.array([np.interp(at, x, y) for x, y in curves])
     band = {"at": at, "mean": seeds.mean(0), "lowest": seeds.min(0), "highest": seeds.max(0)}
+    spread = seeds.std(0, ddof=1) / len(seeds) ** 0.5 if len(seeds) > 1 else 0
+    half = stdtrit(max(len(seeds) - 1, 1), 0.975) * spread
+    band |= {"low": band["mean"] - half, "high": band["mean"] + half}
     return {key: numbers.round(6).tolist() for key, numbers in band.items()}

@@ -30,6 +30,7 @@ _MARKS = {
     "run": (".origin", "checkpoint.safetensors"),
     "tournament": ("results.json", "journal.sqlite"),
     "comparison": ("comparison.json", "comparison.sqlite"),
+    "benchmark": ("benchmark.json",),
 }
 _BY_EXPLOIT = re.compile(rb'\Aexploit\Z|^  "command": "exploit"', re.MULTILINE)  # as in runs.Origin
 _spares: set[Path] = set()
@@ -131,7 +132,7 @@ def claim_new_folder(base: Path) -> Path:
 
 
 def kinds_in(folder: Path) -> list[str]:
-    """The commands' work that a folder holds: a run, sweep, exploit, tournament or comparison."""
+    """The commands' work that a folder holds: the keys of `_MARKS`."""
     kinds = {kind for kind, marks in _MARKS.items() if any(exists(folder / m) for m in marks)}
     # Users have files called config.yaml too, so one counts only with a model, or in a sweep.
     beside = (folder / "model.safetensors", folder.absolute().parent / "sweep.json")

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 _SUFFIXES = {"G": 1e9, "M": 1e6, "k": 1e3}
+_LEAST_ON_LOG = 1e-3
 
 
 class Axis:
@@ -30,6 +31,21 @@ class Axis:
                 f"{tick / size:g}{end}" for end, size in _SUFFIXES.items() if abs(tick) >= size
             )
             yield next(short, f"{tick:g}"), tick
+
+
+class LogAxis(Axis):
+    """Ticks of 1, 2 and 5 around some numbers. What lies beyond them is drawn at the edge."""
+
+    def __init__(self, numbers: Sequence[float]) -> None:
+        least, most = max(min(numbers), _LEAST_ON_LOG), max(*numbers, _LEAST_ON_LOG)
+        powers = range(math.floor(math.log10(least)) - 1, math.ceil(math.log10(most)) + 1)
+        ticks = [times * 10.0**power for power in powers for times in (1, 2, 5)]
+        first, last = max(t for t in ticks if t < least), min(t for t in ticks if t >= most)
+        self.ticks = [tick for tick in ticks if first <= tick <= last]
+        self._start, self._end = math.log(first), math.log(last)
+
+    def at(self, number: float) -> float:
+        return super().at(math.log(min(max(number, self.ticks[0]), self.ticks[-1])))
 
 
 class Line(NamedTuple):
