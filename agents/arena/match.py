@@ -82,6 +82,11 @@ class Match:
         half = None if isnan(high) else high - mean
         return Margin(mean, half, self.decks, self.decks * self.plays)
 
+    @property
+    def share_won(self) -> float:
+        """Of all its games. A draw counts half, and a match that was cut off nothing."""
+        return float(self.wins[0].sum()) / (self.decks * self.plays)
+
     def add_decks(self, by_deck: Floats) -> Floats:
         """Returns the first agent's share of each deck whose games were all finished."""
         unfinished = by_deck[:, DRAW] * self.cut_off
@@ -108,12 +113,14 @@ def play_match(
     decks: int,
     seed: int,
     watch: Callable[[int], object] | None = None,
+    matches: bool = False,
 ) -> Match:
     """Play the decks of a tournament with this seed. An agent's error is raised, not forfeited.
 
-    `watch` is told about once a second how many decks are done.
+    `watch` is told about once a second how many decks are done. `matches` are whole ones.
     """
     by_deck, first, size = np.zeros((decks, SCORES)), 0, 1 if watch else _DECKS_AT_ONCE
+    episode = "match" if matches else "deal"
     while first < decks:
         part, started = by_deck[first : first + size], perf_counter()
         for seating in seatings(rules):
@@ -121,13 +128,13 @@ def play_match(
                 seated = [(agent, opponent)[who] for who in by_seat(seating, rules)]
                 players = [seats.enter_context(fresh(one)) for one in seated]
                 lineup = [*map(players.index, players)]  # one agent's seats are asked together
-                table = Batch(rules, len(part), agents=players, lineup=lineup)
+                table = Batch(rules, len(part), agents=players, lineup=lineup, episode=episode)
                 part += play_seating(table, seating, seed, first)
         first += len(part)
         if watch:
             watch(first)
             size = min(2 * size, _DECKS_AT_ONCE) if perf_counter() - started < 0.5 else size
-    match = Match(rules, twins=agent is opponent)
+    match = Match(rules, matches, twins=agent is opponent)
     match.add_decks(by_deck / match.plays)
     return match
 

@@ -12,13 +12,13 @@ import numpy as np
 from casino_env import CasinoError, CasinoWarning, Game, Move, Rules, View, Views
 from casino_env.agent import BatchAgent, DecidingAgent
 from casino_env.core.rules.layout import ACTIONS, SEATS
-from casino_env.core.states import Records
+from casino_env.core.states import Records, copy_rows
 from casino_env.models import Floats
 from casino_env.support.text import quoted, quoted_path, to_bool, to_float
 from casino_env.view import Previews
 
 from ..objective import Objective
-from ..storage.models import ModelFile, read_model
+from ..storage.models import VALUES_BY_DEAL, ModelFile, read_model
 from ..support.sampling import sample, tempered
 from .appraisers import Appraisal, Appraiser, CompiledAppraiser, UsersAppraiser
 from .evaluator import Evaluator
@@ -40,6 +40,7 @@ class NetworkAgent(DecidingAgent, Advising):
     path: Path | None = None  # of its model file
     code: str | None = None  # of a custom network
     _other_values = ""  # why its values are not the rest of the deal's margin, if they are not
+    _weighs_score = False  # if so, its values are margins only where nobody has scored
 
     def __init__(self, temperature: float = 0.0) -> None:
         self.temperature = to_float(temperature, "temperature", 0, 1000)
@@ -122,7 +123,8 @@ class NetworkAgent(DecidingAgent, Advising):
             CasinoError: The deal is over, or the view is another seat's.
         """
         view, found = self._own_view(game)[0], Counter[Move]()
-        for record, chance in spellings(self.evaluator_for(view), view._games, _BEAM):
+        evaluator = Evaluator(self.appraiser_for(view.rules), log=view._logs[0])
+        for record, chance in spellings(evaluator, view._games, _BEAM):
             found[self._as_move(record, game)] += float(chance)  # type: ignore[assignment]
         return dict(found.most_common())
 
@@ -135,8 +137,10 @@ class NetworkAgent(DecidingAgent, Advising):
         return moves, look_ahead(self.evaluator_for(view), objective, view._games, moves), False
 
     def evaluator_for(self, view: View, temperature: float | None = None) -> Evaluator:
-        """For the worlds of a view, and what comes of them."""
-        return Evaluator(self.appraiser_for(view.rules), temperature, view._logs[0])
+        """For the worlds of a view, and what comes of them. Its values are margins."""
+        appraiser = self.appraiser_for(view.rules)
+        appraiser = _WithoutScore(appraiser) if self._weighs_score else appraiser
+        return Evaluator(appraiser, temperature, view._logs[0])
 
     def require_margins(self, user: str) -> None:
         """Refuse a `user` of the values, unless they are margins in points."""
@@ -146,6 +150,19 @@ class NetworkAgent(DecidingAgent, Advising):
                 f"{quoted_path(self.path)} {self._other_values}. It still plays by itself, and "
                 "has move_probabilities."
             )
+
+
+class _WithoutScore(Appraiser):
+    """Shows a network every deal as a match's first, since the objective minds the score."""
+
+    def __init__(self, appraiser: Appraiser) -> None:
+        self._appraiser, self.reads_history = appraiser, appraiser.reads_history
+        self.reads_afterstates = appraiser.reads_afterstates
+
+    def appraise(self, states: Records, logs: Records | None = None) -> Appraisal:
+        states = copy_rows(states, slice(None))
+        states["score"] = 0
+        return self._appraiser.appraise(states, logs)
 
 
 def _plays_its_own_way(kind: type[NetworkAgent]) -> bool:
@@ -258,6 +275,7 @@ class ModelAgent(AppraiserAgent):
         super().__init__(load_appraiser(model, to_bool(trust, "trust"), network), temperature)
         self.path, self.code = model.path, model.settings.with_code(network).custom
         self.trained_on, self._other_values = model.rules, _other_values(model.training)
+        self._weighs_score = model.training.get("values") == VALUES_BY_DEAL
         self._known_rules = {model.rules, *model.other_rules}
         if rules is not None:
             self._network_for(rules)
@@ -278,6 +296,8 @@ def _other_values(training: Mapping[str, Any]) -> str:
     episode, reward = training.get("episode"), training.get("reward")
     if not reward:
         return "were not trained"
+    if training.get("values") == VALUES_BY_DEAL:
+        return ""
     if reward != "margin":
         return f"are of the reward {quoted(reward)}"
     return "" if episode == "deal" else "are of whole matches"

@@ -57,6 +57,14 @@ class Objective(OwnsArrays):
         judging.write_equities(states, self.record, chances)
         return chances
 
+    def slopes(self, games: Records, scores: np.ndarray) -> NDArray[np.float64]:
+        """What a point of margin adds to a side's chance from those `scores`, on average: (N,)."""
+        gains = [
+            (self.equities(games, scores - 1 + own) - self.equities(games, scores - own)) @ own
+            for own in np.eye(scores.shape[1], dtype=int)
+        ]
+        return np.mean(gains, 0) / 2
+
     def in_points(self, outlooks: np.ndarray) -> np.ndarray:
         """One number for each of some rival `outlooks`, (2, ...), on the scale of their margins."""
         margins, chances = outlooks[MARGIN], outlooks[CHANCE]

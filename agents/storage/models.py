@@ -29,6 +29,8 @@ from .networks import NetworkSettings, migrate_network
 FORMAT = "casino-env-model"
 FORMAT_VERSION = 3  # 2 added the checksum; 3 the network's kind, the temperature and mixtures
 MODEL_NAME = "model.safetensors"
+# In `training`, of a model for wins: its `values` are what the deal does for the match, in points.
+VALUES_BY_DEAL = "deal"
 MAX_BYTES = 2**31
 MAX_MEMBERS = 1000  # of a mixture
 NETWORK, EXTRA = "network.", "extra."  # the prefixes of the tensors' names

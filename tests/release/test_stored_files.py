@@ -68,7 +68,7 @@ def seeded_games():
         for played in lines(release / "games.jsonl"):
             spec = resolved(
                 played["agent"], 1 if release == FIRST else 2
-            )  # as its results are read
+            )  # as in stored results
             yield release, spec, played["rules"], played["moves"]
 
 

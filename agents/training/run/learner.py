@@ -27,9 +27,10 @@ from ...network.pytorch.saving import (
     weights_of,
     write_network,
 )
-from ...storage.models import ModelFile, read_model
+from ...storage.models import VALUES_BY_DEAL, ModelFile, read_model
 from ...storage.networks import NetworkSettings
 from ...storage.runs import GAMES, STATE, Checkpoint, Progress, checkpoint_facts
+from ..selfplay.rewards import pays_each_deal
 from ..selfplay.team import ALONE, Team
 from . import hardware
 from .algorithm import Checked, temperature_of
@@ -144,6 +145,8 @@ class Learner:
     def facts(self) -> dict[str, object]:
         """What a model file says of its training."""
         settings = self.config.model_dump(include={"seed", "episode", "reward"})
+        if all(pays_each_deal(self.config.episode, self.config.reward, r) for r in self.rules):
+            settings["values"] = VALUES_BY_DEAL
         return dataclasses.asdict(self.progress) | settings | {"algorithm": self.name}
 
     def write_model(self, path: Path) -> None:

@@ -31,7 +31,7 @@ _HEADER, _FOOTER = 12, 4  # of a record: its length in 8 bytes and a checksum; a
 _CURVES = "events.out.tfevents.*.casino"
 _SETTINGS = "events.out.tfevents.0000000000.settings"
 _FILE_VERSION = "brain.Event:2"
-_HPARAMS, _COMPARED = "hparams", ("margin/", "exploitability/")
+_HPARAMS, _COMPARED = "hparams", ("margin/", "won/", "exploitability/")
 
 
 class Logs:

@@ -204,6 +204,8 @@ class _Writer:
             decks = learner.config.evaluation.decks
             self.margins = measures.margins(learner, decks, measures.CURVE_SEED)
             scalars |= {f"margin/{name}": margin.mean for name, margin in self.margins.items()}
+            won = measures.shares_won(learner, decks, measures.CURVE_SEED)
+            scalars |= {f"won/{name}": share for name, share in won.items()}
             exact = self.run.exploitabilities()
             scalars |= {f"exploitability/{name}": value for name, value in exact.items()}
         if snapshot and learner.league:

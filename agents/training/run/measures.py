@@ -1,4 +1,4 @@
-"""How good a run's player is: its margins, and in a small game its exact exploitability."""
+"""How good a run's player is: margins, matches won, and in a small game its exploitability."""
 
 from contextlib import suppress
 
@@ -24,6 +24,17 @@ def margins(learner: Learner, decks: int, seed: int) -> dict[str, Margin]:
     agent, rules = player_of(learner), learner.config.rules
     return {
         name: play_match(agent, baseline, rules, decks, seed).margin
+        for name, baseline in learner.baselines.items()
+    }
+
+
+def shares_won(learner: Learner, decks: int, seed: int) -> dict[str, float]:
+    """Of whole matches, if those are what it trains on."""
+    if learner.config.episode != "match":
+        return {}
+    agent, rules = player_of(learner), learner.config.rules
+    return {
+        name: play_match(agent, baseline, rules, decks, seed, matches=True).share_won
         for name, baseline in learner.baselines.items()
     }
 

@@ -14,7 +14,7 @@ from ...storage.runs import METRICS_VERSION, Row, metrics_row, read_metrics
 # The columns and curves that the run itself fills.
 RESERVED = re.compile(
     r"(decisions|seconds|format_version)$"
-    r"|(margin|margin_against|margin_with|exploitability|league|league_members|speed|play)/"
+    r"|(margin|won|margin_against|margin_with|exploitability|league|league_members|speed|play)/"
 )
 
 

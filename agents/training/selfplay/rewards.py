@@ -1,4 +1,4 @@
-"""A user's own reward: a function of what one decision did, in many games at once."""
+"""Rewards beyond the engine's: for winning matches, and a user's own. Each pays many games."""
 
 import threading
 from typing import NamedTuple
@@ -6,13 +6,55 @@ from typing import NamedTuple
 import numpy as np
 
 from casino_env import CasinoError, Rules
-from casino_env.core.states import Records
+from casino_env.core.states import Records, copy_rows
 from casino_env.envs.runner.batch import Batch
 from casino_env.support.importing import import_object, summary
 from casino_env.support.text import quoted
 from casino_env.view import Int8s, observations_of
 
+from ...objective import for_winning
+
 MAX_REWARD = 10_000
+_MARGINS_SHARE = 0.5  # a point of margin is worth this share of what it does for an even match
+
+
+def pays_each_deal(episode: str, reward: object, rules: Rules) -> bool:
+    """Whether such a run's reward is `WinReward`."""
+    return episode == "match" and reward == "win" and rules.target > 0
+
+
+class WinReward:
+    """Pays for what each deal does to the chance of winning the match, on the scale of its margin.
+
+    The margin is paid move by move, as it is the better signal. The deal's last step pays the
+    difference. So a return ends with its deal: the objective stands for all the later ones.
+    """
+
+    def pay(
+        self,
+        batch: Batch,
+        before: Records,
+        actions: np.ndarray,
+        margins: np.ndarray,
+        ended: np.ndarray,
+    ) -> np.ndarray:
+        """As for `CustomReward`, but `ended` is true wherever the step has finished a deal."""
+        rows, sides = np.flatnonzero(ended), batch.rules.sides
+        if not len(rows):
+            return margins
+        games, objective = copy_rows(batch.games, rows), for_winning(batch.rules)
+        old, new = before["score"][rows, :sides], (games["score"] + games["points"])[:, :sides]
+        final = (1 + batch.episodes["outcome"][rows, :sides]) / 2
+        gain = np.where(games["deal_over"][:, None], final, objective.equities(games, new))
+        gain -= objective.equities(games, old)
+        margin = (sides * (new - old) - (new - old).sum(1, keepdims=True)) / (sides - 1)
+        kept = _MARGINS_SHARE * objective.slopes(games[:1], np.zeros_like(old[:1]))
+        worth = (gain + kept * margin) / (objective.slopes(games, old) + kept)[:, None]
+        # Others may have played on into the next deal, which is no part of this return.
+        extra = worth - worth.mean(1, keepdims=True) - margin - batch.episodes["paid"][rows, :sides]
+        paid = margins.copy()
+        paid[rows] += np.tile(extra, batch.rules.players // sides)
+        return paid
 
 
 class Transition(NamedTuple):

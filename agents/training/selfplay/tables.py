@@ -25,7 +25,7 @@ from ...network.pytorch.decisions import Decisions
 from ...network.pytorch.judging import encode
 from ...network.pytorch.making import device_of
 from ...random_agent import RandomAgent
-from .rewards import CustomReward
+from .rewards import CustomReward, WinReward, pays_each_deal
 from .saved_games import GameRecorder, SavedGames
 from .team import ALONE, Team
 
@@ -54,7 +54,7 @@ class Turn(NamedTuple):
 class Table:
     """A batch under one set of rules: what one thread steps at a time."""
 
-    def __init__(self, batch: Batch, reward: CustomReward | None) -> None:
+    def __init__(self, batch: Batch, reward: CustomReward | WinReward | None) -> None:
         self.batch, self.recorder, self._reward = batch, GameRecorder(batch), reward
         self._pays_wins, self._report = bool(batch.episodes["pay_wins"][0]), batch.new_report()
         self._afterstates: dict[int, Previews] = {}
@@ -82,16 +82,18 @@ class Table:
         return Turn(rewards, ended, batch.games["turn"].astype(np.int64), decisions)
 
     def step(self, actions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Returns rewards by seat, (n, 4), and which episodes ended; those start again."""
+        """Returns rewards by seat, (n, 4), and which returns ended. Episodes start again."""
         batch, report, self._afterstates = self.batch, self._report, {}
         before = copy_rows(batch.games, slice(None)) if self._reward else batch.games
-        restart = 0 if self._reward else RESTART_AT_ONCE  # a user's reward sees the last position
+        restart = 0 if self._reward else RESTART_AT_ONCE  # a reward sees the last position
         over = batch.step_into(report, actions, restart, observe=False)
         paid, ended = report.rewards, report.terminated | report.truncated
         if over:
             points = report.points[ended]
             self.margins[0, ended] += points[:, 0] - points[:, 1:].mean(1)
             self.margins[1] += ended
+        if isinstance(self._reward, WinReward):
+            ended = ended | (batch.games["deal"] != before["deal"])
         if self._reward:
             paid = self._reward.pay(batch, before, actions, paid, ended)
             if over:
@@ -137,10 +139,11 @@ class Tables:
         self._numbers = np.arange(games)[team.rank :: team.size]
         self.players = np.array([table.players for table in rules])[rules_of[self._numbers]]
         self._lineup_of, self._shape = lineup_of[self._numbers], (len(opponents), len(partners))
-        paying, custom = (reward, None) if isinstance(reward, str) else ("margin", reward)
 
         def table(numbers: np.ndarray) -> Table:
             own_rules = list(rules)[rules_of[numbers[0]]]
+            pays = WinReward() if pays_each_deal(episode, reward, own_rules) else reward
+            paying, custom = (pays, None) if isinstance(pays, str) else ("margin", pays)
             agents, lineup = _seat(own_rules, lineups, lineup_of[numbers])
             batch = Batch(
                 own_rules,

@@ -100,12 +100,12 @@ def test_against_an_opponent_the_learner_plays_just_one_side():
     assert [set(game) for game in seats.T] == [{0, 1, 2, 3}] * 3 + [{0, 2}] * 5
 
 
-def test_training_to_win_pays_only_at_the_end_of_the_match():
-    tables = Tables({Rules(target=15): 1}, {None: 1}, 4, seed=0, episode="match", reward="win")
-    rollout = collect(on_previews(), tables, 220)
-    assert not rollout.ended[:55].any() and rollout.ended.any(0).all()
+def test_training_to_win_lone_deals_pays_only_at_their_end():
+    tables = Tables({Rules(): 1}, {None: 1}, 4, seed=0, reward="win")
+    rollout = collect(on_previews(), tables, 120)
+    assert not rollout.ended[:20].any() and rollout.ended.any(0).all()
     assert not rollout.rewards[~rollout.ended].any()
-    assert (np.sort(rollout.rewards[rollout.ended]) == [-4, 0, 0, 4]).all()
+    assert set(rollout.rewards[rollout.ended].sort().values[:, -1].tolist()) - {0} == {4}
 
 
 def test_a_rollout_sees_what_a_player_sees():
