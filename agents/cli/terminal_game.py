@@ -6,6 +6,7 @@ import textwrap
 from collections.abc import Sequence
 from contextlib import suppress
 from itertools import islice
+from typing import Any
 
 from casino_env import CasinoError, Game, IllegalMove, Move
 from casino_env.core.cards import NAMES, parse_card
@@ -205,9 +206,12 @@ def _print_result(match: Match) -> None:
 def _print_hint(match: Match) -> None:
     if not match.players_turn:
         raise CasinoError("The deal is over, so there is no move to hint at. Try review.")
-    print("Your expected lead at the end of this deal, in points:")
-    for move in advice.hint(match.advisor(), match.game):
-        print(f"  {move['points']:+5.1f}  {move['move']}")
+    hints = advice.hint(match.advisor(), match.game)
+    chance = "chance of winning the match, and your " * (hints[0]["chance"] is not None)
+    print(f"Your {chance}expected lead at the end of this deal, in points:")
+    for move in hints:
+        chance = "" if move["chance"] is None else f"  {move['chance']:6.1%}"
+        print(f"{chance}  {move['margin']:+5.1f}  {move['move']}")
 
 
 def _print_review(match: Match) -> None:
@@ -217,13 +221,21 @@ def _print_review(match: Match) -> None:
     review = advice.review(match.advisor(), match.last_finished[1], 0)
     for slip in review["mistakes"]:
         table = [card_words(slip["table"]), *(f"[{build['value']}]" for build in slip["builds"])]
-        print(f"Move {slip['number']} lost about {slip['loss']} points.")
+        lost, better = slip["chance_lost"], slip["better"]
+        what = f"{lost:.0%} in the chance of winning" if lost else f"{slip['loss']} points"
+        print(f"Move {slip['number']} lost about {what}.")
         print(f"  Hand {card_words(slip['hand'])}; table {' '.join(table).strip() or 'empty'}")
         for top in slip["tops"]:
             print(f"  On the pile of {match.names[top['seat']]}: {card_words([top['card']])}")
-        print(f"  Played: {slip['played']}\n  Better: {slip['better']}")
+        print(f"  Played: {slip['played']} ({_outlook(slip)})")
+        print(f"  Better: {better['words']} ({_outlook(better)})")
     if not review["mistakes"]:
-        print(f"None of your moves lost {review['smallest_loss']} points or more.")
+        print(f"None of your moves lost {review['much']}.")
+
+
+def _outlook(move: dict[str, Any]) -> str:
+    chance = "" if move["chance"] is None else f"{move['chance']:.0%} to win, "
+    return f"{chance}margin {move['margin']:+.1f}"
 
 
 def _print_rules(match: Match) -> None:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from casino_env import Move, Views
+from casino_env import Move, View, Views
 from casino_env.agent import BatchAgent
 
 from .asking import Asker, ReadsHistory
@@ -30,6 +30,7 @@ class Mistake(NamedTuple):
     better: Move
     loss: float  # points by which that is better, with perfect play after both
     frequency: float  # the share of deals in which the position, or one just like it, arises
+    history: tuple[Move, ...]  # the moves of one deal that leads to it
 
     @property
     def cost(self) -> float:
@@ -71,11 +72,12 @@ def _mistakes(asker: Asker, tree: SolvedTree, role: int, count: int) -> Iterator
             edges = edges[np.argsort(-(costs * chances)[edges], kind="stable")]
             for edge in edges[np.sort(np.unique(infos[edges], return_index=True)[1])[:count]]:
                 first, stop = level.starts[infos[edge] :][:2]
-                position, moves = _position(tree, level, infos[edge])
+                view, moves = _position(tree, level, infos[edge])
                 frequency = float(frequencies[infos[edge]])
                 played, better = moves[edge - first], moves[values[first:stop].argmax()]
                 loss = float(costs[edge]) / frequency
-                yield Mistake(position, played, float(chances[edge]), better, loss, frequency)
+                chance, history = float(chances[edge]), tuple(move for _, move in view.history)
+                yield Mistake(view.to_text(), played, chance, better, loss, frequency, history)
         reach = level.pushed(reach, chances)
 
 
@@ -93,9 +95,9 @@ def _chances(asker: Asker, tree: SolvedTree, level: Level, infos: np.ndarray) ->
     return chances
 
 
-def _position(tree: SolvedTree, level: Level, info: int) -> tuple[str, list[Move]]:
-    """The text of an information state's view, and its moves."""
+def _position(tree: SolvedTree, level: Level, info: int) -> tuple[View, list[Move]]:
+    """An information state's view, and its moves."""
     states, logs = tree.paths.states(level.nodes[level.samples[[info]]], level.ply)
     view = Views.of(tree.paths.rules, states, logs, np.zeros(1, np.int64))[0]
     moves = tree.paths.options(states, level.ply)[1]
-    return view.to_text(), [BatchAgent._as_move(move, view) for move in moves]
+    return view, [BatchAgent._as_move(move, view) for move in moves]

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
-from ..core.cards import NAMES, NUMBERS, card_set, members
+from ..core.cards import NAMES, NUMBERS, card_set, deck_of, members
 from ..core.rules.layout import LOG_SIZE
 from ..core.rules.one_game import play
 from ..core.states import Records, copy_rows, new_games
@@ -26,25 +26,30 @@ class Replay:
     drawn from those.
     """
 
-    def __init__(self, games: Records, rules: Rules, history: History) -> None:
+    def __init__(self, games: Records, rules: Rules, history: History, viewer: int) -> None:
         if not isinstance(history, list | tuple) or len(history) > LOG_SIZE:
             raise NotationError(
                 f"A history is a list of this deal's moves, at most {LOG_SIZE}, such as "
                 f"[(1, '7H trails')], not {quoted(history)}."
             )
-        self._position, self._rules = games[0], rules
+        self._position, self._rules, self._viewer = games[0], rules, viewer
         self._games, self.logs = new_games(rules, 1)
         self.moves: list[Move] = []
         seats = []
         for number, entry in enumerate(history, 1):
-            with _naming_move(number):
+            with naming_move(number):
                 paired = isinstance(entry, list | tuple) and len(entry) == 2
                 seats.append(to_int(entry[0], "its seat", 0, rules.players - 1) if paired else None)
                 self._add(as_move(entry[1] if paired else entry))
         self._start()
         for number, (seat, move) in enumerate(zip(seats, self.moves, strict=True), 1):
-            with _naming_move(number):
-                self._play(seat, move)
+            with naming_move(number):
+                self._play(seat, move, self.moves[number - 1 :: rules.players])
+
+    @property
+    def reached(self) -> Any:
+        """The STATE record after the moves. Of its hands and its stock, only the sizes are true."""
+        return self._games[0]
 
     def fill_in(self, *, last: bool, sweeps: bool) -> None:
         """Give the position its evidence, and on request its `last` and its `sweeps`."""
@@ -81,8 +86,9 @@ class Replay:
             position["pile_top"], position["under"] = g["pile_top"], g["under"]
 
     def _add(self, move: Move) -> None:
-        face_up = int(self._position["rules"]["deck_cards"] ^ self._position["face_down"])
-        if not (face_up >> NUMBERS[move.card]) & 1:
+        if NUMBERS[move.card] not in deck_of(self._rules):
+            raise NotationError(f"there is no {move.card} in the deck that these rules use.")
+        if (int(self._position["face_down"]) >> NUMBERS[move.card]) & 1:
             raise NotationError(f"{move.card} was played, but is not on the table or in a pile.")
         if any(move.card == earlier.card for earlier in self.moves):
             raise NotationError(
@@ -119,7 +125,8 @@ class Replay:
         g["stock_size"] = face_down.bit_count() - g["hand_sizes"].sum()
         g["dealer"], g["turn"] = position["dealer"], (first + moved) % rules.players
 
-    def _play(self, seat: int | None, move: Move) -> None:
+    def _play(self, seat: int | None, move: Move, own: list[Move]) -> None:
+        """`own` has this move and the later ones of the same seat."""
         g = self._games[0]
         if seat not in (None, g["turn"]):
             raise NotationError(
@@ -136,12 +143,25 @@ class Replay:
                 judge["table"] |= _used(move) & int(g["piles"].sum())
         # Judged with the hand that suits it best: a trail may need a poor one.
         poor = move.verb == "trail" and not judge["owned"][0, g["turn"]]
-        judge["hands"][0, g["turn"]] = 1 << NUMBERS[move.card] if poor else g["rules"]["deck_cards"]
+        known, possible = self._held(own)
+        judge["hands"][0, g["turn"]] = known if poor else possible
         play(self._games, self.logs, legal_record(judge, move))
+
+    def _held(self, own: list[Move]) -> tuple[int, int]:
+        """The cards that the mover is known to hold, and those that they may hold."""
+        g, position = self._games[0], self._position
+        if not self._whole:  # so a build may be the partner's, and need no card
+            return 1 << NUMBERS[own[0].card], int(g["rules"]["deck_cards"])
+        size, hand = int(g["hand_sizes"][g["turn"]]), int(position["hands"][self._viewer])
+        known = card_set(NUMBERS[move.card] for move in own[:size])
+        if g["turn"] == self._viewer and len(own) < size:
+            known, hand = known | hand, 0
+        unseen = int(position["face_down"]) & ~hand
+        return known, known if known.bit_count() >= size else known | unseen
 
 
 @contextmanager
-def _naming_move(number: int) -> Iterator[None]:
+def naming_move(number: int) -> Iterator[None]:
     try:
         yield
     except CasinoError as error:

@@ -23,10 +23,10 @@ from .position import (
 )
 
 _FIELDS = (*FIELDS, "seat")
-_BY_STEM = {name.removesuffix("s"): name for name in _FIELDS}
+FIELD_NAMES = {name.removesuffix("s"): name for name in _FIELDS}  # by their stems
 _NAME = re.compile(r"(?<![\w@])([a-z]+) ?[=:]", re.IGNORECASE)
 _NOTHING = ("", "-", "\N{EN DASH}", "\N{EM DASH}", "none")
-_CARD = "(?:10|[2-9atjqk])[shdc\N{BLACK SPADE SUIT}-\N{WHITE CLUB SUIT}]"
+CARD = "(?:10|[2-9atjqk])[shdc\N{BLACK SPADE SUIT}-\N{WHITE CLUB SUIT}]"
 _EXAMPLE = "'hand=3H,8S,TD,KC table=5D,9C,AS,2H'"
 
 
@@ -115,23 +115,35 @@ def read_typed(text: str, rules: Rules) -> Typed:
     )
 
 
-def _split_fields(text: str) -> dict[str, str]:
-    """The fields that say something: one that is just `?` is left out."""
+def plain_text(text: str) -> str:
+    """With single spaces, and without what phones and editors add."""
+    plain = re.sub("[\ufe0e\ufe0f\ufeff]", "", unicodedata.normalize("NFKC", text))
+    return " ".join(plain.split())
+
+
+def field_pairs(text: str) -> list[tuple[str, str]]:
+    """The name and the value of each field that says something: one that is just `?` does not."""
     if not isinstance(text, str) or len(text) > MAX_LENGTH:
         raise NotationError(f"A position is text of at most {MAX_LENGTH:,} characters.")
-    plain = re.sub("[\ufe0e\ufe0f\ufeff]", "", unicodedata.normalize("NFKC", text))
-    before, *rest = _NAME.split(" ".join(plain.split()))
+    before, *rest = _NAME.split(plain_text(text))
     if before:
         raise NotationError(f"{quoted(before.strip())} is in no field. Write it like {_EXAMPLE}.")
-    fields: dict[str, str] = {}
+    pairs = []
     for word, value in zip(rest[::2], rest[1::2], strict=True):
-        name = _BY_STEM.get(word.lower().removesuffix("s"))
+        name = FIELD_NAMES.get(word.lower().removesuffix("s"))
         if name is None:
             raise NotationError(f"A position has no field {quoted(word)}. {advice(word, _FIELDS)}")
+        pairs.append((name, value.strip(" ,;")))
+    return [(name, value) for name, value in pairs if value != "?"]
+
+
+def _split_fields(text: str) -> dict[str, str]:
+    fields: dict[str, str] = {}
+    for name, value in field_pairs(text):
         if name in fields:
             raise NotationError(f"{name}= is given twice. Keep one.")
-        fields[name] = value.strip(" ,;")
-    return {name: value for name, value in fields.items() if value != "?"}
+        fields[name] = value
+    return fields
 
 
 def _is_nothing(text: str) -> bool:
@@ -148,8 +160,8 @@ def _cards(text: str) -> Cards:
             unnamed += 1
         elif re.fullmatch("[0-9]{1,2}", word):
             unnamed, counted = unnamed + int(word), True
-        elif re.fullmatch(f"(?:{_CARD})+", word, re.IGNORECASE):
-            named += map(parse_card, re.findall(_CARD, word, re.IGNORECASE))
+        elif re.fullmatch(f"(?:{CARD})+", word, re.IGNORECASE):
+            named += map(parse_card, re.findall(CARD, word, re.IGNORECASE))
         else:
             named.append(parse_card(word))
     return Cards(named, unnamed, counted)

@@ -124,7 +124,7 @@ def make_view(
     games = lay_out(position, rules)
     for seat in set(range(rules.players)) - {typed.seat}:
         games["hands"][0, seat] = card_set(deck_of(rules))  # `has_world` is their judge
-    replay = Replay(games, rules, () if history is None else history)
+    replay = Replay(games, rules, () if history is None else history, typed.seat)
     replay.fill_in(last=typed.last is None, sweeps=typed.sweeps is None)
     settle(games)
     replay.check()

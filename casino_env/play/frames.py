@@ -50,9 +50,11 @@ def advise_command(game: Game, moves: Sequence[str]) -> str:
     The engine writes every word, with nothing that a shell reads inside double quotes. Those work
     on Windows too, which the browser may run on when the server does not.
     """
-    position = f"seat={game.turn} {game.view().to_text()}"
+    view = game.view()
+    position = f"seat={game.turn} {view.to_text()}"
     history = f' --history "{"; ".join(moves)}"' * bool(moves)
-    return f'casino advise "{position}" --rules "{game.rules}"{history}'
+    alone = " --one-deal" if game.rules.target and not view.in_match else ""
+    return f'casino advise "{position}" --rules "{game.rules}"{history}{alone}'
 
 
 def builds_of(table: Table) -> list[dict[str, Any]]:

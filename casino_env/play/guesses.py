@@ -21,6 +21,7 @@ from ..notation.view_text import (
 )
 from ..rules import Rules
 from ..view import View
+from .following import follow
 
 
 class Fit(NamedTuple):
@@ -34,15 +35,19 @@ class Fit(NamedTuple):
 class Guesses:
     """The mover's position as it was typed, at the earliest point of a deal that fits.
 
-    `history` has this deal's moves, or the latest of them. What they captured need not be typed.
+    `history` has this deal's moves, as `follow` takes them. Unless `in_match`, the deal is played
+    alone, whatever the rules' target.
 
     Raises:
         NotationError: The text is no position, is impossible, does not follow from the history, or
             another seat is to move.
     """
 
-    def __init__(self, text: str, rules: Rules, history: Sequence[Move] = ()) -> None:
-        self.rules, self._history = rules, history
+    def __init__(
+        self, text: str, rules: Rules, history: Sequence[Move] = (), *, in_match: bool = True
+    ) -> None:
+        text, history = follow(text, history, rules)
+        self.rules, self.history, self._in_match = rules, history, in_match
         self._typed = _with_captures(read_typed(text, rules), history)
         self._fits = _fits(self._typed, rules)
         self._fit = min(self._fits, key=lambda fit: sum(fit.captures.pile_sizes))
@@ -68,6 +73,17 @@ class Guesses:
         unnamed = sorted(set(self._typed.unnamed).difference(*(pile.named for pile in piles)))
         return self._view(self._typed._replace(piles=piles, unnamed=unnamed), seed)
 
+    @property
+    def piles_known(self) -> bool:
+        """Whether there is nothing to guess, so that all views differ only in their seeds."""
+        return not any(self._guessed)
+
+    @property
+    def all_known(self) -> bool:
+        """Whether counting places every card: the unseen ones are all in one other hand."""
+        view = self._unsorted
+        return self.piles_known and not view.stock_size and sum(map(bool, view.hand_sizes)) <= 2
+
     def is_certain(self, move: Move) -> bool:
         """Whether a move is legal in every guess, as it is unless it steals a guessed card."""
         return not set(move.cards) & set(self._unsorted.unseen)
@@ -75,7 +91,7 @@ class Guesses:
     def to_text(self) -> str:
         """The position with all that was assumed, and a count for each pile's unnamed cards."""
         named = [[NAMES[card] for card in pile.named] for pile in self._typed.piles]
-        ordered = self._unsorted.piles if self._history else named
+        ordered = self._unsorted.piles if self.history else named
         piles = "/".join(map(_pile_text, ordered, self._guessed))
         known = f"piles={piles} stock={self._fit.stock_size}"
         return re.sub(r"piles=\S+ stock=\S+", known, self.view(0).to_text())
@@ -85,8 +101,8 @@ class Guesses:
         typed, fit, rules, assumed = self._typed, self._fit, self.rules, {}
         _, last, sweeps = fit.captures
         face_up = rules.deck - len(self._unsorted.unseen) - len(typed.hand)
-        whole = len(self._history) == face_up - rules.table_size
-        captured = any(move.verb == "capture" for move in self._history)
+        whole = len(self.history) == face_up - rules.table_size
+        captured = any(move.verb == "capture" for move in self.history)
         if "table" not in typed.given:
             assumed["table"] = "No loose card is on the table."
         could_own = any(0 < size < rules.hand_size for size in fit.now.hand_sizes)
@@ -108,9 +124,9 @@ class Guesses:
         if last != NOBODY and typed.sweeps is None and rules.sweep_points and not whole:
             only = f"Seat {last} has just made the only sweep, as the table is empty."
             assumed["sweeps"] = only if any(sweeps) else "Nobody has made a sweep."
-            if self._history:
+            if self.history:
                 assumed["sweeps"] = "Nobody made a sweep before the moves given."
-        if typed.score is None and self.rules.target:
+        if typed.score is None and self.rules.target and self._in_match:
             assumed["score"] = "Nobody has scored in the match."
         return assumed
 
@@ -125,13 +141,9 @@ class Guesses:
 
     def _view(self, typed: Typed, seed: int) -> View:
         now, _, captures = self._fit
-        return View(self.rules, *make_view(typed, now, captures, self.rules, self._history, seed))
-
-
-def read_moves(text: str) -> list[Move]:
-    """Moves that follow each other, with semicolons, commas or only spaces between them."""
-    parts = re.split(r"(?i)[;,\s](?=[^;,\s]+\s+(?:trail|take|capture|build))|;", text)
-    return [Move.from_text(move) for part in parts if (move := part.strip(", \t\r\n"))]
+        views, logs = make_view(typed, now, captures, self.rules, self.history, seed)
+        views["lone_deal"] = not self._in_match
+        return View(self.rules, views, logs)
 
 
 def _with_captures(typed: Typed, history: Sequence[Move]) -> Typed:

@@ -13,6 +13,8 @@ from ..view import View
 
 
 class Advisor(Protocol):
+    """One that also has `move_outlooks`, as the shipped ones do, is asked that instead."""
+
     def move_values(self, view: View, /, moves: Iterable[Move] | None = None) -> dict[Move, float]:
         """The mover's expected margin after each move, best first. By default, of a few."""
 

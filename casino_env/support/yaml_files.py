@@ -4,7 +4,6 @@ Scalars stay text (or None), and whoever knows a key's type converts it. So `3e-
 mean what they seem to, whatever YAML 1.1 would make of them.
 """
 
-import json
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -15,9 +14,9 @@ from typing import Any
 import yaml
 
 from ..errors import CasinoError, SettingError
-from .text import printable, quoted, quoted_path
+from .text import printable, quoted
+from .text_files import read_text_file
 
-MAX_BYTES = 64 * 1024
 MAX_VALUES = 5_000  # with aliases expanded
 MAX_DEPTH = 12
 
@@ -53,16 +52,7 @@ class Document:
 def read_settings(path: Path) -> Document:
     """A YAML file that holds `key: value` settings."""
     name = printable(path)
-    try:
-        if path.exists() and not path.is_file():
-            raise CasinoError(f"{quoted_path(path)} is not a file. Name a YAML file.")
-        with path.open("rb") as file:
-            raw = file.read(MAX_BYTES + 1)
-    except OSError as error:
-        raise CasinoError(f"Cannot read {quoted_path(path)}: {error.strerror}.") from None
-    if len(raw) > MAX_BYTES:
-        raise CasinoError(f"{name} is over {MAX_BYTES // 1024} KB. Is it the right file?")
-    document = parse_yaml(_decode(raw), name)
+    document = parse_yaml(read_text_file(path, "YAML"), name)
     if not isinstance(document.data, dict):
         found = "is empty" if document.data is None else "is not a set of settings"
         raise CasinoError(f"{name} {found}. Write one `key: value` on each line.")
@@ -87,14 +77,6 @@ def parse_yaml(text: str, source: str) -> Document:
     if node is not None:
         document.data = _Converter(document).convert(node, ())
     return document
-
-
-def _decode(raw: bytes) -> str:
-    """YAML shares JSON's encodings. PyYAML reads only some, and tabs must be replaced before it."""
-    try:
-        return raw.decode(json.detect_encoding(raw))
-    except UnicodeDecodeError:
-        return raw.decode("cp1252", errors="replace")  # what Windows calls ANSI
 
 
 def _check_nesting(text: str, source: str) -> None:

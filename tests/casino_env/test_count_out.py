@@ -10,6 +10,7 @@ import pytest
 
 from casino_agents import load
 from casino_agents.arena.records import DealRecord, GameRecord
+from casino_agents.arena.results import read_results
 from casino_agents.cli.record_file import open_records
 from casino_agents.text.prompt import write_prompt
 from casino_env import Game, Rules, SelfPlayEnv
@@ -18,6 +19,7 @@ from casino_env.play.replays import Replays
 from casino_env.play.rules_page import rules_page
 from casino_env.programs.protocol import view_of, write_request
 from tests.helpers import reference
+from tests.helpers.command_line import casino
 from tests.helpers.games import finish_deal, game_at, position, random_rules, views_of
 
 RULES = "classic:count_out=true"
@@ -123,3 +125,24 @@ def test_version_1_encodings_do_not_show_it():
     plain, counted = (views_of(Game(rules, seed=0)) for rules in ("classic", RULES))
     assert (plain.observe()[0] == counted.observe()[0]).all()
     assert (plain[0].afterstates().features == counted[0].afterstates().features).all()
+
+
+@pytest.mark.slow
+def test_a_tournament_counts_the_matches_that_its_records_show_won(tmp_path):
+    flags = (
+        "--rules",
+        f"{RULES},target=1,cards_points=0",
+        "--matches",
+        40,
+        "--seed",
+        0,
+        "--workers",
+        1,
+    )
+    done = casino("evaluate", "greedy", "random", *flags, "--records", "--out", tmp_path)
+    assert done.status == 0, done.err
+    with open_records(str(tmp_path)) as records:
+        rows = Replays(records, records.summaries).list.page(bot="greedy")["games"]
+    won = [row["result"] == "won" for row in rows]
+    assert read_results(tmp_path)["pairings"][0]["win"]["value"] == pytest.approx(np.mean(won))
+    assert sum(won) != sum(row["margin"] > 0 for row in rows)

@@ -13,6 +13,24 @@ from casino_env.core.cards import NAMES
 from casino_env.play.phrases import move_kind
 from casino_env.web.server import address, listen, make_server
 
+# Seat 0 wins the match by trailing, and loses it by the capture, whose margin is better.
+_LAST_MOVE = (
+    "hands=7D/-/- table=2S,4D,5S,KH,KD builds=- piles=4S,4C,AD,AC,JS,JH,TS,TD/"
+    "AH,8S,9D,QH,QC,JD,JC,2D,7S,9C,2H,3D,5C,7H,7C,2C,4H,6H/"
+    "3S,6C,9H,6S,6D,QS,QD,KS,KC,AS,9S,TH,TC,5H,5D,3H,3C,8H,8D,8C "
+    "stock=- turn=0 dealer=0 last=1 sweeps=0/0/0 score=18/14/19"
+)
+THROWN_AWAY = GameRecord(
+    Rules(players=3),
+    ("You", "greedy", "random"),
+    (DealRecord(_LAST_MOVE, ("7D takes 2S 5S",)),),
+    (23, 15, 24),
+)
+
+
+def before_the_last_move():
+    return next(THROWN_AWAY.replay())
+
 
 def lobby(rules="classic", seed=0, opponent="greedy", **changes):
     opened = open_lobby([opponent], Rules.load(rules), seed)

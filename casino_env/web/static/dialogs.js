@@ -4,6 +4,7 @@ import { api } from "./api.js";
 import { build, card, words } from "./cards.js";
 import { $, button, el, fill } from "./dom.js";
 import { notify } from "./notice.js";
+import { lost, outlookInWords } from "./numbers.js";
 
 export const closeDialog = () => $("dialog").close();
 
@@ -77,8 +78,8 @@ export async function showReview(frame, pending, goBack) {
   const body = el("div.review", { "aria-live": "polite" }, el("p", null, "Going over the moves…"));
   openDialog("Review", body, button("Back", goBack, ".return"));
   try {
-    const { moves, mistakes, smallest_loss } = await pending;
-    const summary = `${mistakes.length || "None"} of ${moves} moves lost ${smallest_loss} points or more.`;
+    const { moves, mistakes, much } = await pending;
+    const summary = `${mistakes.length || "None"} of ${moves} moves lost ${much}.`;
     const caveat = "These are the champion's estimates, from only what the player could know at the time.";
     fill(body, el("p", null, el("b", null, summary)), el("p.muted", null, caveat), mistakes.map((m) => mistake(frame, m)));
   } catch (error) {
@@ -86,7 +87,9 @@ export async function showReview(frame, pending, goBack) {
   }
 }
 
-function mistake({ seats }, { number, loss, hand, table, builds, tops, played, better }) {
+function mistake({ seats }, verdict) {
+  const { number, hand, table, builds, tops, played, better } = verdict;
+  const figures = (move) => el("small.outlook", null, outlookInWords(move));
   const line = (label, ...content) => [el("dt", null, label), el("dd", null, content)];
   const built = builds.map((b) => build(b, seats[b.owner], seats[b.owner].side === seats[0].side));
   const cards = (items) => el("span.cards", null, items.length ? items : "empty");
@@ -94,15 +97,15 @@ function mistake({ seats }, { number, loss, hand, table, builds, tops, played, b
   return el(
     "section.mistake",
     null,
-    el("h3", null, `Move ${number}`, el("span.loss", null, `−${loss.toFixed(1)} points`)),
+    el("h3", null, `Move ${number}`, el("span.loss", null, lost(verdict, " points"))),
     el(
       "dl",
       null,
       line("Table", cards([...built, ...table.map((name) => card(name))])),
       tops.length > 0 && line("Top cards", cards(tops.map(top))),
       line("Hand", cards(hand.map((name) => card(name)))),
-      line("Played", words(played)),
-      line("Better", words(better)),
+      line("Played", words(played), " ", figures(verdict)),
+      line("Better", words(better.words), " ", figures(better)),
     ),
   );
 }

@@ -2,7 +2,7 @@
 
 import { $, button, el, fill } from "./dom.js";
 import { callsFor, showCalls } from "./exchanges.js";
-import { clamp, signed } from "./numbers.js";
+import { clamp, lost } from "./numbers.js";
 import { told } from "./table.js";
 
 let followed = null; // the position that the log was last scrolled to
@@ -32,8 +32,8 @@ export function drawReplayLog(record, at, review, link) {
   const loss = (number) => {
     const verdict = review.verdicts.get(number);
     const classes = worst.includes(number) ? ".worst" : verdict?.better ? ".slip" : "";
-    const before = { href: link(number - 1), title: "Points lost. Shows the position before this move." };
-    return verdict ? el(`a.loss${classes}`, before, signed(-verdict.loss)) : el("span.loss");
+    const before = { href: link(number - 1), title: "What this move lost. Shows the position before it." };
+    return verdict ? el(`a.loss${classes}`, before, lost(verdict)) : el("span.loss");
   };
   const item = (_, i) =>
     el(

@@ -3,7 +3,7 @@
 import { api, query } from "./api.js";
 import { words } from "./cards.js";
 import { el } from "./dom.js";
-import { signed } from "./numbers.js";
+import { percent, signed } from "./numbers.js";
 
 export class Opinion {
   #wanted = null; // the path of the question
@@ -42,10 +42,11 @@ export class Opinion {
         { type: "button", "data-key": move.move, "aria-pressed": String(move.move === shown?.move), onclick: () => show(move) },
         el("span.told", null, words(move.words), move.move === played.move && el("em.note", null, "played")),
         move.probability !== null && el("span.figure", null, `${(100 * move.probability).toFixed(1)}%`),
+        move.chance !== null && el("b.figure", null, percent(move.chance)),
         move.margin !== null && el("b.figure", null, signed(move.margin)),
       );
     const has = (key) => moves.some((move) => move[key] !== null);
-    const columns = [has("probability") && "probability", has("margin") && "expected margin"].filter(Boolean);
+    const columns = [has("probability") && "probability", has("chance") && "chance to win", has("margin") && "expected margin"].filter(Boolean);
     return [el("p.columns", null, columns.join(" · ")), el("div.opinions", null, moves.map(row)), note && el("p.muted", null, note)];
   }
 }

@@ -9,7 +9,7 @@ import { released, showKeys, stray } from "./input.js";
 import { drawLog } from "./log.js";
 import { glide, pause } from "./motion.js";
 import { notify } from "./notice.js";
-import { signed } from "./numbers.js";
+import { outlook } from "./numbers.js";
 import { Selection } from "./selection.js";
 import { drawTable, showMove, told } from "./table.js";
 
@@ -295,6 +295,7 @@ export class Play {
   }
 
   #prompt() {
+    if (this.#hints?.[0]?.chance != null) return "Your chance to win, and expected lead.";
     if (this.#hints) return "The best moves, and your expected lead.";
     if (this.#selection.empty) return "Your turn: pick a card from your hand.";
     if (!this.#selection.card) return "Now pick a card from your hand.";
@@ -308,7 +309,7 @@ export class Play {
       { type: "button", "data-key": move, "data-kind": kind, ...clickable(this.#mayMove && ((click) => stray(click) || this.#play(move))) },
       i < 9 && el("kbd", { "aria-hidden": "true" }, i + 1),
       el("span", null, words(text)),
-      hint && el("span.mark", null, `★ hint ${signed(hint.points)}`),
+      hint && el("span.mark", null, `★ hint ${outlook(hint)}`),
     );
   }
 
@@ -340,7 +341,7 @@ export class Play {
       el(
         "button.button.hint",
         { type: "button", "data-key": move.move, ...clickable(this.#mayMove && (() => this.#pick(move))) },
-        el("span", null, el("b.points", null, signed(move.points)), " ", words(move.words)),
+        el("span", null, el("b.points", null, outlook(move)), " ", words(move.words)),
       );
     return el("div.hints", null, this.#hints.map(hint));
   }

@@ -12,7 +12,7 @@ import { showKeys } from "./input.js";
 import { drawReplayLog } from "./log.js";
 import { pause } from "./motion.js";
 import { notify } from "./notice.js";
-import { clamp, count, signed } from "./numbers.js";
+import { clamp, count, percent, signed } from "./numbers.js";
 import { Opinion } from "./opinion.js";
 import { Review } from "./review.js";
 import { drawTable, showMove, told } from "./table.js";
@@ -272,17 +272,22 @@ export class Replay {
     const verdict = this.#verdict;
     if (!verdict) return button("Review and moves ↓", () => $("study").scrollIntoView(), ".narrow");
     const played = this.#last.log[this.#at];
-    const choice = (label, move, margin) =>
+    const choice = (label, move, { margin, chance }) =>
       el(
         "button.button.choice",
         { type: "button", "data-key": label, "aria-pressed": String(move.move === this.#onTable?.move), onclick: () => this.#mark(move) },
         el("span", null, el("b", null, `${label}: `), words(move.words)),
-        el("b.points", null, signed(margin), el("small", null, "margin")),
+        el(
+          "span.outlooks",
+          null,
+          chance !== null && el("b.points", null, percent(chance), el("small", null, "to win")),
+          el("b.points", null, signed(margin), el("small", null, "margin")),
+        ),
       );
     const next = { ...played, words: played.command };
     return [
-      choice(`Move ${this.#at + 1}`, next, verdict.margin),
-      verdict.better && choice("Better", verdict.better, verdict.margin + verdict.loss),
+      choice(`Move ${this.#at + 1}`, next, verdict),
+      verdict.better && choice("Better", verdict.better, verdict.better),
     ];
   }
 

@@ -8,7 +8,8 @@ import pytest
 
 from casino_agents import load
 from casino_env import Rules
-from casino_env.play.guesses import Guesses, read_moves
+from casino_env.play.guesses import Guesses
+from casino_env.play.notes import read_notes
 from casino_env.play.replays import Replays
 from casino_env.rules import PRESETS
 from tests.helpers.card_table import recorded
@@ -26,7 +27,7 @@ def advise(*arguments, samples=3):
 
 def test_a_known_endgame_gets_its_exact_margins():
     game = game_at("3H,8S/5S,9H", "5D,TD", last=1)
-    report = advise(game.view().to_text(), samples=10)
+    report = advise(game.view().to_text(), "--one-deal", samples=10)
     exact = load("champion").move_values(game, list(game.legal_moves()))
     assert {row["move"]: row["margin"] for row in report["moves"]} == {
         str(move): margin for move, margin in exact.items()
@@ -34,6 +35,19 @@ def test_a_known_endgame_gets_its_exact_margins():
     best = report["moves"][0]["margin"]
     assert all(row["behind"] == best - row["margin"] for row in report["moves"])
     assert not report["assumed"] and {row["error"] for row in report["moves"]} == {0}
+    assert report["samples"] == 1
+
+
+def test_notes_in_a_file_are_valued_once_unless_samples_are_asked_for(tmp_path):
+    notes = tmp_path / "my notes.txt"
+    notes.write_text("table=5♦ 7♥ 9♣ Q♥\nhand=3H 7S 9S KC\n2D\n7S takes 7H\n4C\n", "utf-16")
+    flags = ("--history", notes, "--agent", "champion:simulations=30", "score=3/9")
+    out = casino("advise", *flags).out
+    assert "piles=7S,7H/-" in out and "valued once" in out and "Assumed" not in out
+    report = advise(*flags)
+    assert report["history"] == ["2D trails", "7S takes 7H", "4C trails"] and report["samples"] == 3
+    chances = [row["chance"] for row in report["moves"]]
+    assert chances == sorted(chances, reverse=True) and 0 < chances[-1] < chances[0] < 0.5
 
 
 def test_it_takes_the_obvious_capture_and_says_what_it_assumed():
@@ -45,7 +59,7 @@ def test_it_takes_the_obvious_capture_and_says_what_it_assumed():
 
     out = casino("advise", *words, "--samples", 3).out
     assert all(part in out for part in (report["position"], *report["assumed"].values()))
-    assert f"TD takes AS 9H  {report['moves'][0]['margin']:+6.2f}\n" in out
+    assert "TD takes AS 9H  {chance:6.1%}  {margin:+6.2f}\n".format(**report["moves"][0]) in out
     assert "nan" not in out and {row["error"] for row in report["moves"]} == {None}
 
 
@@ -87,7 +101,8 @@ def test_a_replays_command_gives_the_view_and_the_margins_of_its_page(rules):
     for number, frame in enumerate(frames, 1):
         _, _, position, *flags = words = shlex.split(frame["command"])
         assert words[:2] == ["casino", "advise"] and not {*"$`!%\\"} & {*frame["command"]}
-        turn, history = replays.turn(1, deals, number), read_moves("".join(flags[3:]))
+        moves = flags[flags.index("--history") + 1] if number > 1 else ""
+        turn, history = replays.turn(1, deals, number), read_notes(moves, rules.players).moves
         guesses, view = Guesses(position, Rules.load(flags[1]), history), turn.before.view()
         read = guesses.view(0)
         assert (read.rules, read.history, read.to_text()) == (rules, view.history, view.to_text())
@@ -99,19 +114,6 @@ def test_a_replays_command_gives_the_view_and_the_margins_of_its_page(rules):
             assert both and both == pytest.approx({move: page[move] for move in both}, abs=1e-3)
 
 
-@pytest.mark.parametrize("rules", ["common", "mzansi:players=4"])
-def test_the_moves_so_far_fill_the_piles(rules):
-    record = recorded(rules, ["random"] * Rules.load(rules).players)
-    for game in list(record.replay())[1:-1:3]:
-        view = game.view()
-        known = [f for f in view.to_text().split() if f.startswith(("table=", "builds="))]
-        text = f"seat={view.seat} hand={','.join(view.hand)} {' '.join(known)}"
-        history = read_moves(", ".join(str(move).lower() for _, move in view.history))
-        guesses = Guesses(text, game.rules, history)
-        assert guesses.view(0).to_text() == view.to_text()
-        assert guesses.assumptions().keys() <= {"score"}
-
-
 @pytest.mark.parametrize(
     ("arguments", "words"),
     [
@@ -121,6 +123,10 @@ def test_the_moves_so_far_fill_the_piles(rules):
         (["hand=3H,8S table=5D", "--history", "5D trails"], "Give all of this deal's moves"),
         (["hand=3H,8S,9S,KS table=AS,2S,3S,4S,5D", "--history", "6D trails"], "Move 1 of the"),
         (["hand=3H", "--history", "5D trails; pass"], "'pass' is not a move"),
+        (["--history", "notes.txt"], "Cannot read 'notes.txt'"),
+        (["--history", "."], "is not a file"),
+        ([], "has no hand="),
+        ([__file__], "Give a file of notes as --history"),
         (["hand=3H", "--agent", "greedy"], "does not value moves"),
         (["hand=3H", "--samples", "1"], "--samples must be at least 2"),
         (["hand=KH", "--rules", "mzansi"], "outside a deck of 40"),

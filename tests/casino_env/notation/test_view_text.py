@@ -217,8 +217,12 @@ def test_a_position_that_does_not_follow_from_its_history_is_refused(old, new):
 
 
 def test_a_trail_that_the_hand_belies_is_refused():
-    text, moves = "hand=5S 8S KC table=5D 9C 9D JS QH QD", ["QH trails", "QD trails"]
+    text, moves = "hand=3S 8S KC table=5D 9C 9D JS QH QD", ["QH trails", "QD trails"]
     with pytest.raises(NotationError, match=r"Move 2 of the history: .*must_capture"):
         View.from_text(text, "common", moves)
+    belied = text.replace("3S", "5S").replace("QD", "7D")
+    with pytest.raises(NotationError, match=r"Move 1 of the history: .*must_capture"):
+        View.from_text(belied, "common", ["QH trails", "7D trails"])
+    small = "mini8:must_capture=any,hand_size=3,table_size=2"  # the other hand has 3D and 4D left
     with pytest.raises(NotationError, match="each hand must fit the moves"):
-        View.from_text(text.replace("QD", "7D"), "common", ["QH trails", "7D trails"])
+        View.from_text("hand=AD 2S 2D table=AS 3S 4S", small, ["AS trails"])

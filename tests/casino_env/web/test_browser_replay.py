@@ -12,6 +12,7 @@ from casino_env.play.game_list import Outcome, Summary
 from casino_env.play.replays import Replays
 from tests.helpers.browser import (
     BOTH_SIZES,
+    PHONE,
     button,
     expect,
     fits_the_width,
@@ -22,7 +23,7 @@ from tests.helpers.browser import (
     shown,
     unreadable,
 )
-from tests.helpers.card_table import quick_champion, recorded
+from tests.helpers.card_table import THROWN_AWAY, quick_champion, recorded
 
 pytestmark = pytest.mark.slow
 
@@ -43,6 +44,16 @@ def is_at(page, game, deal, move):
     expect(page).to_have_url(re.compile(rf"#{game}/{deal}/{move}(\?|$)"))
     expect(page.locator("#status")).to_contain_text(f"Move {move} of")
     expect(page.get_by_label("Game", exact=True).last).to_have_value(str(game))
+
+
+def test_a_match_is_reviewed_by_the_chance_of_winning_it(visit):
+    page = visit(viewer([THROWN_AWAY]), "#1/1/0?review=on&model=mine", size=PHONE)
+    expect(page.locator(".choice")).to_contain_text(["0%to win", "Better: Trail 7♦"])
+    expect(page.locator(".choice").last).to_contain_text("100%to win")
+    expect(page.locator("#log a.loss")).to_have_text("−100%")
+    expect(page.locator(".graph")).to_contain_text("% to win the match")
+    expect(page.locator('.opinion[data-key="7D trails"]')).to_contain_text("100%")
+    assert fits_the_width(page)
 
 
 @BOTH_SIZES
