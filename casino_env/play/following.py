@@ -101,6 +101,8 @@ def _first_table(table: set[str], built: set[str], moves: Sequence[Move], size: 
         return table
     if len(unplayed) == size:
         return unplayed
+    if table:
+        _check_table(table, (table | trailed) - used, moves)
     taken = [f"{c} (move {n})" for n, m in enumerate(moves, 1) for c in m.cards if c in unplayed]
     listed = ", ".join([*sorted(unplayed - used, key=NAMES.index), *dict.fromkeys(taken)])
     raise NotationError(

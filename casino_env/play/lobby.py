@@ -13,7 +13,7 @@ from ..view import View
 
 
 class Advisor(Protocol):
-    """One that also has `move_outlooks`, as the shipped ones do, is asked that instead."""
+    """In a match, its `move_outlooks` or `move_chances` rank the moves, if it has either."""
 
     def move_values(self, view: View, /, moves: Iterable[Move] | None = None) -> dict[Move, float]:
         """The mover's expected margin after each move, best first. By default, of a few."""

@@ -92,12 +92,23 @@ def test_a_mistake_loses_chance_or_at_an_equal_chance_points(best, played, mista
     assert bool(advice.review(Advisor(), deal, 0)["mistakes"]) == mistake
 
 
+def test_an_advisors_own_chances_rank_the_moves():
+    class Advisor:
+        def move_values(self, view, moves=None):
+            return {Move.from_text(TAKE): 2.0, Move.from_text(TRAIL): 1.0}
+
+        def move_chances(self, view, moves=None):
+            return {Move.from_text(TRAIL): 0.7, Move.from_text(TAKE): 0.2}
+
+    best = advice.hint(Advisor(), before_the_last_move())[0]
+    assert (best["move"], best["margin"], best["chance"]) == (TRAIL, 1, 0.7)
+
+
 def test_an_advisor_with_only_margins_still_advises(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "mine.py").write_text(
-        "class Grabber:\n"
-        "    def choose(self, view):\n"
-        "        return next(iter(self.move_values(view)))\n"
+        "from casino_agents.shipped import Champion\n"
+        "class Grabber(Champion):\n"
         "    def move_values(self, view, moves=None):\n"
         "        moves = sorted(moves or view.legal_moves(), key=lambda move: -len(move.cards))\n"
         "        return {move: float(len(move.cards)) for move in moves}\n"
