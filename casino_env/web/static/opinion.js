@@ -46,7 +46,7 @@ export class Opinion {
         move.margin !== null && el("b.figure", null, signed(move.margin)),
       );
     const has = (key) => moves.some((move) => move[key] !== null);
-    const columns = [has("probability") && "probability", has("chance") && "chance to win", has("margin") && "expected margin"].filter(Boolean);
+    const columns = [has("probability") && "probability", has("chance") && "to win", has("margin") && (has("chance") ? "margin" : "expected margin")].filter(Boolean);
     return [el("p.columns", null, columns.join(" · ")), el("div.opinions", null, moves.map(row)), note && el("p.muted", null, note)];
   }
 }

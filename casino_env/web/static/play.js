@@ -309,7 +309,7 @@ export class Play {
       { type: "button", "data-key": move, "data-kind": kind, ...clickable(this.#mayMove && ((click) => stray(click) || this.#play(move))) },
       i < 9 && el("kbd", { "aria-hidden": "true" }, i + 1),
       el("span", null, words(text)),
-      hint && el("span.mark", null, `★ hint ${outlook(hint)}`),
+      hint && el("span.mark", null, `★ ${hint.chance === null ? "hint " : ""}${outlook(hint)}`),
     );
   }
 
