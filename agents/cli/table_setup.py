@@ -5,6 +5,8 @@ from functools import partial
 from typing import cast
 
 from casino_env import CasinoError, Game, Rules
+from casino_env.core.rules.one_game import last_step_counted
+from casino_env.play.advice import outlooks
 from casino_env.play.lobby import Advisor, Bot, Lobby, MakeAdvisor, RecordedDeal, dismiss
 from casino_env.play.offers import offers
 from casino_env.play.running_points import running_points
@@ -48,9 +50,10 @@ def warm_up() -> None:
         offers(game, game.view().hand[0], game.table[:1], [])
         if len(game.history) in (1, 44):  # a search, and a solved endgame
             searcher.choose(game)
-            cast(Advisor, searcher).move_values(game.view(), [next(game.legal_moves())])
+            outlooks(cast(Advisor, searcher), game.view(), [next(game.legal_moves())])
         game.play(greedy.choose(game))
     assert game.score_sheet and running_points(game)
+    last_step_counted(game._games)
 
 
 def write_record(

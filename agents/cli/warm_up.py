@@ -10,6 +10,7 @@ from importlib.util import find_spec
 
 from casino_env import Game, Rules, SelfPlayEnv, View
 from casino_env.core.rules.episodes import forfeit_rows
+from casino_env.core.rules.one_game import last_step_counted
 from casino_env.play.offers import offers
 from casino_env.play.running_points import running_points
 from casino_env.specs import load
@@ -49,6 +50,7 @@ def games() -> None:
         offers(game, view.hand[0], view.table[:1], [])
         game.play(move)
     assert game.score_sheet and running_points(game)
+    last_step_counted(game._games)
 
 
 def search() -> None:

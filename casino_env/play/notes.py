@@ -38,7 +38,8 @@ def read_notes(text: str, players: int) -> Notes:
     Raises:
         NotationError: Something is neither a field nor a move, or a name is out of turn.
     """
-    fields, moves, names = [], [], []
+    moves: list[Move] = []
+    fields, names = [], []
     for piece in _pieces(text):
         if re.match(_FIELD, piece, re.IGNORECASE):
             fields.append(piece)
