@@ -13,7 +13,7 @@ from casino_env import Rules, View
 from casino_env.envs.runner.batch import Batch, Rows
 from casino_env.move import Move
 
-ADVISORS = ("pretrained", "champion:simulations=32")
+ADVISORS = ("pretrained", "champion:simulations=16")
 TENTHS = 10
 
 
@@ -52,8 +52,8 @@ def main() -> None:
     parser.add_argument("advisors", nargs="*", default=ADVISORS)
     parser.add_argument("--rules", default="classic")
     parser.add_argument("--player", default="pretrained")
-    parser.add_argument("--matches", type=int, default=12_000)
-    parser.add_argument("--share", type=float, default=0.015, help="of the moves, to be valued")
+    parser.add_argument("--matches", type=int, default=20_000)
+    parser.add_argument("--share", type=float, default=0.01, help="of the moves, to be valued")
     parser.add_argument("--seed", type=int, default=10**9)
     args = parser.parse_args()
     table = Sampled(Rules.load(args.rules), args.matches, args.player, args.share)

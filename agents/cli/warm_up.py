@@ -71,6 +71,8 @@ def training() -> None:
     _casino("train", "run", "--resume", "--set", "budget.decisions=20000")  # past its one round
     dmc = "algorithm=dmc", "budget.decisions=100", *_SHORT_RUN
     _casino("train", "quick", "--out", "dmc", "--set", *dmc)
+    whole_deals = "budget.decisions=100", "ppo.games=2", "ppo.steps=100", *_SHORT_RUN
+    _casino("train", "match", "--out", "match", "--set", *whole_deals)
 
 
 def tournaments() -> None:

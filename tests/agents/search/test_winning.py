@@ -18,6 +18,7 @@ from casino_env.envs.runner.batch import Batch
 from casino_env.programs.protocol import write_request
 from tests.helpers.endgames import endgame
 from tests.helpers.paths import DATA
+from tests.helpers.tournaments import evaluate
 
 THREE = "classic:players=3"
 POSITION = (
@@ -189,6 +190,18 @@ def test_environments_and_the_protocol_tell_deals_from_matches(episode, move):
     request = write_request(view, 1)
     assert json.loads(request)["in_match"] == view.in_match
     assert Server("champion")._reply(request) == {"id": 1, "move": move}
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("flag", "wanted"), [("--deals", False), ("--matches", True)])
+def test_a_tournament_tells_a_hosted_bot_whether_it_is_in_a_match(flag, wanted, tmp_path):
+    (bot := tmp_path / "bot.py").write_text(
+        "class Bot:\n"
+        "    def choose(self, view):\n"
+        f"        assert view.in_match is {wanted}\n"
+        "        return next(view.legal_moves())\n"
+    )
+    assert not evaluate(tmp_path / "out", f"{bot}:Bot", "random", flag, 4)["forfeits"]
 
 
 def test_a_game_is_a_match_if_its_rules_have_a_target():
