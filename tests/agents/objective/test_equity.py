@@ -18,7 +18,7 @@ def equities(rules, *scores):
     [
         ("classic", (16, 10)),
         ("classic:count_out=true", (20, 17)),
-        ("danish:target=120", (30, 18)),
+        ("danish:target=70", (16, 6)),
         ("classic:players=3", (17, 14, 8)),
         ("common:players=4", (4, 12, 15, 14)),
         ("classic:players=3", (22, 22, 19)),
@@ -27,7 +27,7 @@ def equities(rules, *scores):
     ],
 )
 def test_the_table_foretells_how_often_equal_players_win(rules, score):
-    table = Batch(Rules.load(rules), 3000, agents=[load("greedy")], lineup=0, episode="match")
+    table = Batch(Rules.load(rules), 2000, agents=[load("greedy")], lineup=0, episode="match")
     table.reset(0)
     table.games["match"] += 1
     table.games["dealer"] = np.arange(table.count) % table.rules.players

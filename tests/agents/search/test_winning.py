@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 
 from casino_agents import load
+from casino_agents.arena.referee import Referee
 from casino_agents.objective import for_winning
 from casino_agents.search.agent import SearchAgent
 from casino_agents.workers.hosting.serving import Server
@@ -18,7 +19,6 @@ from casino_env.envs.runner.batch import Batch
 from casino_env.programs.protocol import write_request
 from tests.helpers.endgames import endgame
 from tests.helpers.paths import DATA
-from tests.helpers.tournaments import evaluate
 
 THREE = "classic:players=3"
 POSITION = (
@@ -192,16 +192,17 @@ def test_environments_and_the_protocol_tell_deals_from_matches(episode, move):
     assert Server("champion")._reply(request) == {"id": 1, "move": move}
 
 
-@pytest.mark.slow
-@pytest.mark.parametrize(("flag", "wanted"), [("--deals", False), ("--matches", True)])
-def test_a_tournament_tells_a_hosted_bot_whether_it_is_in_a_match(flag, wanted, tmp_path):
-    (bot := tmp_path / "bot.py").write_text(
-        "class Bot:\n"
-        "    def choose(self, view):\n"
-        f"        assert view.in_match is {wanted}\n"
-        "        return next(view.legal_moves())\n"
-    )
-    assert not evaluate(tmp_path / "out", f"{bot}:Bot", "random", flag, 4)["forfeits"]
+@pytest.mark.parametrize("matches", [False, True])
+def test_a_tournament_tells_its_bots_whether_they_are_in_a_match(matches):
+    told = set()
+
+    class Bot:
+        def choose(self, view):
+            told.add(view.in_match)
+            return next(view.legal_moves())
+
+    Referee(Rules(target=15), 1, [load(Bot()), load("greedy")], matches).reset(0)
+    assert told == {matches}
 
 
 def test_a_game_is_a_match_if_its_rules_have_a_target():

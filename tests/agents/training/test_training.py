@@ -77,7 +77,8 @@ def test_the_run_folder_and_its_logs():
 @pytest.mark.parametrize("name", sorted(ready_configs()))
 def test_every_ready_config_trains_under_its_own_rules(name):
     train_tiny("run", "evaluation.times=0", "network.widths=[8]", config=name)
-    assert load("./run").trained_on == Rules.preset("classic" if name in ("quick", "gpu") else name)
+    preset = "classic" if name in ("quick", "gpu", "match") else name
+    assert load("./run").trained_on == Rules.preset(preset)
 
 
 @pytest.mark.parametrize("rules", ["classic:players=3", "royal:players=4", "mzansi:players=4"])
