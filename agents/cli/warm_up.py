@@ -16,6 +16,7 @@ from casino_env.play.running_points import running_points
 from casino_env.specs import load
 
 from ..exact.api import exploitability, solve
+from ..shipped import Champion
 from . import main
 from .exploit_exact import report_exact
 
@@ -59,9 +60,9 @@ def search() -> None:
     game = Game(seed=0)
     while not game.deal_over:
         game.play([agent.choose(game) for agent in agents][-1])
-    game = Game("classic:players=3", seed=0)
+    game, champion = Game("classic:players=3", seed=0), Champion(simulations=8)
     while not game.deal_over:
-        game.play(next(iter(agents[-1].move_chances(game))))
+        game.play(next(iter(champion.move_chances(game))))
 
 
 def training() -> None:

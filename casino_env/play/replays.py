@@ -94,7 +94,7 @@ def _shown(exchange: Any) -> dict[str, Any]:
     }
 
 
-def _is_lone_deal(record: Record) -> bool:
+def is_lone_deal(record: Record) -> bool:
     """Whether it is of a tournament of deals. A game from the card table has no `deck`."""
     ended_a_match = max(record.points) >= record.rules.target and not record.forfeit
     return record.deck is not None and len(record.deals) == 1 and not ended_a_match
@@ -107,7 +107,7 @@ def replay_deal(record: Record, number: int) -> Deal:
     recorded, deal = record.deals[number - 1], None
     try:
         deal = Deal(Game.from_text(recorded.position, record.rules, seed=0))
-        deal.game._games["lone_deal"] = _is_lone_deal(record)
+        deal.game._games["lone_deal"] = is_lone_deal(record)
         for move in recorded.moves:
             deal.play(move)
         if not deal.game.deal_over and not (record.forfeit and number == len(record.deals)):

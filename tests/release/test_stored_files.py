@@ -66,9 +66,7 @@ def assert_trained_as_it_did(run, stored, expected):
 def seeded_games():
     for release in RELEASES:
         for played in lines(release / "games.jsonl"):
-            spec = resolved(
-                played["agent"], 1 if release == FIRST else 2
-            )  # as in stored results
+            spec = resolved(played["agent"], 1 if release == FIRST else 2)  # as in stored results
             yield release, spec, played["rules"], played["moves"]
 
 
