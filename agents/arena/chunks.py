@@ -202,8 +202,11 @@ def _records(
             exchanges = tuple(referee.exchanges.get((int(row), int(start["deal"])), ()))
             games[row].append(DealRecord(write_position(start, referee.rules), moves, exchanges))
     points = points_by_side(referee, seating)
+    in_match = referee.rules.target > 0 and bool(referee.episodes["whole_match"][0])
     for row, played in enumerate(games):
         fault = referee.forfeits.get(row)
         forfeit = {"seat": fault.seat, "kind": fault.kind, "error": fault.error} if fault else None
         scored = tuple(points[row].tolist())
-        yield GameRecord(referee.rules, names, tuple(played), scored, forfeit, first + row)
+        yield GameRecord(
+            referee.rules, names, tuple(played), scored, forfeit, first + row, in_match
+        )

@@ -50,6 +50,7 @@ class GameRecord:
         points: By side, over all the deals.
         forfeit: None, or its `seat`, `kind` and `error`. The last deal stops there.
         deck: In a tournament, which of its decks.
+        in_match: Whether the rules' `target` was played for, and not one deal alone.
     """
 
     rules: Rules
@@ -58,6 +59,7 @@ class GameRecord:
     points: tuple[int, ...]
     forfeit: dict[str, Any] | None = None
     deck: int | None = None
+    in_match: bool = True
 
     def to_line(self) -> str:
         """The record as one line of JSON, with its line end.
@@ -75,6 +77,7 @@ class GameRecord:
             "version": VERSION,
             "players": self.players,
             "deck": self.deck,
+            "in_match": self.in_match,
             "points": self.points,
             "forfeit": self.forfeit,
             "deals": [_write_deal(deal, longest) for deal in self.deals],
@@ -115,7 +118,10 @@ class GameRecord:
             if not 0 <= forfeit["seat"] < rules.players:
                 raise CasinoError("The record's forfeit names a seat that is not at the table.")
         deck = None if fields.get("deck") is None else _field(fields, "deck", int)
-        return cls(rules, players, deals, points, forfeit, deck)
+        if "in_match" not in fields:  # earlier records do not say, but nearly always show it
+            went_on = len(deals) > 1 or (max(points) >= rules.target and not forfeit)
+            fields["in_match"] = rules.target > 0 and (deck is None or went_on)
+        return cls(rules, players, deals, points, forfeit, deck, _field(fields, "in_match", bool))
 
     def replay(self, deal: int = 0) -> Iterator[Game]:
         """A deal before its first move, and then after each. Every `Game` is a separate copy.
@@ -128,6 +134,7 @@ class GameRecord:
             IllegalMove: One of its moves breaks the rules.
         """
         game = Game.from_text(self.deals[deal].position, self.rules, seed=0)
+        game._games["lone_deal"] = not self.in_match
         yield game.copy()
         for move in self.deals[deal].moves:
             game.play(move)

@@ -60,7 +60,7 @@ def write_record(
     rules: Rules, players: tuple[str, ...], deals: Sequence[RecordedDeal], score: tuple[int, ...]
 ) -> str:
     recorded = tuple(DealRecord(d.position, tuple(d.moves), tuple(d.exchanges)) for d in deals)
-    return GameRecord(rules, players, recorded, score).to_line()
+    return GameRecord(rules, players, recorded, score, in_match=rules.target > 0).to_line()
 
 
 def models_to_ask(specs: Sequence[str], rules: Rules) -> dict[str, MakeAdvisor]:

@@ -15,7 +15,6 @@ from casino_env import CasinoError, Rules, Views
 from casino_env.core.rules.bits import CARDS
 from casino_env.core.rules.layout import MOVE, STATE
 from casino_env.envs.runner.one_seat import read_include
-from casino_env.play.replays import is_lone_deal
 from casino_env.support.text import (
     advice,
     exists,
@@ -126,7 +125,7 @@ class _Decisions(IterableDataset[dict[str, Any]]):
                 others.update(game.players if len(others) < _NAMES_OFFERED else ())
             for number, deal in enumerate(game.deals if any(wanted) else (), 1):
                 where = f"{place}, deal {number}"
-                yield game.rules, Deal(deal, game.players, wanted, where, is_lone_deal(game))
+                yield game.rules, Deal(deal, game.players, wanted, where, game.in_match)
         if game is None:
             raise CasinoError("The records hold no game. A tournament writes them with --records.")
         if missing:

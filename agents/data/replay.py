@@ -55,7 +55,7 @@ class Deal(NamedTuple):
     players: tuple[str, ...]
     wanted: list[bool]  # by seat: whether to keep its decisions
     place: str  # where it is recorded, for messages
-    alone: bool  # whether it was played as no part of a match
+    in_match: bool
 
 
 class Replay:
@@ -106,7 +106,7 @@ def _read_all(rules: Rules, deals: Sequence[Deal], games: Records) -> Records:
             game[:] = start_of(deal.record.position)[0]
             packed = b"".join(map(_packed_move, deal.record.moves[: LOG_SIZE + 1]))
         its_moves[: len(packed)] = np.frombuffer(packed, np.uint8)
-    games["lone_deal"] = [deal.alone for deal in deals]
+    games["lone_deal"] = [not deal.in_match for deal in deals]
     lows = np.array([min(capture_values(games[0], card)) for card in range(CARDS)])
     unknown = (moves["verb"] == CAPTURE) & (moves["value"] == 0)
     moves["value"][unknown] = lows[moves["card"][unknown]]

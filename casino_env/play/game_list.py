@@ -46,7 +46,7 @@ def _counted_out(record: Record) -> int | None:
     """If several sides reached the target, only the last deal says which was counted out first."""
     rules, last = record.rules, record.deals[-1]
     reached = sum(points >= rules.target > 0 for points in record.points)
-    if not rules.count_out or reached < 2 or record.forfeit:
+    if not (rules.count_out and record.in_match) or reached < 2 or record.forfeit:
         return None
     game = Game.from_text(last.position, rules, seed=0)
     for move in last.moves:

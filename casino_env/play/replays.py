@@ -46,6 +46,8 @@ class Replays:
         (outcome, deck, _), forfeit = self.list.summary(game), None
         if outcome and outcome.unfinished and number == len(record.deals):
             frames[-1]["result"]["match_over"] = True  # a position does not say which deal it is
+        if record.rules.target and not record.in_match and frames[-1]["result"]:
+            frames[-1]["result"] |= {"match_over": False, "winner": None, "counted_out": None}
         if record.forfeit and number == len(record.deals):
             forfeit = {k: v if k == "seat" else printable(v) for k, v in record.forfeit.items()}
             # The tournament awarded points that no card on the table shows.
@@ -94,12 +96,6 @@ def _shown(exchange: Any) -> dict[str, Any]:
     }
 
 
-def is_lone_deal(record: Record) -> bool:
-    """Whether it is of a tournament of deals. A game from the card table has no `deck`."""
-    ended_a_match = max(record.points) >= record.rules.target and not record.forfeit
-    return record.deck is not None and len(record.deals) == 1 and not ended_a_match
-
-
 def replay_deal(record: Record, number: int) -> Deal:
     """A recorded deal, played again. Raises `CasinoError` with the place of any damage."""
     if not 1 <= number <= len(record.deals):
@@ -107,7 +103,7 @@ def replay_deal(record: Record, number: int) -> Deal:
     recorded, deal = record.deals[number - 1], None
     try:
         deal = Deal(Game.from_text(recorded.position, record.rules, seed=0))
-        deal.game._games["lone_deal"] = is_lone_deal(record)
+        deal.game._games["lone_deal"] = not record.in_match
         for move in recorded.moves:
             deal.play(move)
         if not deal.game.deal_over and not (record.forfeit and number == len(record.deals)):

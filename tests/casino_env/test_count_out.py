@@ -101,14 +101,17 @@ def test_a_record_is_listed_and_shown_as_won_by_the_side_that_counted_out(tmp_pa
     deals = (DealRecord(last_move("18/20"), ("KC trails",)),)
     counted = GameRecord(Rules.load(RULES), ("a", "b"), deals, (21, 28))
     plain = dataclasses.replace(counted, rules=Rules())
-    (tmp_path / "games.jsonl").write_text(counted.to_line() + plain.to_line())
+    alone = dataclasses.replace(counted, in_match=False)
+    (tmp_path / "games.jsonl").write_text(counted.to_line() + plain.to_line() + alone.to_line())
     with open_records(str(tmp_path)) as records:
         replays = Replays(records, records.summaries)
         rows = replays.list.page(bot="a")["games"]
-        assert [(row["result"], row["margin"]) for row in rows] == [("won", -7), ("lost", -7)]
-        first, second = (replays.deal(game, 1)["frames"][-1]["result"] for game in (1, 2))
+        assert [row["result"] for row in rows] == ["won", "lost", "lost"]
+        assert {row["margin"] for row in rows} == {-7}
+        first, second, third = (replays.deal(n, 1)["frames"][-1]["result"] for n in (1, 2, 3))
     assert first["winner"] == 0 and first["counted_out"].startswith("a counted out on cards")
     assert (second["winner"], second["counted_out"]) == (1, None)
+    assert (third["winner"], third["counted_out"], third["match_over"]) == (None, None, False)
 
 
 def test_people_language_models_and_programs_are_told():

@@ -1,5 +1,6 @@
 """Records as editors and shells save them again give the same games, in every reader."""
 
+import dataclasses
 import json
 
 import numpy as np
@@ -10,6 +11,7 @@ from casino_agents.arena import records
 from casino_agents.arena.records import DealRecord, GameRecord, read_records
 from casino_agents.cli.record_file import open_records
 from casino_env import CasinoError, Game, Rules
+from tests.helpers.card_table import recorded
 from tests.helpers.games import playout
 
 
@@ -63,3 +65,20 @@ def test_damage_is_named_by_its_line_and_spares_the_other_games(games, indent, t
             list(read_records(path))
         with open_records(str(path)) as file:
             assert (len(file), file[0], file[2]) == (3, games[0], games[2])
+
+
+@pytest.mark.parametrize("in_match", [True, False])
+def test_the_views_of_a_record_know_whether_it_was_a_match(in_match):
+    written = dataclasses.replace(recorded("classic:target=1", ["greedy"] * 2), in_match=in_match)
+    read = GameRecord.from_line(written.to_line())
+    assert read == written and next(read.replay()).view().in_match == in_match
+    assert {view.in_match for view in next(iter(read_decisions(read)))["views"]} == {in_match}
+
+
+@pytest.mark.parametrize(
+    ("deck", "deals", "in_match"), [(0, 1, False), (0, 2, True), (None, 1, True)]
+)
+def test_an_earlier_record_shows_whether_it_was_a_match(deck, deals, in_match):
+    fields = json.loads(recorded("classic", ["greedy"] * 2, deals=deals).to_line())
+    del fields["in_match"]
+    assert GameRecord.from_line(json.dumps(fields | {"deck": deck})).in_match == in_match

@@ -50,6 +50,7 @@ def test_results_are_what_the_replayed_records_add_up_to(tmp_path, rules, unit, 
             sheet.update({k: np.array(v)[mine].sum() for k, v in end.score_sheet.items()})
             sides_played += mine.sum()
         assert tuple(points) == record.points and (end.match_over or unit == "--deals")
+        assert record.in_match == (unit == "--matches" and record.rules.target > 0)
         margins[record.deck].append(points[mine].mean() - points[~mine].mean())
         outcomes[np.sign(points[mine].max() - points[~mine].max())] += 1
         starts[record.deck].add(record.deals[0].position)

@@ -55,7 +55,7 @@ def test_a_replay_and_its_command_judge_a_match_by_winning_it():
 
 
 def test_a_tournaments_single_deal_is_judged_by_its_margin():
-    viewer = replays(dataclasses.replace(THROWN_AWAY, deck=0, points=(4, 4, 3)))
+    viewer = replays(dataclasses.replace(THROWN_AWAY, deck=0, in_match=False))
     verdict = viewer.verdict(viewer.turn(1, 1, 1))
     assert (verdict["chance"], verdict["chance_lost"], verdict["better"]) == (None, None, None)
     rows = advised(viewer.deal(1, 1)["frames"][0]["command"])["moves"]
