@@ -3,6 +3,7 @@
 import json
 import re
 from itertools import islice
+from math import isfinite
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -94,8 +95,9 @@ def advise(
             "search:model=MODEL."
         )
     count = 1 if guesses.all_known else asked or (1 if guesses.piles_known else SAMPLES)
-    if count == 1 and isinstance(advisor, SearchAgent):
+    if count == 1 and isinstance(advisor, SearchAgent) and isfinite(advisor.max_work):
         advisor.max_work *= LONGER
+        advisor.solver.nodes *= LONGER
     report = {
         "version": 1,
         "rules": str(chosen),

@@ -11,7 +11,7 @@ from ..errors import NotationError
 from ..game import Game
 from ..move import Move
 from ..notation.arising import Captures, Past, Round
-from ..notation.typed import Cards, Typed, read_typed
+from ..notation.typed import Cards, Typed, field_pairs, read_typed
 from ..notation.view_text import (
     cannot_arise,
     in_other_hands,
@@ -46,6 +46,7 @@ class Guesses:
     def __init__(
         self, text: str, rules: Rules, history: Sequence[Move] = (), *, in_match: bool = True
     ) -> None:
+        self._names_dealer = "dealer" in dict(field_pairs(text))
         text, history = follow(text, history, rules)
         self.rules, self.history, self._in_match = rules, history, in_match
         self._typed = _with_captures(read_typed(text, rules), history)
@@ -110,6 +111,13 @@ class Guesses:
             assumed["builds"] = "No build is on the table."
         if len({other.now.dealer for other in self._fits}) > 1:
             assumed["dealer"] = f"Seat {fit.now.dealer} dealt."
+        elif typed.dealer is not None and not self._names_dealer:
+            # Counting the moves gave it, so a missing one may have put them all in other seats.
+            own = [f", and you last played '{m}'" for m in self.history[-rules.players :: -1]]
+            assumed["dealer"] = (
+                f"Seat {typed.dealer} dealt, if no move is missing: the first was "
+                f"'{self.history[0]}'{''.join(own[:1])}."
+            )
         if len({other.stock_size for other in self._fits}) > 1:
             dealt_at_once = self.rules.players * self.rules.hand_size
             hands = (self.rules.deck - self.rules.table_size) // dealt_at_once

@@ -41,7 +41,7 @@ def test_a_known_endgame_gets_its_exact_margins():
 def test_notes_in_a_file_are_valued_once_unless_samples_are_asked_for(tmp_path):
     notes = tmp_path / "my notes.txt"
     notes.write_text("table=5♦ 7♥ 9♣ Q♥\nhand=3H 7S 9S KC\n2D\n7S takes 7H\n4C\n", "utf-16")
-    flags = ("--history", notes, "--agent", "champion:simulations=30", "score=3/9")
+    flags = ("--history", notes, "--agent", "champion:simulations=30", "score=3/9 dealer=0")
     out = casino("advise", *flags).out
     assert "piles=7S,7H/-" in out and "valued once" in out and "Assumed" not in out
     report = advise(*flags)

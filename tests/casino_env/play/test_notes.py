@@ -24,6 +24,11 @@ def noted(fields=FIRST, **changes):
     return "; ".join([fields, *(changes.get(f"m{n}", move) for n, move in enumerate(MOVES, 1))])
 
 
+def lined(form, fields=FIRST):
+    lines = (form.format(n=n, m=m, who=("me", "Ann")[n % 2]) for n, m in enumerate(MOVES, 1))
+    return "\n".join([fields, *lines])
+
+
 @pytest.mark.parametrize("rules", [*TABLES, *map(random_rules, range(6))], ids=str)
 def test_the_notes_of_a_deal_give_the_players_very_view(rules):
     game, bot = Game(rules, seed=2), load("random", seed=2)
@@ -42,7 +47,7 @@ def test_the_notes_of_a_deal_give_the_players_very_view(rules):
                 read = guesses.view(0)
                 assert (read.to_text(), read.history) == (view.to_text(), view.history)
                 assert (read.observe()[0] == view.observe()[0]).all()
-                assert guesses.piles_known and guesses.assumptions().keys() <= {"score"}
+                assert guesses.piles_known and guesses.assumptions().keys() <= {"score", "dealer"}
         game.play(move)
         for seat in seats:
             notes[seat].append(str(move))
@@ -59,6 +64,13 @@ def test_the_notes_of_a_deal_give_the_players_very_view(rules):
         "# Friday\nTable: 2♣ 5♦ 6♥ K♠\r\nHand: 3h8s9ckc  # not bad\n\n1. Ann: q♥\n"
         "2. me: 3h built 8 on 5d\n3) Ann: 7s trailed.\n4. Me: 8s took 8 and 2c6h\n5. ann: 4d\n",
         noted(m4="8S takes 3H 5D 2C 6H"),
+        noted(m4="8S takes 8, 2C & 6H"),
+        lined("{m}", "Table:\n2C 5D 6H KS\nMy hand 3H 8S 9C KC\n\nMoves:"),
+        lined("{m}", "first table: 2C 5D 6H KS\nHand 1: 3H 8S 9C KC"),
+        *map(
+            lined, ["{n} {m} #hm\n#7S trails", "Move {n}: {m}", "({n}) {m}", "- {m}", "{who}:\n{m}"]
+        ),
+        *map(lined, ["{n}\t{who}\t{m}", '{n},{who},"{m}"', "{n};{who};{m}", "{who} - {m}"]),
     ],
 )
 def test_notes_may_be_typed_loosely(text):
@@ -69,6 +81,7 @@ def test_notes_may_be_typed_loosely(text):
 @pytest.mark.parametrize(
     ("text", "words"),
     [
+        (lined("#{n} {m}"), "'#1 QH trails' may be a numbered move or a comment"),
         (noted(m3="7S trials"), "Move 3 of the history: '7S trials' is not a move"),
         (noted(m4="8S takes [8] 2C 6D"), r"Move 4 of the history: .*not loose on the table \(6D\)"),
         (noted(m4="8S takes 2C 6H"), r"Move 4 of the history: .*add \[8\]"),
@@ -98,6 +111,16 @@ def test_notes_may_be_typed_loosely(text):
 def test_an_error_names_the_move_at_fault(text, words):
     with pytest.raises(NotationError, match=words):
         understood(text)
+
+
+def test_where_a_missing_move_cannot_be_seen_the_answer_says_whose_moves_it_took_them_for():
+    fields = "hand=9C KC table=2C 5D 6H KS"
+    said = understood(noted(fields, m5="")).assumptions()["dealer"]
+    assert said.endswith("the first was 'QH trails', and you last played '7S trails'.")
+    assert understood(f"{FIRST}; QH").assumptions()["dealer"].endswith("first was 'QH trails'.")
+    assert "dealer" not in understood(noted(f"{fields} dealer=0")).assumptions()
+    with pytest.raises(NotationError, match="it is the turn of seat 1"):
+        understood(noted(f"{fields} dealer=0", m5=""))
 
 
 def test_a_build_that_the_other_hand_cannot_back_is_named():
