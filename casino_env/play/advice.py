@@ -18,7 +18,7 @@ HINTS = 3
 OPINIONS = 6  # the moves of a model that are listed, besides the one that was played
 # A smaller loss may be only the noise of the estimates. In a level match, the two are worth alike.
 SMALLEST_LOSS, SMALLEST_CHANCE_LOST = 0.5, 0.02
-_ANSWERS = {"move_values", "move_outlooks"}
+_ANSWERS = {"move_values", "move_chances", "move_outlooks"}
 
 Outlooks = dict[Move, tuple[float, float | None]]
 
@@ -30,11 +30,12 @@ def outlooks(advisor: Advisor, view: View, moves: Sequence[Move] | None = None) 
     """
     asked = (view,) if moves is None else (view, moves)
     own: Any = advisor
-    # A subclass that has changed only `move_values` means them to be used.
+    # A subclass that has changed only some of them means those to be used.
     defined = (vars(kind).keys() & _ANSWERS for kind in type(advisor).__mro__)
-    if "move_outlooks" in next(filter(None, defined), ()):
+    answers = next(filter(None, defined), {name for name in _ANSWERS if hasattr(own, name)})
+    if "move_outlooks" in answers:
         return own.move_outlooks(*asked)
-    if not (view.in_match and hasattr(own, "move_chances")) or hasattr(own, "move_outlooks"):
+    if not (view.in_match and "move_chances" in answers):
         return {move: (margin, None) for move, margin in advisor.move_values(*asked).items()}
     chances = own.move_chances(*asked)
     margins = advisor.move_values(view, list(chances))

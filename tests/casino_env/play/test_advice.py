@@ -12,6 +12,7 @@ import pytest
 
 from casino_agents import load
 from casino_agents.cli import terminal_game
+from casino_agents.shipped import Champion
 from casino_env import Move
 from casino_env.play import advice, match
 from casino_env.play.match import Deal
@@ -92,8 +93,9 @@ def test_a_mistake_loses_chance_or_at_an_equal_chance_points(best, played, mista
     assert bool(advice.review(Advisor(), deal, 0)["mistakes"]) == mistake
 
 
-def test_an_advisors_own_chances_rank_the_moves():
-    class Advisor:
+@pytest.mark.parametrize("base", [object, Champion])
+def test_an_advisors_own_chances_rank_the_moves(base):
+    class Advisor(base):
         def move_values(self, view, moves=None):
             return {Move.from_text(TAKE): 2.0, Move.from_text(TRAIL): 1.0}
 
