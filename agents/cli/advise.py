@@ -108,7 +108,7 @@ def advise(
         "samples": count,
         "moves": _best_moves(advisor, guesses, range(number * count, (number + 1) * count)),
     }
-    print(json.dumps(report) if as_json else _in_words(report))
+    print(json.dumps(report) if as_json else _in_words(report, one_deal))
 
 
 def _text_or_file(history: str) -> str:
@@ -156,7 +156,7 @@ def _compared(values: "Floats", best: "Floats", known: bool, digits: int) -> lis
     return [None if figure is None else round(float(figure), digits) for figure in figures]
 
 
-def _in_words(report: dict[str, Any]) -> str:
+def _in_words(report: dict[str, Any], one_deal: bool) -> str:
     lines = [f"Under {report['rules']}: {report['position']}"]
     if report["assumed"]:
         lines += ["", "Assumed; give the field if you know better:"]
@@ -170,7 +170,8 @@ def _in_words(report: dict[str, Any]) -> str:
         gap = f"  {behind:{form}}" + (f" ± {error:{form}}" if sampled and error is not None else "")
         chance = f"  {row['chance']:6.1%}" if for_win else ""
         lines.append(f"{row['move']:<{width}}{chance}  {row['margin']:+6.2f}{gap * bool(place)}")
-    lines += [""] + ["The chance is that of winning the match, and ranks the moves."] * for_win
+    won = "this deal" if one_deal else "the match"
+    lines += [""] + [f"The chance is that of winning {won}, and ranks the moves."] * for_win
     lines += ["A margin is the lead in points that you can expect at the end of this deal."]
     lines += ["No pile had to be guessed, so the moves were valued once."] * (not sampled)
     return "\n".join(lines)

@@ -72,7 +72,7 @@ def position(rules, hands, table="-", builds="-", piles=None):
 
 
 def recorded(rules, players, deck=0, deals=1):
-    """The record of some deals of a match between built-in bots."""
+    """The record of a lone deal, or of some deals of a match, between built-in bots."""
     game, played = Game(rules, seed=deck), []
     agents = [load(name, seed=seat) for seat, name in enumerate(players)]
     for number in range(deals):
@@ -82,7 +82,7 @@ def recorded(rules, players, deck=0, deals=1):
         while not game.deal_over:
             game.play(agents[game.turn].choose(game))
         played.append(DealRecord(start, tuple(str(move) for _, move in game.history)))
-    return GameRecord(game.rules, tuple(players), tuple(played), game.score, deck=deck)
+    return GameRecord(game.rules, tuple(players), tuple(played), game.score, None, deck, deals > 1)
 
 
 def quick_champion(rules, seed):

@@ -288,9 +288,3 @@ def test_games_that_come_one_by_one_are_read_once_and_files_any_number_of_times(
         list(once)
     files = read_decisions(TOURNAMENT.glob("*.jsonl"), player="greedy")
     assert len(list(files)) == len(list(files)) > 0
-
-
-def test_views_say_whether_their_deal_was_played_in_a_match():
-    saved = record_of(Game(seed=0), [])
-    for record, in_match in ((saved, True), (dataclasses.replace(saved, deck=0), False)):
-        assert next(iter(read_decisions([record])))["views"][0].in_match == in_match

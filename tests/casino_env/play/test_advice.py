@@ -63,6 +63,12 @@ def test_a_tournaments_single_deal_is_judged_by_its_margin():
     assert [(row["move"], row["chance"]) for row in rows] == [(TAKE, None), (TRAIL, None)]
 
 
+def test_a_chance_in_a_single_deal_is_named_as_that_of_winning_the_deal():
+    game, flags = before_the_last_move(), ("--one-deal", "--agent", "champion:objective=win")
+    out = casino("advise", game.view().to_text(), "--rules", game.rules, *flags).out
+    assert f"{TAKE}   50.0%" in out and "winning this deal" in out
+
+
 def test_the_terminal_hints_at_the_win_and_reviews_its_loss(monkeypatch, capsys):
     monkeypatch.setattr(match, "Game", lambda rules, seed: before_the_last_move())
     monkeypatch.setattr(sys, "stdin", io.StringIO(f"hint\n{TAKE}\nreview\n"))
