@@ -7,6 +7,7 @@ from typing import Any
 
 from casino_env.support.text import printable
 
+from ...storage.results import VERSION
 from ..results import Results
 from .wording import Interval, both_ways, by_partners, endgame
 
@@ -46,7 +47,8 @@ def csv_table(results: Results) -> str:
         row["verdict"] = pairing["sequential"] and pairing["sequential"]["verdict"]
         row["unfinished"] = pairing["unfinished"]
         row |= {f"endgame_{key}": value for key, value in endgame(bots[name]).items()}
-        rows.append(row | {key: bots[name][key] for key in ("nash_weight", "nash_rating")})
+        row |= {key: bots[name][key] for key in ("nash_weight", "nash_rating")}
+        rows.append(row | {"format_version": VERSION})
     return csv_text(rows)
 
 
@@ -57,6 +59,7 @@ def partners_table(results: Results) -> str:
             {"bot": bot, "partner": partner}
             | columns("margin", team["margin"])
             | columns("synergy", team["synergy"])
+            | {"format_version": VERSION}
             for (bot, partner), team in by_partners(results).items()
         ]
     )

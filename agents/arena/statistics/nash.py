@@ -9,6 +9,8 @@ from .estimates import Floats
 
 _DIGITS = 9  # of a payoff, as a share of the largest, that tell two players apart
 _TINY = 1e-12
+# By how much a player may beat the mix. With none, rounding can leave the solver no answer.
+_SLACKS = 0, 1e-7, 1e-5, 1e-3
 
 
 def nash_weights(payoffs: ArrayLike) -> Floats:
@@ -49,7 +51,8 @@ def _widest(matrix: Floats) -> Floats:
     # The variables are the weights, and the least of each player's weight plus its loss.
     rows = np.block([[matrix, np.zeros((size, 1))], [matrix - np.eye(size), np.ones((size, 1))]])
     least = np.eye(size + 1)[size]
-    found = linprog(-least, rows, np.zeros(2 * size), [1 - least], [1]).x[:size]
+    tries = (linprog(-least, rows, np.repeat([s, 0], size), [1 - least], [1]) for s in _SLACKS)
+    found = next(one for one in tries if one.success).x[:size]
     found[found <= np.maximum(-matrix @ found, 0)] = 0
     return found / found.sum()
 

@@ -87,12 +87,11 @@ class Company:
         """The learner's, by whom it played, in the episodes that ended since it was last asked."""
         if self._rival:
             return {}
-        config, (sums, counts) = self._config, tables.take_margins()
-        kinds = (("margin_against", config.seated, 1), ("margin_with", config.partnered, 0))
+        kinds = {"margin_against": self._config.seated, "margin_with": self._config.partnered}
         return {
             f"{tag}/{spec}": float(total / count)
-            for tag, specs, others in kinds
-            for spec, total, count in zip(specs, sums.sum(others), counts.sum(others), strict=True)
+            for (tag, specs), found in zip(kinds.items(), tables.take_margins(), strict=True)
+            for spec, total, count in zip(specs, *found, strict=True)
             if count and [*specs] != [SELF]
         }
 

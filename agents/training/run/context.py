@@ -38,7 +38,7 @@ _HEEDED_BY = {
 }
 # The settings that an offer rules out, and why.
 _RULED_OUT_BY = {
-    "rival": (("opponents", "partners"), "it chooses who plays"),
+    "rival": (("opponents", "partners", "league"), "it chooses who plays"),
     "payoffs": (("episode", "reward"), "its payoffs are the margins of deals"),
 }
 _PAYOFF_SEED = 2**71  # apart from the decks of training and of evaluation

@@ -209,7 +209,7 @@ class _Writer:
             exact = self.run.exploitabilities()
             scalars |= {f"exploitability/{name}": value for name, value in exact.items()}
         if snapshot and learner.league:
-            ratings = learner.league.ratings()
+            ratings = learner.league.ratings(learner.temperature)
             scalars |= {f"{MEMBERS}{name:012}": elo for name, elo in ratings.items()}
             scalars |= {"league/newest": ratings[decisions], "league/best": max(ratings.values())}
         with writing():

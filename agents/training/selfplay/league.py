@@ -43,10 +43,10 @@ class League(NetworkAgent):
         fraction = np.random.default_rng([seed, updates // _UPDATES_A_TURN]).random()
         self._playing = members[int(fraction * len(members))]
 
-    def ratings(self) -> dict[int, float]:
-        """Each member's Elo above `greedy`, as a round robin of them would rate it."""
+    def ratings(self, temperature: float) -> dict[int, float]:
+        """Each member's Elo above `greedy`, as a round robin of their model files would rate it."""
         agents: dict[int, BatchAgent] = {_ANCHOR: GreedyAgent()}
-        agents |= {name: AppraiserAgent(member) for name, member in self.members.items()}
+        agents |= {name: AppraiserAgent(one, temperature) for name, one in self.members.items()}
         self._matches = {
             (a, b): self._matches.get((a, b))
             or play_match(agents[a], agents[b], self._rules, self._decks, _RATING_SEED)

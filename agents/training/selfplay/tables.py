@@ -138,7 +138,12 @@ class Tables:
         )
         self._numbers = np.arange(games)[team.rank :: team.size]
         self.players = np.array([table.players for table in rules])[rules_of[self._numbers]]
-        self._lineup_of, self._shape = lineup_of[self._numbers], (len(opponents), len(partners))
+        opponent_of, partner_of = np.divmod(lineup_of[self._numbers, None], len(partners))
+        in_pairs = np.array([table.partnerships for table in rules])[rules_of[self._numbers, None]]
+        self._is_seated = (  # by game, and opponent or partner
+            opponent_of == np.arange(len(opponents)),
+            (partner_of == np.arange(len(partners))) & in_pairs,
+        )
 
         def table(numbers: np.ndarray) -> Table:
             own_rules = list(rules)[rules_of[numbers[0]]]
@@ -187,13 +192,16 @@ class Tables:
             table.batch.episodes["tally"] = 0
         return dict(zip(TALLIES, (tally / max(tally[:3].sum(), 1)).tolist(), strict=True))
 
-    def take_margins(self) -> np.ndarray:
-        """`Table.margins` since this was last asked, added up: (2, opponents, partners)."""
+    def take_margins(self) -> tuple[np.ndarray, np.ndarray]:
+        """`Table.margins` since this was last asked: (2, opponents), and (2, partners).
+
+        A partner's are of the games in which it sat.
+        """
         by_game = np.concatenate([table.margins for table in self.all], 1)
         for table in self.all:
             table.margins[:] = 0
-        sums = [np.bincount(self._lineup_of, row, np.prod(self._shape)) for row in by_game]
-        return np.reshape(sums, (2, *self._shape))
+        opponents, partners = self._is_seated
+        return by_game @ opponents, by_game @ partners
 
     def save(self, team: Team = ALONE) -> SavedGames:
         """The games of all ranks, in the order of their numbers."""

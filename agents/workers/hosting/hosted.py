@@ -38,9 +38,8 @@ class Fault(NamedTuple):
 class Hosted:
     """An entrant with a process for each seat that it plays. None lasts beyond one play."""
 
-    talks: Sequence[
-        Conversation
-    ] = ()  # if a language model plays: one for each view of the last act
+    # If a language model plays: one for each view of the last act.
+    talks: Sequence[Conversation] = ()
 
     def begin_play(self, seed: int) -> None:
         """Another seating of some decks begins. `seed` is for the bot's own randomness."""

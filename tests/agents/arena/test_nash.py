@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from scipy import optimize
 
 from casino_agents.arena.statistics.nash import cycles, nash_weights
 from casino_env import CasinoError
@@ -41,6 +42,17 @@ def test_nobody_beats_the_mix_and_a_copy_changes_no_rating(ties):
         order = rng.permutation([*range(size), *[weights.argmax()] * 2, weights.argmin()])
         wider = payoffs[np.ix_(order, order)]
         assert wider @ nash_weights(wider) == pytest.approx(ratings[order], abs=1e-6)
+
+
+def test_a_solver_that_rounding_defeats_is_given_some_slack(monkeypatch):
+    """HiGHS has failed so on the rounded payoffs of 12 players with a matrix of rank 2."""
+
+    def linprog(costs, rows, bounds, *equal, solve=optimize.linprog):
+        return solve(costs, rows, bounds if bounds.any() else bounds - 1, *equal)
+
+    monkeypatch.setattr(optimize, "linprog", linprog)
+    weights = nash_weights([[0, 1, -2], [-1, 0, 1], [2, -1, 0]])
+    assert weights == pytest.approx([1 / 4, 1 / 2, 1 / 4], abs=1e-5)
 
 
 @pytest.mark.parametrize("payoffs", [[], [1, 2], [[0, 1], [1, 0]], [[0, np.nan], [np.nan, 0]]])

@@ -118,7 +118,7 @@ def test_the_terminal_and_the_files_show_who_plays_well_with_whom(teams):
     for text in (shown, (folder / "report.html").read_text("utf-8")):
         assert wording.margin(mixed["margin"]) in text and wording.margin(mixed["synergy"]) in text
     rows = {(row["bot"], row["partner"]): row for row in rows_of(folder / "partners.csv")}
-    assert len(rows) == 4
+    assert len(rows) == 4 and rows["random", "greedy"]["format_version"] == "2"
     assert float(rows["random", "greedy"]["margin_low"]) == mixed["margin"]["low"]
 
 

@@ -8,6 +8,7 @@ import pytest
 from casino_agents import load, train
 from casino_agents.storage.runs import read_metrics
 from casino_agents.training.run.config import Config
+from casino_agents.training.selfplay import league
 from casino_agents.training.selfplay.tables import Tables
 from casino_env import Rules
 from tests.helpers.command_line import TINY, casino, sets, train_tiny
@@ -46,9 +47,37 @@ def test_margins_are_those_of_the_episodes_that_ended():
         paid += rewards[:, 0]
         sums, counts, paid = sums + paid * ended, counts + ended, paid * ~ended
     assert counts.all()
-    expected = np.reshape([sums, counts], (2, 2, 3)).sum(2, keepdims=True)
-    assert tables.take_margins() == pytest.approx(expected)
-    assert not tables.take_margins().any()
+    expected = np.reshape([sums, counts], (2, 2, 3)).sum(2)
+    assert tables.take_margins()[0] == pytest.approx(expected)
+    assert not tables.take_margins()[0].any()
+
+
+def test_a_partners_margin_leaves_out_the_games_in_which_it_does_not_sit():
+    rules = {Rules.load(PAIRS): 1, Rules.load("mini8"): 1}
+    tables = Tables(rules, {None: 1}, 8, 0, partners={None: 1, load("greedy"): 1})
+    small = tables.all[1]
+    for _ in range(20):
+        small.step(small.batch.observe()[1].argmax(1))
+    against, beside = tables.take_margins()
+    assert against[1].all() and not beside.any()
+
+
+@pytest.mark.parametrize(("algorithm", "temperature"), [("ppo", 0), ("mmd", 1)])
+def test_a_league_is_rated_as_its_snapshots_play(tmp_path, monkeypatch, algorithm, temperature):
+    played, play_match = [], league.play_match
+    monkeypatch.setattr(league, "play_match", lambda *a: played.append(a[1]) or play_match(*a))
+    settings = [one.replace("ppo.", f"{algorithm}.") for one in TINY]
+    settings += ["opponents.league=1", "snapshot_every=512", "league.decks=2"]
+    settings += [f"algorithm={algorithm}", "evaluation.baselines=[]"]
+    assert casino("train", "classic", "--out", tmp_path, *sets(*settings)).status == 0
+    (snapshot,) = tmp_path.glob("snapshots/*")
+    assert [one.temperature for one in (*played, load(snapshot))] == [temperature] * 2
+
+
+def test_a_league_in_the_config_of_an_algorithm_that_has_none_is_refused(tmp_path):
+    (config := tmp_path / "own.yaml").write_text("algorithm: nfsp\nleague: {size: 3}\n")
+    finished = casino("train", config, "--out", tmp_path / "run", *sets("budget.decisions=1"))
+    assert finished.status == 2 and "nfsp cannot heed league" in finished.err
 
 
 def test_a_run_logs_its_margin_against_each_opponent_and_with_each_partner(tmp_path):
