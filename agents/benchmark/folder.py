@@ -41,9 +41,9 @@ def begun_in(folder: Path | None, resume: bool) -> Plan | None:
 
 def check(plan: Plan, begun: Plan | None, folder: Path, trust: Trust) -> None:
     """Try all that is new, and refuse stored code that would run, before anything is written."""
-    stored = begun.entries if begun else []
+    stored = len(begun.entries) if begun else 0
     for sweep in sweeps(plan, folder):
-        if sweep.entry not in stored:
+        if sweep.number > stored:
             new_plan(sweep.request(None, trust))
         elif not sweep.is_finished:
             trust.check(folder / JSON, *_named_by([sweep]))

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from casino_env import CasinoError
-from casino_env.support.text import exists, quoted
+from casino_env.support.text import advice, exists, quoted
 
 from ..storage.benchmarks import Entry, Plan
 from ..storage.trust import Trust
@@ -31,9 +31,10 @@ def planned(
     flags: Mapping[str, Any],
     chosen: Sequence[str] | None,
     added: Sequence[str],
+    dropped: Sequence[str],
     overrides: Sequence[str],
 ) -> Plan:
-    """A plan that has `begun` may get more seeds and more algorithms, and no other change."""
+    """A plan that has `begun` may get more seeds and other algorithms, and no other change."""
     for override in overrides:
         if (key := split_assignment(override)[0][0]) in _FIXED:
             raise CasinoError(
@@ -44,28 +45,56 @@ def planned(
     if not first:
         raise CasinoError("--algorithms is empty. Name some, such as ppo,mmd.")
     if begun is None:
+        if dropped:
+            raise CasinoError("--drop is for a benchmark that has begun. Add --resume.")
         entry = Entry(algorithms=_resolved([*first, *added]), overrides=list(overrides))
         return Plan.parse({"entries": [entry], **flags})
     plan = Plan.parse(begun.model_dump() | dict(flags))
     changed = [
         key for key in ("rules", "scale", "deals") if getattr(plan, key) != getattr(begun, key)
     ]
-    if changed or (chosen and not set(first) <= set(begun.algorithms)):
+    began_with = {*next(iter(begun.kept.values())).algorithms} - {*_resolved(added)}
+    if changed or (chosen and not began_with <= set(first) <= set(begun.algorithms)):
         raise CasinoError(
             f"A resumed benchmark keeps its --{[*changed, 'algorithms'][0]}. Leave that out, or "
-            "choose another --out. It can get more --seeds, and --add an algorithm."
+            "choose another --out. It can get more --seeds, and --add or --drop an algorithm."
         )
     if plan.seeds < begun.seeds:
         raise CasinoError(f"The benchmark has {begun.seeds} seeds. It can get more, but not fewer.")
-    if new := [name for name in _resolved(added) if name not in begun.algorithms]:
+    plan = _without(plan, _resolved(dropped))
+    if new := [name for name in _resolved(added) if name not in plan.algorithms]:
         entry = Entry(algorithms=new, overrides=list(overrides))
         return plan.model_copy(update={"entries": [*plan.entries, entry]})
-    if overrides and list(overrides) not in [entry.overrides for entry in begun.entries]:
+    if not plan.algorithms:
+        raise CasinoError(
+            "--drop would leave the benchmark empty. Keep an algorithm, or --add one."
+        )
+    if overrides and list(overrides) not in [entry.overrides for entry in plan.kept.values()]:
         raise CasinoError(
             f"--set {quoted(overrides[0])} would change runs that have begun. With --resume, it "
             "is only for an algorithm that --add brings."
         )
     return plan
+
+
+def _without(plan: Plan, names: Sequence[str]) -> Plan:
+    for name in names:
+        if name not in plan.algorithms:
+            message = (
+                f"The benchmark has no {quoted(name)} to drop. {advice(name, plan.algorithms)}"
+            )
+            raise CasinoError(message)
+    entries = list(plan.entries)
+    for number, entry in plan.kept.items():
+        staying = [name for name in entry.algorithms if name not in names]
+        if not staying:
+            entries[number - 1] = entry.model_copy(update={"dropped": True})
+        elif staying != entry.algorithms:
+            raise CasinoError(
+                "Algorithms that one command entered are one sweep, and leave together. Also "
+                f"--drop {', '.join(map(quoted, staying))}, or choose another --out."
+            )
+    return plan.model_copy(update={"entries": entries})
 
 
 def _resolved(algorithms: Any) -> list[str]:
@@ -78,6 +107,7 @@ class Sweep(NamedTuple):
 
     plan: Plan
     rules: str
+    number: int
     entry: Entry
     folder: RunFolder
 
@@ -123,5 +153,5 @@ class Sweep(NamedTuple):
 
 def sweeps(plan: Plan, folder: Path) -> Iterator[Sweep]:
     for rules in plan.rules:
-        for number, entry in enumerate(plan.entries, 1):
-            yield Sweep(plan, rules, entry, RunFolder(folder / rules / f"runs-{number}"))
+        for number, entry in plan.kept.items():
+            yield Sweep(plan, rules, number, entry, RunFolder(folder / rules / f"runs-{number}"))

@@ -132,7 +132,7 @@ def _charts(game: Game) -> Iterator[Chart]:
 def _commands(plan: Plan) -> Iterator[str]:
     """One for each entry."""
     flags = ["--rules", ",".join(plan.rules), "--seeds", plan.seeds, "--scale", f"{plan.scale:g}"]
-    for number, entry in enumerate(plan.entries):
+    for number, entry in enumerate(plan.kept.values()):
         words = [*flags, "--deals", plan.deals, "--algorithms", ",".join(entry.algorithms)]
         if number:
             words = ["--resume", *(word for name in entry.algorithms for word in ("--add", name))]

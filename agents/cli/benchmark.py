@@ -20,6 +20,10 @@ def benchmark(
         list[str] | None,
         value("FILE.py:CLASS", "Your algorithm, as one more row; also with --resume. Repeatable."),
     ] = None,
+    drop: Annotated[
+        list[str] | None,
+        value("NAME", "With --resume, take out a row that --add brought. Repeatable."),
+    ] = None,
     algorithms: Annotated[
         str | None, value("A,B", "The rows; by default ppo, dmc, mmd, nfsp and psro.")
     ] = None,
@@ -70,7 +74,7 @@ def benchmark(
     flags = {"rules": _listed(rules), "seeds": seeds, "scale": scale, "deals": deals}
     given = {key: text for key, text in flags.items() if text is not None}
     begun = begun_in(folder := out_folder(out), resume)
-    plan = planned(begun, given, _listed(algorithms), add or (), overrides or ())
+    plan = planned(begun, given, _listed(algorithms), add or (), drop or (), overrides or ())
     own = [*(add or ()), *(_listed(algorithms) or ()), *words_in(overrides or ())]
     trusted, usual = Trust.of(trust, own, own), Path("results/benchmark")
     check(plan, begun, folder or usual, trusted)
@@ -99,7 +103,8 @@ def benchmark(
                 found = carry_out(plan, folder, processes, trusted, training, progress.show)
         except CasinoError as error:
             cause = str(error).partition("\nTo try them again")[0]
-            raise CasinoError(f"{cause}\nTo go on: {to_go_on(plan, folder)}") from None
+            without = "\nTo go on without an added row, add --drop NAME." * (len(plan.kept) > 1)
+            raise CasinoError(f"{cause}\nTo go on: {to_go_on(plan, folder)}{without}") from None
         except BaseException:
             print(f"Stopped and saved. To go on: {to_go_on(plan, folder)}", file=sys.stderr)
             raise

@@ -1,5 +1,6 @@
 """benchmark.json: what a benchmark trains, and once it has finished, what it found."""
 
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Any, TypeAlias
 
@@ -8,7 +9,7 @@ from pydantic import Field
 from casino_env import CasinoError
 from casino_env.support.text import quoted_path
 
-from ..support.settings import Settings, one_of, real, whole
+from ..support.settings import Flag, Settings, one_of, real, whole
 from .comparisons import MAX_DEALS
 from .files import read_json
 
@@ -25,6 +26,7 @@ class Entry(Settings):
 
     algorithms: Annotated[list[str], Field(min_length=1)]
     overrides: list[str] = []  # noqa: RUF012
+    dropped: Flag = False  # it has no rows, and keeps its place, by which folders are named
 
 
 class Plan(Settings):
@@ -35,8 +37,13 @@ class Plan(Settings):
     deals: Annotated[int, whole(8, MAX_DEALS)] = 2000
 
     @property
+    def kept(self) -> dict[int, Entry]:
+        """The entries that have rows, by their numbers from 1 on."""
+        return {n: entry for n, entry in enumerate(self.entries, 1) if not entry.dropped}
+
+    @property
     def algorithms(self) -> list[str]:
-        return [name for entry in self.entries for name in entry.algorithms]
+        return [name for entry in self.kept.values() for name in entry.algorithms]
 
     def seconds(self, rules: str) -> float:
         return round(SECONDS[rules] * self.scale, 6)
@@ -44,7 +51,7 @@ class Plan(Settings):
 
 def read_plan(path: Path) -> Plan:
     stored = read_json(path, FORMAT, VERSION, {"plan": dict}, _FIX)
-    try:
-        return Plan.parse(stored["plan"])
-    except CasinoError:
-        raise CasinoError(f"{quoted_path(path)} is damaged. {_FIX}") from None
+    with suppress(CasinoError):
+        if (plan := Plan.parse(stored["plan"])).kept:
+            return plan
+    raise CasinoError(f"{quoted_path(path)} is damaged. {_FIX}")

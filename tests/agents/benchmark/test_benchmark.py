@@ -8,6 +8,8 @@ import pytest
 
 from casino_agents import exploitability
 from casino_agents.arena.reports.plots import LogAxis
+from casino_agents.benchmark.planning import planned, sweeps
+from casino_env import CasinoError
 from tests.helpers.command_line import casino, sets
 from tests.helpers.runs import files
 
@@ -64,10 +66,31 @@ def test_it_ranks_resumes_and_takes_a_users_algorithm_as_one_more_row():
     for flags, message in [
         (["--scale", 2], "keeps its --scale"),
         (["--seeds", 1], "not fewer"),
+        (["--algorithms", "my.py:Idle"], "keeps its --algorithms"),
+        (["--drop", "ppo"], "has no 'ppo' to drop"),
+        (["--drop", "mmd", "--drop", "my.py:Idle"], "leave the benchmark empty"),
         (["--set", "mmd.clip=0.1"], "only for an algorithm that --add brings"),
     ]:
         assert message in casino("benchmark", *more, *flags).err
     assert "add --resume" in casino("benchmark", "--out", "out").err
+
+    # A row that fails can be taken out again, with no trust, and the others' report returns.
+    Path("bad.py").write_text(MINE.replace("return self", "return 1 / 0, self"))
+    failed = casino("benchmark", *more, "--add", "bad.py:Idle", *quick)
+    assert failed.status == 2 and "--drop" in failed.err
+    Path("bad.py").unlink()
+    assert casino("benchmark", *more, "--drop", "bad.py:Idle").out == finished.out
+    assert Path("out/report.html").read_text() == page
+
+
+def test_a_row_that_is_dropped_and_added_trains_anew_and_a_sweep_leaves_whole():
+    plan = planned(None, {"rules": ["mini8"]}, ["ppo", "dmc"], [], [], [])
+    plan = planned(plan, {}, None, ["mmd"], [], [])
+    again = planned(plan, {}, ["dmc", "ppo"], ["mmd"], ["mmd"], [])
+    assert again.algorithms == ["ppo", "dmc", "mmd"]
+    assert [sweep.folder.path.name for sweep in sweeps(again, Path())] == ["runs-1", "runs-3"]
+    with pytest.raises(CasinoError, match="Also --drop 'dmc'"):
+        planned(plan, {}, None, [], ["ppo"], [])
 
 
 @pytest.mark.parametrize(
@@ -80,6 +103,7 @@ def test_it_ranks_resumes_and_takes_a_users_algorithm_as_one_more_row():
         (["--scale", "0"], "scale"),
         (["--set", "budget.seconds=5"], "The benchmark sets budget"),
         (["--algorithms", "mmd", "--set", "ppo.games=8"], "does not read 'ppo'"),
+        (["--drop", "ppo"], "Add --resume"),
         (["--resume"], "holds no benchmark"),
     ],
 )
