@@ -22,9 +22,10 @@ class MMD(PPO):
 
     class Settings(PPO.Settings):
         magnet: float = Field(0.2, ge=0, le=100)
-        magnet_rate: float = Field(0.2, ge=0, le=1)
-        value_weight: float = Field(0.25, ge=0, le=100)
-        final_entropy: float = Field(0.01, ge=0, le=10)
+        magnet_rate: float = Field(0.3, ge=0, le=1)
+        value_weight: float = Field(0.5, ge=0, le=100)
+        entropy: float = Field(0.15, ge=0, le=10)
+        final_entropy: float = Field(0.02, ge=0, le=10)
         proximity: float = Field(0.2, ge=0, le=100)  # 1 / η
 
     settings: Settings

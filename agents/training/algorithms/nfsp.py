@@ -30,9 +30,9 @@ class NFSP:
         anticipation: float = Field(0.1, ge=0, le=1)
         epsilon: float = Field(0.2, ge=0, le=1)
         final_epsilon: float = Field(0.05, ge=0, le=1)
-        q_lambda: float = Field(0.2, ge=0, le=1)
+        q_lambda: float = Field(0.5, ge=0, le=1)
         reservoir: int = Field(20_000, ge=1, le=500_000)
-        recency: float = Field(4.0, ge=0, le=10)
+        recency: float = Field(8.0, ge=0, le=10)
         average_sample: int = Field(2048, ge=1)
 
     def __init__(self, run: Run, settings: Settings) -> None:

@@ -13,12 +13,14 @@ from torch import Tensor, nn
 
 from casino_agents import PPO, MixedNetwork, Run, nash_weights
 
+_LAST_ROUNDS = 1.5  # with so few left in the budget, a response joins as it is
+
 
 class PSRO:
     name = "psro"
 
     class Settings(BaseModel, allow_inf_nan=False):
-        rounds: int = Field(6, ge=1)  # of PPO, for each response
+        rounds: int = Field(2, ge=1)  # of PPO for a response, for each member that it must play
         decks: int = Field(200, ge=2, le=10**6)
         population: int = Field(16, ge=2, le=200)
         exploration: float = Field(0.2, ge=0, le=1)
@@ -28,6 +30,7 @@ class PSRO:
         self.settings, self.payoff = settings, run.payoffs(settings.decks)
         self.members, self.payoffs = [run.network()], torch.zeros(1, 1, dtype=torch.float64)
         self.rounds = torch.tensor(0)  # that the next response has had
+        self.spent = torch.tensor(0.0)  # before the last round
         self.rival = run.rival(self.members[0])
         self.oracle = PPO(run, settings.response, self.rival)
         self.solve()
@@ -36,7 +39,9 @@ class PSRO:
         """The oracle goes on from its last response, and its schedules span the whole run."""
         decisions, scalars = self.oracle.learn(spent)
         self.rounds += 1
-        if self.rounds >= self.settings.rounds:
+        ending = spent + _LAST_ROUNDS * (spent - float(self.spent)) >= 1
+        self.spent.fill_(spent)
+        if ending or self.rounds >= self.settings.rounds * len(self.members):
             self.rounds.zero_()
             scalars["psro/gain"] = self.add(copy.deepcopy(self.oracle.player()))
             self.solve()
@@ -71,11 +76,12 @@ class PSRO:
 
     def state_dict(self) -> dict[str, Tensor]:
         members = nn.ModuleList(self.members).state_dict(prefix="members.")
-        return self.oracle.state_dict() | members | {"payoffs": self.payoffs, "rounds": self.rounds}
+        own = {"payoffs": self.payoffs, "rounds": self.rounds, "spent": self.spent}
+        return self.oracle.state_dict() | members | own
 
     def load_state_dict(self, state: dict[str, Tensor]) -> None:
         self.oracle.load_state_dict(state)
-        self.payoffs, self.rounds = state["payoffs"], state["rounds"]
+        self.payoffs, self.rounds, self.spent = state["payoffs"], state["rounds"], state["spent"]
         self.members = [copy.deepcopy(self.members[0]) for _ in self.payoffs]
         for number, member in enumerate(self.members):
             member.load_state_dict({n: state[f"members.{number}.{n}"] for n in member.state_dict()})
