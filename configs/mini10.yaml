@@ -10,3 +10,10 @@ budget:
 evaluation:
   baselines: [random, greedy]
   times: 4                # each point also has the exact exploitability, which takes seconds
+
+mmd:                      # read under --set algorithm=mmd: a small deck needs more mixing
+  entropy: 0.2
+  final_entropy: 0.08
+  least_chance: 0
+  magnet: 0.1
+  gae_lambda: 0.7

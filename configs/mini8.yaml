@@ -10,3 +10,10 @@ budget:
 evaluation:
   baselines: [random, greedy]
   times: 10               # each point also has the exact exploitability
+
+mmd:                      # read under --set algorithm=mmd: a small deck needs more mixing
+  entropy: 0.3
+  final_entropy: 0.15
+  least_chance: 0
+  magnet: 0.1
+  gae_lambda: 0.7
