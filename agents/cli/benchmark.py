@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from .evaluate import stopping
 from .options import value
 from .train import exiting_when_stopped
 
@@ -69,6 +70,7 @@ def benchmark(
     from ..arena.reports.terminal import ProgressDisplay, Terminal
     from ..benchmark.folder import REPORT, begun_in, carry_out, check, to_go_on
     from ..benchmark.reports import print_benchmark
+    from ..training.run.process import Stopped
 
     processes = None if workers is None else to_int(workers, "workers", 1, MAX_WORKERS)
     flags = {"rules": _listed(rules), "seeds": seeds, "scale": scale, "deals": deals}
@@ -84,7 +86,7 @@ def benchmark(
     print(f"{printable(folder)}: {runs} runs a game, and {minutes:.3g} CPU minutes of training.")
 
     found = None
-    with exiting_when_stopped() as while_read:
+    with stopping(), exiting_when_stopped() as while_read:
         try:
             with ProgressDisplay("Starting") as progress:
 
@@ -105,7 +107,10 @@ def benchmark(
             cause = str(error).partition("\nTo try them again")[0]
             without = "\nTo go on without an added row, add --drop NAME." * (len(plan.kept) > 1)
             raise CasinoError(f"{cause}\nTo go on: {to_go_on(plan, folder)}{without}") from None
-        except BaseException:
+        except (KeyboardInterrupt, OSError) as stop:  # in place of a comparison's own way on
+            stop.__notes__ = [f"To go on: {to_go_on(plan, folder)}"]
+            raise
+        except Stopped:
             print(f"Stopped and saved. To go on: {to_go_on(plan, folder)}", file=sys.stderr)
             raise
     if found:

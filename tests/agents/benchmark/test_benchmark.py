@@ -2,6 +2,7 @@
 
 import csv
 import json
+import signal
 from pathlib import Path
 
 import pytest
@@ -9,6 +10,7 @@ import pytest
 from casino_agents import exploitability
 from casino_agents.arena.reports.plots import LogAxis
 from casino_agents.benchmark.planning import planned, sweeps
+from casino_agents.comparison.results import Scores
 from casino_env import CasinoError
 from tests.helpers.command_line import casino, sets
 from tests.helpers.runs import files
@@ -31,10 +33,13 @@ def folder(tmp_path, monkeypatch):
 
 
 @pytest.mark.slow
-def test_it_ranks_resumes_and_takes_a_users_algorithm_as_one_more_row():
+def test_it_ranks_resumes_and_takes_a_users_algorithm_as_one_more_row(monkeypatch):
     quick = sets("evaluation.times=1", "network.widths=[32]")
     first = ["--rules", "mini8", "--algorithms", "mmd", *SMALL, *quick, "--set", "mmd.games=256"]
-    assert casino("benchmark", "--out", "out", *first).status == 0
+    with monkeypatch.context() as patch:
+        patch.setattr(Scores, "take", lambda *_: signal.raise_signal(signal.SIGTERM))
+        stopped = casino("benchmark", "--out", "out", *first)
+    assert stopped.status == 130 and "benchmark --resume --out out" in stopped.err
     trained = files("out/mini8/runs-1")
 
     Path("my.py").write_text(MINE)
