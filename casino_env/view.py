@@ -232,6 +232,9 @@ class View(Table):
     def afterstates(self, version: int = AFTERSTATES_VERSION) -> Previews:
         """The position that each legal action leaves: `Views.afterstates`, for this view alone.
 
+        Args:
+            version: 1, or 2, which adds features that look further ahead.
+
         Raises:
             CasinoError: If another seat is to move.
         """

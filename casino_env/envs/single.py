@@ -172,7 +172,11 @@ class CasinoEnv(ChangingAgents, OwnsArrays, gymnasium.Env[Any, int]):
         return previews_of(self._batch.deciding_game(0))
 
     def afterstates(self, version: int = AFTERSTATES_VERSION) -> Previews:
-        """The position that each legal action leaves, as `Views.afterstates`."""
+        """The position that each legal action leaves, as `Views.afterstates`.
+
+        Args:
+            version: 1, or 2, which adds features that look further ahead.
+        """
         return afterstates_of(self._batch.deciding_game(0), version=version)
 
     def histories(self) -> Int8s:

@@ -26,7 +26,11 @@ class BatchedEnv:
         return previews_of(self._batch.games, self._batch.threads)
 
     def afterstates(self, version: int = AFTERSTATES_VERSION) -> Previews:
-        """The position that each legal action of each game leaves, as `Views.afterstates`."""
+        """The position that each legal action of each game leaves, as `Views.afterstates`.
+
+        Args:
+            version: 1, or 2, which adds features that look further ahead.
+        """
         self._batch.check_started()
         return afterstates_of(self._batch.games, self._batch.threads, version)
 
