@@ -1,68 +1,86 @@
-"""Makes the tables of docs/champion.md with `casino evaluate`: about an hour of one core.
+"""Makes the tables of docs/champion.md with `casino evaluate`: about two hours of one core.
 
-Rows that are already in --out are read, not played again.
+Name rows, or patterns such as '*-mcts', to play only those. A row that is already in --out is read,
+and one that was stopped goes on.
 """
 
 import argparse
 import json
 import subprocess
 import sys
+from fnmatch import fnmatch
 from pathlib import Path
+from typing import NamedTuple
+
+from casino_env.rules import PRESETS
 
 SEED = 20261225  # for reporting only: nothing was trained or tuned on it
-# Other rules, by the names of their rows.
+# By the names of their rows.
 RULES = {
-    **{name: name for name in ("common", "danish", "royal", "mzansi")},
+    **{name: name for name in PRESETS},
     "mzansi-pairs": "mzansi:players=4",
     "three": "classic:players=3",
     "pairs": "classic:players=4,partnerships=true",
 }
-# name: bot, opponent, rules, unit, how many
+DEALS_AGAINST_MCTS = {"mzansi-pairs": 3600, "three": 1200, "pairs": 1200}  # else 2,400
+
+
+class Row(NamedTuple):
+    player: str
+    opponent: str
+    rules: str
+    games: int
+    unit: str = "deals"
+
+
 ROWS = {
-    "champion-mcts": ("champion", "mcts", "classic", "deals", 1200),
-    "champion-mcts10k": ("champion", "mcts:simulations=10000", "classic", "deals", 500),
-    "pretrained-greedy": ("pretrained", "greedy", "classic", "deals", 20000),
-    "pretrained-mcts": ("pretrained", "mcts", "classic", "deals", 3000),
-    **{f"{n}-greedy": ("pretrained", "greedy", rules, "deals", 6000) for n, rules in RULES.items()},
-    **{f"{n}-mcts": ("pretrained", "mcts", rules, "deals", 240) for n, rules in RULES.items()},
+    "champion-mcts": Row("champion", "mcts", "classic", 2400),
+    "champion-mcts10k": Row("champion", "mcts:simulations=10000", "classic", 500),
+    "champion-matches": Row("champion", "champion:version=2", "classic", 2000, "matches"),
 }
+for name, rules in RULES.items():
+    ROWS[f"{name}-greedy"] = Row("pretrained", "greedy", rules, 6000)
+    ROWS[f"{name}-mcts"] = Row("pretrained", "mcts", rules, DEALS_AGAINST_MCTS.get(name, 2400))
 
 
-def play(name: str, folder: Path, workers: list[str]) -> dict:
-    bot, opponent, rules, unit, count = ROWS[name]
+def play(row: Row, folder: Path, workers: list[str]) -> dict:
     if not (folder / "results.json").exists():
         script = Path(__file__).resolve().parent.parent / "evaluate.py"
-        command = [sys.executable, script, bot, opponent, "--rules", rules, f"--{unit}", count]
-        command += ["--seed", SEED, "--out", folder, "--resume", *workers]
-        subprocess.run([str(word) for word in command], check=True, stdout=subprocess.DEVNULL)
+        command = [sys.executable, script, row.player, row.opponent, "--rules", row.rules]
+        command += [f"--{row.unit}", row.games, "--seed", SEED, "--out", folder, "--resume"]
+        subprocess.run([*map(str, command), *workers], check=True, stdout=subprocess.DEVNULL)
     return json.loads((folder / "results.json").read_text())
 
 
-def table_row(name: str, results: dict) -> str:
-    bot, opponent, rules, unit, _ = ROWS[name]
+def table_row(row: Row, results: dict) -> str:
     pairing = results["pairings"][0]
     margin, win = pairing["margin"], pairing["win"]
+    endgame = next(bot["endgame"] for bot in results["bots"] if bot["name"] == row.player)
     cells = (
-        f"`{bot}`",
-        f"`{opponent}`",
-        f"`{rules}`",
-        f"{pairing['games']:,} {unit}",
+        *(f"`{spec}`" for spec in (row.player, row.opponent, row.rules)),
+        f"{pairing['games']:,} {row.unit}",
         f"{margin['value']:+.2f} ± {margin['high'] - margin['value']:.2f}",
-        f"{win['value']:.0%} ({win['low']:.0%} to {win['high']:.0%})",
+        f"{win['value']:.1%} ({win['low']:.1%} to {win['high']:.1%})",
+        f"{endgame['thrown_away_per_deal']:.2f}" if endgame else "",
     )
     return f"| {' | '.join(cells)} |"
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("rows", nargs="*", metavar="ROW", help=", ".join(ROWS))
+    parser.add_argument("rows", nargs="*", default=["*"], metavar="ROW", help=", ".join(ROWS))
     parser.add_argument("--out", type=Path, default=Path("results/leaderboard"))
     parser.add_argument("--workers")
     args = parser.parse_args()
+    for pattern in args.rows:
+        if not any(fnmatch(name, pattern) for name in ROWS):
+            parser.error(f"no row is called {pattern!r}. The rows are {', '.join(ROWS)}.")
     workers = ["--workers", args.workers] if args.workers else []
-    print("| player | against | rules | games | margin | won |\n|---|---|---|---|---|---|")
-    for name in args.rows or ROWS:
-        print(table_row(name, play(name, args.out / name, workers)), flush=True)
+    print("| player | against | rules | games | margin | won | endgame loss |")
+    print("|---" * 7 + "|")
+    for name, row in ROWS.items():
+        if any(fnmatch(name, pattern) for pattern in args.rows):
+            print(table_row(row, play(row, args.out / name, workers)), flush=True)
 
 
 if __name__ == "__main__":
