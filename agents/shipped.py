@@ -19,14 +19,19 @@ CHAMPION_WORK = 64_000
 _WORK_BY_VERSION = {1: CHAMPION_WORK, 2: 30_000, 3: 30_000}
 _FOLDERS = {1: MODELS, 2: MODELS / "v2", 3: MODELS / "v3"}
 _WITH_GENERAL = (1, 2)  # the other versions keep the models that they do not replace
+_CLASSIC_FOR_MORE = {f"classic:players={n}": "classic-3-4" for n in (3, 4, "4,partnerships=true")}
 # The rules that have a model of their own, and its name. All others share `general`.
 _SPECIALISTS: dict[int, dict[str, str]] = {
     1: {"classic": "classic"},
     2: {
         **{name: name for name in ("classic", "common", "danish", "mzansi")},
-        **{f"classic:players={n}": "classic-3-4" for n in ("3", "4", "4,partnerships=true")},
+        **_CLASSIC_FOR_MORE,
     },
-    3: {},
+    3: {
+        **{name: name for name in ("classic", "common", "danish", "royal", "mzansi")},
+        **_CLASSIC_FOR_MORE,
+        "mzansi:players=4": "mzansi-4",
+    },
 }
 # They change play so little that the specialist is kept under them.
 _MINOR_OPTIONS = (

@@ -46,6 +46,7 @@ class Appraiser:
 
     compiled = False  # if so, any number of threads may ask it at once
     reads_afterstates = reads_history = False
+    afterstates_version = 1
 
     def appraise(self, states: Records, logs: Records | None = None) -> Appraisal:
         """`states` each have a decision open, and are judged from the movers' views alone.

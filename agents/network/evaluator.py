@@ -19,7 +19,7 @@ from .appraisers import Appraiser
 # values best predict the hand of `mcts`; at 1, inferring it is worse than not to.
 AFTERSTATE_TEMPERATURE, PREVIEW_TEMPERATURE = 4.5, 6.0
 _WORDS = -(-OBSERVATION_SIZE // 8)
-_WORK_A_CALL, _WORK_A_POSITION = 60, 3
+_WORK_A_CALL, _WORK_A_POSITION, _WORK_AN_OUTLOOK = 60, 3, 3
 _NO_LOG = np.zeros(0, MOVE)
 
 
@@ -74,6 +74,9 @@ class Evaluator:
         logs = logs if count == len(states) else copy_rows(logs, firsts[:count])
         rows, chances, values, _ = self.appraiser.appraise(distinct, logs)
         self.work += _WORK_A_CALL + len(states) // 2 + _WORK_A_POSITION * count + len(chances)
+        if self.appraiser.afterstates_version > 1:
+            known = (distinct["stock_size"] == 0) & (distinct["rules"]["players"] == 2)
+            self.work += _WORK_AN_OUTLOOK * int(distinct["legal_count"] @ known.astype(int))
         return Answer(positions, rows, chances, values, self.temperature)
 
 

@@ -19,7 +19,7 @@ class MixedAppraiser(Appraiser):
 
     def __init__(self, members: Sequence[Appraiser], shares: Sequence[float]) -> None:
         self.members, self.shares, first = members, shares, members[0]
-        self.compiled = first.compiled
+        self.compiled, self.afterstates_version = first.compiled, first.afterstates_version
         self.reads_afterstates, self.reads_history = first.reads_afterstates, first.reads_history
 
     def appraise(self, states: Records, logs: Records | None = None) -> Appraisal:

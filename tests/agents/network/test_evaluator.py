@@ -15,6 +15,7 @@ from casino_agents.storage.models import read_model
 from casino_env import Game, Rules
 from casino_env.core.states import copy_rows
 from casino_env.envs.runner.batch import Batch
+from tests.helpers.games import game_at
 
 RULES = ["classic", "royal:players=3", "mzansi:players=4", "common:players=4"]
 
@@ -78,6 +79,15 @@ def test_a_compiled_appraiser_keeps_the_weights_that_it_was_made_from():
     network.won.data += 1
     assert (earlier.appraise(states).values == before).all()
     assert after[:, 0] == pytest.approx(before[:, 0] + 4, abs=1e-4)
+
+
+def test_outlooks_count_as_work():
+    def work(version, **stock):
+        evaluator = Evaluator(load(f"pretrained:version={version}").appraiser_for(Rules()))
+        evaluator(game_at("5S,9H/9C,JD", "5D,AH", **stock).view()._games)
+        return evaluator.work
+
+    assert work(3) > work(2) == work(3, stock="4D,4C,5C,9D,8C,JC,QD,KD")
 
 
 def test_the_default_network_answers_in_the_form_of_a_custom_one():

@@ -209,9 +209,11 @@ def test_the_shipped_models_are_small_and_cover_all_rules(recwarn):
     assert sum(path.stat().st_size for path in MODELS.rglob("*")) < 15e6
     assert model_for(Rules(target=11, sweeps_cancel=True)).stem == "classic"
     assert model_for(Rules(players=3), 1).stem == model_for(Rules(stealing=True)).stem == "general"
-    assert {model_for(Rules.load(rules)) for rules in TABLES} == set(
-        MODELS.glob("v2/*.safetensors")
-    )
+    assert sum(path.stat().st_size for path in MODELS.glob("v3/*")) < 8e6
+    for version in (2, 3):
+        files = {*MODELS.glob(f"v{version}/*.safetensors"), MODELS / "v2" / "general.safetensors"}
+        assert {model_for(Rules.load(rules), version) for rules in TABLES} == files
+        assert all(file.with_suffix(".yaml").exists() for file in files)
     game = Game("royal:stealing=true,players=3", seed=0)
     appraiser = load("pretrained", game.rules).appraiser_for(game.rules)
     assert Evaluator(appraiser)(game.view()._games).chances.sum() == pytest.approx(1)
