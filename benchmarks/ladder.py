@@ -34,8 +34,8 @@ def signature() -> dict[str, float]:
     return {pairing["opponent"]: pairing["margin"]["value"] for pairing in pairings}
 
 
-def make(deals: int) -> None:
-    results = play(deals=deals) | {"signature": signature()}
+def make(deals: int, workers: str | None) -> None:
+    results = play(deals=deals, workers=workers) | {"signature": signature()}
     ladder_file().write_text(json.dumps(results, indent=2) + "\n", encoding="utf-8")
     print(f"{deals} deals a pairing\n\n| Agent | Elo | Interval |\n|---|---|---|")
     for bot in results["bots"]:
@@ -43,10 +43,11 @@ def make(deals: int) -> None:
         print(f"| `{bot['name']}` | {elo} | {interval} |")
 
 
-def place(agent: str) -> None:
+def place(agent: str, workers: str | None) -> None:
     with tempfile.TemporaryDirectory() as out:
         started = time.perf_counter()
-        subprocess.run([sys.executable, SCRIPT, "ladder", "--add", agent, "--out", out], check=True)
+        flags = ["--add", agent, "--out", out, *(["--workers", workers] if workers else [])]
+        subprocess.run([sys.executable, SCRIPT, "ladder", *flags], check=True)
         print(f"\nPlaced in {time.perf_counter() - started:.0f} s")
 
 
@@ -54,11 +55,12 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--deals", type=int, default=DEALS)
     parser.add_argument("--place", metavar="AGENT")
+    parser.add_argument("--workers")
     args = parser.parse_args()
     if args.place:
-        place(args.place)
+        place(args.place, args.workers)
     else:
-        make(args.deals)
+        make(args.deals, args.workers)
 
 
 if __name__ == "__main__":
