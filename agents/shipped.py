@@ -16,7 +16,7 @@ from .storage.shipped import LATEST
 MODELS = Path(__file__).with_name("models")
 # The network's work for a move: under 0.1 s, but a count, so that games can be repeated.
 CHAMPION_WORK = 64_000
-_WORK_BY_VERSION = {1: CHAMPION_WORK, 2: 30_000, 3: 30_000}
+_WORK_BY_VERSION = {1: CHAMPION_WORK, 2: 30_000, 3: 36_000}
 _FOLDERS = {1: MODELS, 2: MODELS / "v2", 3: MODELS / "v3"}
 _WITH_GENERAL = (1, 2)  # the other versions keep the models that they do not replace
 _CLASSIC_FOR_MORE = {f"classic:players={n}": "classic-3-4" for n in (3, 4, "4,partnerships=true")}

@@ -19,7 +19,7 @@ from .appraisers import Appraiser
 # values best predict the hand of `mcts`; at 1, inferring it is worse than not to.
 AFTERSTATE_TEMPERATURE, PREVIEW_TEMPERATURE = 4.5, 6.0
 _WORDS = -(-OBSERVATION_SIZE // 8)
-_WORK_A_CALL, _WORK_A_POSITION, _WORK_AN_OUTLOOK = 60, 3, 3
+_WORK_A_CALL, _WORK_A_POSITION, _WORK_AN_OUTLOOK = 60, 3, 4
 _NO_LOG = np.zeros(0, MOVE)
 
 
@@ -55,6 +55,11 @@ class Evaluator:
         """A copy of `log` for each of `count` states to go on with."""
         return self.log[None].repeat(count, 0)
 
+    def work_an_action(self, states: Records) -> np.ndarray:
+        """For each state: 1, and more where its afterstates play the deal out."""
+        known = (states["stock_size"] == 0) & (states["rules"]["players"] == 2)
+        return 1 + _WORK_AN_OUTLOOK * (known & (self.appraiser.afterstates_version > 1))
+
     def __call__(
         self,
         states: Records,
@@ -74,9 +79,7 @@ class Evaluator:
         logs = logs if count == len(states) else copy_rows(logs, firsts[:count])
         rows, chances, values, _ = self.appraiser.appraise(distinct, logs)
         self.work += _WORK_A_CALL + len(states) // 2 + _WORK_A_POSITION * count + len(chances)
-        if self.appraiser.afterstates_version > 1:
-            known = (distinct["stock_size"] == 0) & (distinct["rules"]["players"] == 2)
-            self.work += _WORK_AN_OUTLOOK * int(distinct["legal_count"] @ known.astype(int))
+        self.work += int(distinct["legal_count"] @ (self.work_an_action(distinct) - 1))
         return Answer(positions, rows, chances, values, self.temperature)
 
 

@@ -12,6 +12,7 @@ from . import world_kernels
 from .endgame import maxn
 
 _MAX_MOVES = 8
+_WORK_A_CHANCE = 3  # of turning a simulation's margin into a chance of winning
 
 
 def play_out(
@@ -49,4 +50,5 @@ def play_out(
     if solving:
         maxn.finish(ends, objective.record)
     ends["noise"] = np.tile(worlds["noise"], len(moves))  # so that a world's moves share their luck
+    evaluator.work += _WORK_A_CHANCE * len(ends) * objective.wins
     return objective.judge(ends, to_come, seat).reshape(2, len(moves), len(worlds))

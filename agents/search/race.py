@@ -47,7 +47,9 @@ def race(
     evaluator, racing = beliefs.evaluator, np.arange(len(moves))
     outlooks, points = np.empty((2, len(moves), 0)), np.empty((len(moves), 0))
     bonus = np.zeros(len(moves)) if priors is None else PRIOR_WEIGHT * np.log(priors + 1e-9)
-    used, size = 0, max(min(FIRST_ROUND, budget.simulations), len(moves))
+    # The first round is always finished, so it is smaller where simulations are dear.
+    least = FIRST_ROUND // int(evaluator.work_an_action(beliefs.view)[0])
+    used, size = 0, max(min(least, budget.simulations), len(moves))
     fewest = 1 if priors is None else 2  # a lone move is worth valuing, but has won any race
     while fewest <= len(racing) <= size:
         started, work = perf_counter(), evaluator.work
@@ -62,10 +64,10 @@ def race(
             (budget.deadline - now) / max(now - started, 1e-9),
             (budget.work - evaluator.work) / max(evaluator.work - work, 1),
         )
-        wanted = max(min(used // 2, LARGEST_ROUND), FIRST_ROUND, len(racing))
+        wanted = max(min(used // 2, LARGEST_ROUND), least, len(racing))
         wanted = min(wanted, budget.simulations - used)
         size = int(min(wanted, rounds_left * played[0].size))
-        if size < min(FIRST_ROUND, wanted):  # a small round is mostly overhead
+        if size < min(least, wanted):  # a small round is mostly overhead
             break
     standings = Standings(np.full(len(moves), -np.inf), np.full((2, len(moves)), -np.inf))
     worlds = max(points.shape[1], 1)

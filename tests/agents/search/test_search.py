@@ -141,6 +141,12 @@ def test_in_play_outs_its_own_side_takes_the_likeliest_action_and_the_others_dra
         assert np.bincount(rows, minlength=5) / count == pytest.approx(wanted, abs=0.03)
 
 
+def idle_beliefs():
+    view = Game(seed=0).view()
+    evaluator = load("pretrained").evaluator_for(view)
+    return SimpleNamespace(evaluator=evaluator, view=view._games, draw=range)
+
+
 def test_the_race_drops_a_blunder_early_and_stops_between_equal_moves(monkeypatch):
     rng, played = np.random.default_rng(0), []
 
@@ -149,7 +155,7 @@ def test_the_race_drops_a_blunder_early_and_stops_between_equal_moves(monkeypatc
         return moves[:, None] + rng.normal(0, 0.3, (2, len(moves), len(worlds)))
 
     monkeypatch.setattr(race, "play_out", play_out)
-    beliefs = SimpleNamespace(evaluator=SimpleNamespace(work=0), draw=range)
+    beliefs = idle_beliefs()
     means, budget = np.array([-1, 0.001, 0]), race.Budget(10**6, np.inf, np.inf)
     values = race.race(beliefs, FOR_MARGIN, means, np.array([0.98, 0.01, 0.01]), budget).points
     assert values[0] == -np.inf
@@ -178,6 +184,22 @@ def test_budgets_bound_the_work(monkeypatch):
     assert 3300 < sum(played) <= 3500
 
 
+def test_the_champion_keeps_to_its_work_in_a_long_known_hand(monkeypatch):
+    judges, evaluator = [], search.SearchAgent._evaluator
+    monkeypatch.setattr(
+        search.SearchAgent,
+        "_evaluator",
+        lambda *args: judges.append(evaluator(*args)) or judges[-1],
+    )
+    champion, greedy = load("champion"), load("greedy")
+    for seed in range(4):
+        game = Game("mzansi", seed)
+        while "stock=-" not in game.to_text():
+            game.play(greedy.choose(game))
+        champion.choose(game)
+    assert 0.3 < max(judge.work for judge in judges) / champion.max_work < 1.2
+
+
 def test_valuing_more_moves_than_a_round_holds_still_spends_the_budget(monkeypatch):
     played = []
 
@@ -186,7 +208,7 @@ def test_valuing_more_moves_than_a_round_holds_still_spends_the_budget(monkeypat
         return np.zeros((2, len(moves), len(worlds)))
 
     monkeypatch.setattr(race, "play_out", play_out)
-    beliefs = SimpleNamespace(evaluator=SimpleNamespace(work=0), draw=range)
+    beliefs = idle_beliefs()
     race.race(
         beliefs, FOR_MARGIN, np.zeros(race.FIRST_ROUND + 1), None, race.Budget(2000, np.inf, np.inf)
     )
