@@ -66,7 +66,7 @@ def main(team):
         patch.setattr(loop, "perf_counter", lambda: time.perf_counter() + 1000)
 
     def fail(module, name, error):
-        return lambda patch, _: patch.setattr(module, name, lambda *_: raise_(error))
+        return lambda patch, _: patch.setattr(module, name, lambda *_, **__: raise_(error))
 
     def diverge(_, learner):
         learner.algorithm.player().head.weight.data.fill_(float("nan"))

@@ -150,7 +150,7 @@ def test_a_saved_network_gets_the_environments_arrays_and_answers_as_in_its_loop
     ],
 )
 def test_it_trains_resumes_plays_and_is_searched(name, settings):
-    steady = ["ppo.final_learning_rate=0.002", "ppo.final_entropy=0.2", "ppo.warm_up=0"]
+    steady = ["ppo.final_learning_rate=0.003", "ppo.final_entropy=0.2", "ppo.warm_up=0"]
     settings = [f"network.custom=nets.py:{name}", "evaluation.times=0", *steady, *settings]
     train_tiny("whole", *settings, "budget.decisions=768")
     train_tiny("broken", *settings)

@@ -228,7 +228,8 @@ def test_partners_are_named_and_a_forfeit_scores_as_in_the_tournament(visit):
 def test_an_unfinished_match_is_called_so_and_its_row_fits(visit, games, size):
     stopped = Outcome(("champion:simulations=2000", *"abc"), (1154, 834, 790, 801), None, True)
     summaries = [Summary(stopped, 12345), Summary.of(games[1])]
-    page = visit(replay_app(Replays(games[:2], summaries)), "#?result=unfinished", size=size)
+    records = [dataclasses.replace(games[0], in_match=True), games[1]]
+    page = visit(replay_app(Replays(records, summaries)), "#?result=unfinished", size=size)
     expect(page.locator("tbody tr")).to_contain_text(["unfinished"])
     spills = "cells => cells.some((cell) => cell.scrollWidth > cell.clientWidth)"
     assert fits_the_width(page) and not page.locator("td + td").evaluate_all(spills)

@@ -46,7 +46,6 @@ def endless(step):
 def raises(step):
     return step.points
 """
-STEADY = ("ppo.warm_up=0", "ppo.final_learning_rate=0.002", "ppo.final_entropy=0.2")
 
 
 @pytest.fixture(autouse=True)
@@ -96,7 +95,7 @@ def test_it_learns_the_reward_and_evaluation_gives_the_true_margin():
 
 @pytest.mark.slow
 def test_a_reward_that_stops_being_a_number_keeps_the_checkpoint_and_the_run_resumes(monkeypatch):
-    settings = *STEADY, "reward=pay.py:fragile", "checkpoint_seconds=0", "evaluation.times=0"
+    settings = "reward=pay.py:fragile", "checkpoint_seconds=0", "evaluation.times=0"
     Path("break").touch()
     finished = casino("train", "quick", "--out", "broken", *sets(*TINY, *settings))
     assert finished.status == 2 and "Traceback" not in finished.err
