@@ -85,6 +85,13 @@ def _make_custom(settings: NetworkSettings, own_class: Any) -> nn.Module:
         raise CasinoError(
             f"Making the network {own_class.__name__} failed: {summary(error)}. Check its options."
         ) from error
+    parts = (part for part in network.modules() if isinstance(part, AfterstateNetwork))
+    if any(part.afterstates_version > 1 for part in parts):
+        raise CasinoError(
+            "A network of your own is given version 1 of the afterstates, and "
+            f"{own_class.__name__} reads a later one. Leave out afterstates_version, or use "
+            "AfterstateNetwork itself."
+        )
     if unnamed:
         scale_inputs(network)
     return network

@@ -251,6 +251,15 @@ def test_what_would_not_load_is_not_saved():
             save_model(network("Everything"), path)
 
 
+def test_one_that_reads_later_afterstates_than_it_would_get_is_refused():
+    Path("sub.py").write_text(
+        "from casino_agents import AfterstateNetwork\nclass Sub(AfterstateNetwork): pass"
+    )
+    options = {"widths": [4], "afterstates_version": 2}
+    with pytest.raises(CasinoError, match="given version 1 of the afterstates"):
+        save_model(import_object("sub.py", "Sub")(**options), "own.safetensors", options=options)
+
+
 def test_only_a_file_that_save_model_wrote_is_replaced():
     shutil.copy(RELEASE_2 / "plain" / "model.safetensors", "of-a-run")
     for name, words in (("nets.py", "not a model"), ("of-a-run", "training run")):
