@@ -1,6 +1,7 @@
 """One rank's share of a run: its algorithm, how far that has come, and what is saved of it."""
 
 import dataclasses
+import json
 import math
 import warnings
 from collections.abc import Iterator, Mapping
@@ -232,13 +233,13 @@ def _start(config: Config) -> nn.Module | None:
         raise SettingError(message, ("start_from",))
     network = load_network(model, code=agent.code)
     network = with_features(network, config.network.afterstates_version)
-    own, asked = (
-        s.model_dump(exclude={"unnamed_inputs"}) for s in (settings_of(network), config.network)
-    )
-    if "network" in config.model_fields_set and own != asked:
+    own, asked = (json.loads(json.dumps(dict(s))) for s in (settings_of(network), config.network))
+    differing = [key for key in own if key != "unnamed_inputs" and own[key] != asked[key]]
+    if differing and "network" in config.model_fields_set:
+        key = differing[0]
         message = (
-            "start_from brings its own network, which is not the one that network asks for. Leave "
-            "one out, as with --set network=null."
+            f"start_from brings its own network, with {key} {own[key]!r} and not {asked[key]!r}. "
+            f"Give network.{key} the same, or leave network out, as with --set network=null."
         )
         raise SettingError(message, ("network",))
     return network

@@ -186,7 +186,7 @@ def test_start_from_can_gain_later_afterstates_and_never_lose_them():
     known = weights("first")["network.further.weight"].shape[1]
     assert weights("wider")["network.further.weight"][:, known:].any()
     refused = casino("train", "first/config.yaml", "--out", "back", "--set", "start_from=./wider")
-    assert refused.status == 2 and "brings its own network" in refused.err
+    assert refused.status == 2 and "with afterstates_version 2 and not 1" in refused.err
 
 
 def test_a_custom_network_trains_and_loads_only_when_trusted():
