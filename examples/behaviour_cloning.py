@@ -13,7 +13,7 @@ from torch.utils.data import DataLoader
 from casino_agents import evaluate, read_decisions, save_model
 from casino_env import AFTERSTATE_SCALES, OBSERVATION_SLICES
 
-TEACHER = "champion:simulations=100"
+TEACHER = "champion:version=2,simulations=100"
 
 
 class Clone(nn.Module):

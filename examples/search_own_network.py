@@ -44,7 +44,7 @@ class Net(nn.Module):
 def distil(decisions: int) -> Net:
     torch.manual_seed(0)
     torch.set_num_threads(1)
-    net, teacher, env = Net(), load("pretrained"), SelfPlayEnv(GAMES)
+    net, teacher, env = Net(), load("pretrained:version=2"), SelfPlayEnv(GAMES)
     optimizer, steps = torch.optim.Adam(net.parameters(), 5e-3), decisions // GAMES
     schedule = torch.optim.lr_scheduler.CosineAnnealingLR(optimizer, steps)
     env.reset(seed=10**6)
