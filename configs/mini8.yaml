@@ -13,7 +13,8 @@ evaluation:
 
 mmd:                      # read under --set algorithm=mmd: a small deck needs more mixing
   entropy: 0.3
-  final_entropy: 0.15
+  final_entropy: 0.06
   least_chance: 0
-  magnet: 0.1
+  magnet: 0.3
+  magnet_rate: 0.02
   gae_lambda: 0.7
