@@ -1,4 +1,4 @@
-# The first of two runs, in a checkout: casino train agents/models/v3/common-start.yaml
+# The first of three runs, in a checkout: casino train agents/models/v3/common-start.yaml
 version: 3
 rules: common
 start_from: agents/models/v2/classic.safetensors

@@ -1,20 +1,20 @@
-# How common.safetensors was trained, in a checkout, after common-start.yaml:
+# How common.safetensors was trained, in a checkout, after common-middle.yaml:
 # casino train agents/models/v3/common.yaml
 version: 3
 rules: common
-start_from: runs/common-start
-seed: 45
+start_from: runs/common-middle
+seed: 55
 device: cpu
 threads: 1
 budget:
-  decisions: 22e6
+  decisions: 64e6
 ppo:
-  games: 512
+  games: 1024
   steps: 32
-  learning_rate: 6e-4
+  learning_rate: 5e-4
   matrix_rate: 3.5
-  entropy: 0.06
-  minibatch: 4096
+  entropy: 0.05
+  minibatch: 8192
   weight_decay: 0.02
   final_entropy: 0.015
 evaluation:

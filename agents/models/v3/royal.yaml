@@ -1,20 +1,20 @@
-# How royal.safetensors was trained, in a checkout, after royal-start.yaml:
+# How royal.safetensors was trained, in a checkout, after royal-middle.yaml:
 # casino train agents/models/v3/royal.yaml
 version: 3
 rules: royal
-start_from: runs/royal-start
-seed: 46
+start_from: runs/royal-middle
+seed: 56
 device: cpu
 threads: 1
 budget:
-  decisions: 8e6
+  decisions: 44e6
 ppo:
-  games: 512
+  games: 1024
   steps: 32
   learning_rate: 5e-4
   matrix_rate: 3.5
   entropy: 0.05
-  minibatch: 4096
+  minibatch: 8192
   weight_decay: 0.02
   final_entropy: 0.015
 evaluation:
