@@ -1,4 +1,4 @@
-"""Makes the tables of docs/champion.md with `casino evaluate`: about two hours of one core.
+"""Makes the tables of docs/champion.md with `casino evaluate`: about 90 minutes of one core.
 
 Name rows, or patterns such as '*-mcts', to play only those. A row that is already in --out is read,
 and one that was stopped goes on.
@@ -22,7 +22,7 @@ RULES = {
     "three": "classic:players=3",
     "pairs": "classic:players=4,partnerships=true",
 }
-DEALS_AGAINST_MCTS = {"mzansi-pairs": 3600, "three": 1200, "pairs": 1200}  # else 2,400
+DEALS_AGAINST_MCTS = {"royal": 3000, "mzansi-pairs": 4400, "three": 1200, "pairs": 1200}  # or 2,400
 
 
 class Row(NamedTuple):
