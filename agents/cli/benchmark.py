@@ -70,6 +70,7 @@ def benchmark(
     from ..arena.reports.terminal import ProgressDisplay, Terminal
     from ..benchmark.folder import REPORT, begun_in, carry_out, check, to_go_on
     from ..benchmark.reports import print_benchmark
+    from ..comparison.wording import counted
     from ..training.run.process import Stopped
 
     processes = None if workers is None else to_int(workers, "workers", 1, MAX_WORKERS)
@@ -83,7 +84,8 @@ def benchmark(
     folder = folder or claim_new_folder(usual)
     runs = len(plan.algorithms) * plan.seeds
     minutes = runs * sum(map(plan.seconds, plan.rules)) / 60
-    print(f"{printable(folder)}: {runs} runs a game, and {minutes:.3g} CPU minutes of training.")
+    work = f"{counted(runs, 'run')} a game, and {minutes:.3g} CPU minutes of training"
+    print(f"{printable(folder)}: {work}.")
 
     found = None
     with stopping(), exiting_when_stopped() as while_read:
