@@ -84,7 +84,10 @@ def test_configs_as_people_save_them(content):
         ("evalution: {times: 1}", "line 1: Unknown key 'evalution'. Did you mean 'evaluation'"),
         ("optimiser: {rate: 1}", "The algorithm's section is 'ppo'"),
         ("algorithm: dqn", "line 1: algorithm cannot be 'dqn'"),
-        ("start_from: pretrained\nnetwork: {widths: [8]}", "widths [320, 128, 64] and not [8]"),
+        (
+            "start_from: pretrained\nnetwork: {widths: [8]}",
+            "line 2: start_from brings its own network, with widths [320, 128, 64] and not [8]",
+        ),
         ("- 1", "not a set of settings"),
         ('"\\e[2J": 1', "'\\x1b[2J'"),
     ],
