@@ -78,8 +78,8 @@ class Evaluator:
         distinct = states if count == len(states) else copy_rows(states, firsts[:count])
         logs = logs if count == len(states) else copy_rows(logs, firsts[:count])
         rows, chances, values, _ = self.appraiser.appraise(distinct, logs)
-        self.work += _WORK_A_CALL + len(states) // 2 + _WORK_A_POSITION * count + len(chances)
-        self.work += int(distinct["legal_count"] @ (self.work_an_action(distinct) - 1))
+        self.work += _WORK_A_CALL + len(states) // 2 + _WORK_A_POSITION * count
+        self.work += int(distinct["legal_count"] @ self.work_an_action(distinct))
         return Answer(positions, rows, chances, values, self.temperature)
 
 

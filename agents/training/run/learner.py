@@ -1,7 +1,6 @@
 """One rank's share of a run: its algorithm, how far that has come, and what is saved of it."""
 
 import dataclasses
-import json
 import math
 import warnings
 from collections.abc import Iterator, Mapping
@@ -11,6 +10,7 @@ from pathlib import Path
 import numpy as np
 import safetensors.torch
 import torch
+from pydantic_core import to_jsonable_python
 from torch import Tensor, nn
 
 from casino_env import CasinoError, CasinoWarning, Rules
@@ -233,7 +233,7 @@ def _start(config: Config) -> nn.Module | None:
         raise SettingError(message, ("start_from",))
     network = load_network(model, code=agent.code)
     network = with_features(network, config.network.afterstates_version)
-    own, asked = (json.loads(json.dumps(dict(s))) for s in (settings_of(network), config.network))
+    own, asked = (to_jsonable_python(dict(s)) for s in (settings_of(network), config.network))
     differing = [key for key in own if key != "unnamed_inputs" and own[key] != asked[key]]
     if differing and "network" in config.model_fields_set:
         key = differing[0]
