@@ -67,7 +67,7 @@ def spelled(tree: SolvedTree, level: Level, chances: np.ndarray, often: np.ndarr
     weights = dict(zip(names(owners, moves), chances[edges] * often[infos][owners], strict=True))
 
     def follow(states: Records, owners: np.ndarray) -> np.ndarray:
-        rows = afterstates_of(states)
+        rows = afterstates_of(states, None)
         after, theirs = copy_rows(states, rows.games), owners[rows.games]
         decide_views(after, rows.actions)
         whole, own = after["phase"] == COMPLETE, np.zeros(len(after))

@@ -42,6 +42,10 @@ AFTERSTATE_2_SLICES = dict(AFTERSTATES[2].slices)
 """The same slices, and those that `afterstates(version=2)` adds."""
 AFTERSTATE_2_SCALES = AFTERSTATES[2].scales()
 """The factors for `afterstates(version=2)`."""
+AFTERSTATE_3_SLICES = dict(AFTERSTATES[3].slices)
+"""Those of version 2, and the one that `afterstates(version=3)` adds."""
+AFTERSTATE_3_SCALES = AFTERSTATES[3].scales()
+"""The factors for `afterstates(version=3)`."""
 HISTORY_SLICES = dict(HISTORY.slices)
 """Where each named part lies in the 32 features of a move in a history."""
 HISTORY_SCALES = HISTORY.scales()
@@ -51,6 +55,8 @@ __all__ = [
     "AFTERSTATES_VERSION",
     "AFTERSTATE_2_SCALES",
     "AFTERSTATE_2_SLICES",
+    "AFTERSTATE_3_SCALES",
+    "AFTERSTATE_3_SLICES",
     "AFTERSTATE_SCALES",
     "AFTERSTATE_SLICES",
     "HISTORIES_VERSION",

@@ -49,17 +49,21 @@ class Previews(NamedTuple):
 
 
 def previews_of(games: Records, threads: int = 1) -> Previews:
-    return _rows_of(games, threads, write_previews, PREVIEW.size)
+    return _rows_of(write_previews, PREVIEW.size, threads, games)
 
 
 def afterstates_of(
-    games: Records, threads: int = 1, version: int = AFTERSTATES_VERSION
+    games: Records, logs: Records | None, threads: int = 1, version: int = AFTERSTATES_VERSION
 ) -> Previews:
+    """Only version 3 reads the `logs`."""
     layout = AFTERSTATES[to_int(version, "version", 1, max(AFTERSTATES))]
-    return _rows_of(games, threads, write_afterstates, layout.size)
+    logs = np.empty((len(games), 0), MOVE) if logs is None else logs
+    return _rows_of(write_afterstates, layout.size, threads, games, logs)
 
 
-def _rows_of(games: Records, threads: int, kernel: Callable[..., None], size: int) -> Previews:
+def _rows_of(
+    kernel: Callable[..., None], size: int, threads: int, games: Records, *by_game: Records
+) -> Previews:
     bounds, counts = share_out(len(games), threads), games["legal_count"]
     starts = [0, *accumulate(int(counts[first:stop].sum()) for first, stop in pairwise(bounds))]
     rows, actions = np.empty((2, starts[-1]), np.int64)
@@ -67,7 +71,8 @@ def _rows_of(games: Records, threads: int, kernel: Callable[..., None], size: in
 
     def write(part: int) -> None:
         first, stop, own = bounds[part], bounds[part + 1], slice(starts[part], starts[part + 1])
-        kernel(games[first:stop], rows[own], actions[own], features[own])
+        inputs = (array[first:stop] for array in (games, *by_game))
+        kernel(*inputs, rows[own], actions[own], features[own])
         if first:
             rows[own] += first
 
@@ -233,13 +238,13 @@ class View(Table):
         """The position that each legal action leaves: `Views.afterstates`, for this view alone.
 
         Args:
-            version: 1, or 2, which adds features that look further ahead.
+            version: 1; 2, which looks further ahead; or 3, which also reads the other's moves.
 
         Raises:
             CasinoError: If another seat is to move.
         """
         self._check_turn()
-        return afterstates_of(self._games, version=version)
+        return afterstates_of(self._games, self._logs, version=version)
 
     def _check_turn(self) -> None:
         if self.seat != self.turn and not self.deal_over:
@@ -345,13 +350,13 @@ class Views(OwnsArrays):
         """The position that each legal action leaves, as the mover knows it.
 
         Args:
-            version: 1, or 2, which adds features that look further ahead.
+            version: 1; 2, which looks further ahead; or 3, which also reads the other's moves.
 
         Returns:
             `games` and `actions`, int64 (L,), and `features`, int8 (L, F), with a row for each of
-                the L legal actions. `AFTERSTATE_SLICES`, or `AFTERSTATE_2_SLICES`, names them.
+                the L legal actions. `AFTERSTATE_3_SLICES` names the columns of every version.
         """
-        return afterstates_of(self._states, version=version)
+        return afterstates_of(self._states, self._logs, version=version)
 
     def random(self) -> NDArray[np.float64]:
         """A fresh number in [0, 1) for each view, fixed by its game's seed and not by the batch.

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from casino_env import CasinoError, Rules
-from casino_env.core.encoding.afterstate_slices import AFTERSTATES, BASIC_SIZE
+from casino_env.core.encoding.afterstate_slices import AFTERSTATES, BASIC_SIZE, FIRST_WITH_HISTORY
 from casino_env.core.rules.layout import SEATS
 from casino_env.core.states import Records
 from casino_env.models import Model, ask
@@ -67,6 +67,7 @@ class CompiledAppraiser(Appraiser):
         if not fitting:
             raise CasinoError("Its weights do not fit the network that it names.")
         self.afterstates_version = fitting[0]
+        self.reads_history = self.afterstates_version >= FIRST_WITH_HISTORY
         if not all(np.isfinite(array).all() for array in weights.values()):
             raise NotANumber(NO_WEIGHTS)
         first = np.hstack([weights["basic.weight"], weights["further.weight"]])
@@ -75,7 +76,7 @@ class CompiledAppraiser(Appraiser):
         self._layers = Layers(widths, weights["scale"].copy(), in_a_row)
 
     def appraise(self, states: Records, logs: Records | None = None) -> Appraisal:
-        rows = afterstates_of(states, version=self.afterstates_version)
+        rows = afterstates_of(states, logs, version=self.afterstates_version)
         return self.appraise_rows(rows, len(states))
 
     def appraise_rows(self, rows: Previews, positions: int) -> Appraisal:

@@ -11,11 +11,11 @@ from ..support.sampling import likeliest
 from .appraisers import CompiledAppraiser
 
 
-def likeliest_moves(appraiser: CompiledAppraiser, states: Records) -> Records:
+def likeliest_moves(appraiser: CompiledAppraiser, states: Records, logs: Records) -> Records:
     """A move for each of `states`, which all have a decision open, and are used up."""
     moves = np.empty(len(states), MOVE)
     while True:
-        rows, chances, _, _ = appraiser.appraise(states)
+        rows, chances, _, _ = appraiser.appraise(states, logs)
         if not _decide_each(states, rows.actions, chances, moves):
             return moves
 

@@ -63,7 +63,7 @@ class NetworkAgent(DecidingAgent, Advising):
         usual = not self.temperature and not _plays_its_own_way(type(self))
         deciding = np.count_nonzero(states["legal_count"]) == len(states)
         if usual and deciding and isinstance(appraiser, CompiledAppraiser):
-            return likeliest_moves(appraiser, states)
+            return likeliest_moves(appraiser, states, views._logs)
         return super()._spell(views)
 
     def action_chances(self, views: Views) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -158,6 +158,7 @@ class _WithoutScore(Appraiser):
     def __init__(self, appraiser: Appraiser) -> None:
         self._appraiser, self.reads_history = appraiser, appraiser.reads_history
         self.reads_afterstates = appraiser.reads_afterstates
+        self.afterstates_version = appraiser.afterstates_version
 
     def appraise(self, states: Records, logs: Records | None = None) -> Appraisal:
         states = copy_rows(states, slice(None))

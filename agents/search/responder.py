@@ -43,7 +43,7 @@ class TwoSided(Evaluator):
     def __init__(self, appraiser: Appraiser, theirs: Evaluator, seat: int, sides: int) -> None:
         super().__init__(appraiser)
         self._theirs, self._seat, self._sides = theirs, seat, sides
-        self.log = theirs.log
+        self.log = max(self.log, theirs.log, key=len)
 
     def __call__(
         self,

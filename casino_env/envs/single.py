@@ -175,9 +175,9 @@ class CasinoEnv(ChangingAgents, OwnsArrays, gymnasium.Env[Any, int]):
         """The position that each legal action leaves, as `Views.afterstates`.
 
         Args:
-            version: 1, or 2, which adds features that look further ahead.
+            version: 1; 2, which looks further ahead; or 3, which also reads the other's moves.
         """
-        return afterstates_of(self._batch.deciding_game(0), version=version)
+        return afterstates_of(self._batch.deciding_game(0), self._batch.logs, version=version)
 
     def histories(self) -> Int8s:
         """This deal's moves so far, as `View.histories`: int8 (52, 32)."""

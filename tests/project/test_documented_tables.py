@@ -2,7 +2,7 @@
 
 import re
 
-from casino_env import AFTERSTATE_2_SLICES, PREVIEW_SLICES, STATE_SLICES, Rules
+from casino_env import AFTERSTATE_3_SLICES, PREVIEW_SLICES, STATE_SLICES, Rules
 from casino_env.core.options import DECLARED
 from casino_env.rules import PRESETS, SMALL_PRESETS
 from tests.helpers.paths import ROOT
@@ -20,7 +20,7 @@ def test_every_slice_is_documented_where_it_is():
 
 def test_every_slice_of_an_afterstate_is_documented_in_order():
     cells = re.findall(r"^\| (`.*?) \|", page("afterstates.md"), re.M)
-    assert re.findall(r"\w+", " ".join(cells)) == list(AFTERSTATE_2_SLICES)
+    assert re.findall(r"\w+", " ".join(cells)) == list(AFTERSTATE_3_SLICES)
 
 
 def values_cell(option):

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 
 from casino_env import CasinoError
-from casino_env.core.encoding.afterstate_slices import AFTERSTATE
+from casino_env.core.encoding.afterstate_slices import AFTERSTATE, FIRST_WITH_HISTORY
 from casino_env.core.encoding.histories import HISTORY_SHAPE
 from casino_env.core.encoding.observations import OBSERVATION
 from casino_env.core.encoding.previews import PREVIEW
@@ -59,7 +59,7 @@ def encode(network: nn.Module, states: Records, logs: Records | None) -> tuple[I
     A history follows each observation, and an afterstate each preview.
     """
     if has_compiled_pass(network):
-        rows = afterstates_of(states, version=network.afterstates_version)
+        rows = afterstates_of(states, logs, version=network.afterstates_version)
         return np.zeros((len(states), 0), np.int8), rows
     inputs, movers = inputs_of(network), np.full(len(states), -1)
     observations = observations_of(states, movers)[0]
@@ -67,7 +67,7 @@ def encode(network: nn.Module, states: Records, logs: Records | None) -> tuple[I
         assert logs is not None
         histories = histories_of(states, logs, movers)
         observations = np.hstack([observations, histories.reshape(len(states), -1)])
-    rows = (afterstates_of if "afterstates" in inputs else previews_of)(states)
+    rows = afterstates_of(states, logs) if "afterstates" in inputs else previews_of(states)
     if "afterstates" in inputs and "previews" in inputs:
         rows = rows._replace(features=np.hstack([previews_of(states).features, rows.features]))
     return observations, rows
@@ -171,6 +171,9 @@ class TorchAppraiser(Appraiser):
     def __init__(self, network: nn.Module) -> None:
         self.network, inputs = network, inputs_of(network)
         self.reads_afterstates, self.reads_history = "afterstates" in inputs, "history" in inputs
+        if has_compiled_pass(network):
+            self.afterstates_version = network.afterstates_version
+            self.reads_history = self.afterstates_version >= FIRST_WITH_HISTORY
 
     def appraise(self, states: Records, logs: Records | None = None) -> Appraisal:
         with torch_defaults(), torch.inference_mode(), one_torch_thread():

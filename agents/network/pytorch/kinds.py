@@ -9,7 +9,6 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from casino_env.core.encoding.afterstate_slices import (
-    AFTERSTATE,
     AFTERSTATES,
     AFTERSTATES_VERSION,
     AT,
@@ -119,8 +118,10 @@ class AfterstateNetwork(nn.Module):
     def _heads(self, features: Tensor) -> Tensor:
         """(L, HEADS) outputs for `features`, of which the basic ones may come alone."""
         tensors = self._plain_tensors()
-        if features.shape[1:] == (AFTERSTATE.size,) and self.afterstates_version > 1:
-            features = functional.pad(features, (0, len(self.scale) - AFTERSTATE.size))
+        if features.shape[1:] in [
+            (AFTERSTATES[n].size,) for n in range(1, self.afterstates_version)
+        ]:
+            features = functional.pad(features, (0, len(self.scale) - features.shape[1]))
         if not self._suit_kernels(features, tensors):
             return self._heads_in_torch(features)
         scale, further, basic, *others = tensors

@@ -58,7 +58,7 @@ def make_network(settings: NetworkSettings, own_class: type | None = None) -> nn
 
 
 def with_features(network: nn.Module, version: int) -> nn.Module:
-    """A default network that reads a later `version` of the afterstates, and so far plays the same.
+    """A default network that reads a later `version` of the afterstates, and ignores what it adds.
 
     Any other network comes back as it is.
     """

@@ -64,7 +64,8 @@ class Table:
     def afterstates(self, version: int) -> Previews:
         """Kept until the next step, since a rollout starts where the one before has ended."""
         if version not in self._afterstates:
-            self._afterstates[version] = afterstates_of(self.batch.games, version=version)
+            games, logs = self.batch.games, self.batch.logs
+            self._afterstates[version] = afterstates_of(games, logs, version=version)
         return self._afterstates[version]
 
     def play(self, actions: np.ndarray | None, network: nn.Module, hands: bool) -> Turn:

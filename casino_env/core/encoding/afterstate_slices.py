@@ -161,10 +161,17 @@ _AHEAD = (
     ("outlook_behind", OUTLOOKS, 1),
     ("outlook_best", OUTLOOKS, 0.5),
 )
+# Version 3 adds this, and lets it change every chance. It is zero with more than two players.
+_READ = (("tells", MAX_VALUE, 10),)
 AFTERSTATE = Layout(*_EVERY_GAME, *_SOME_GAMES)
-AFTERSTATES = {1: AFTERSTATE, 2: Layout(*AFTERSTATE.parts, *_AHEAD)}  # each starts as the last
+AFTERSTATES = {  # each starts with the slices of the last
+    1: AFTERSTATE,
+    2: Layout(*AFTERSTATE.parts, *_AHEAD),
+    3: Layout(*AFTERSTATE.parts, *_AHEAD, *_READ),
+}
+FIRST_WITH_HISTORY = 3
 BASIC_SIZE = Layout(*_EVERY_GAME).size
-AT = AFTERSTATES[2].starts()
+AT = AFTERSTATES[3].starts()
 
 
 @inner

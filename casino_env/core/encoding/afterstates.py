@@ -224,11 +224,13 @@ def write_afterstate(before: State, action: int, p: Record, out: Array) -> None:
 
 
 @lean_kernel
-def write_afterstates(games: Array, rows: Array, actions: Array, features: Array) -> None:
+def write_afterstates(
+    games: Array, logs: Array, rows: Array, actions: Array, features: Array
+) -> None:
     """Write one row for each legal action of each game, in order.
 
     `rows` and `actions` are int64 (L,) and `features` is int8 zeros (L, F), where L is the sum of
-    `legal_count`, and F the size of the version that is wanted.
+    `legal_count`, and F the size of the version that is wanted. `logs` is MOVE (N, 52), or (N, 0).
     """
     prospects, row = local_prospects(), 0
     for i in range(len(games)):
@@ -236,7 +238,7 @@ def write_afterstates(games: Array, rows: Array, actions: Array, features: Array
         if not g.legal_count:
             continue
         prefetch(games[min(i + 1, len(games) - 1)])
-        size_up_position(g, prospects)
+        size_up_position(g, logs[i], prospects, features[row, AT.tells :])
         write_position(g, prospects, features[row])
         for other in range(row + 1, row + g.legal_count):
             copy_bytes(features[other], 0, features[row])

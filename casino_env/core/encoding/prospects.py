@@ -12,6 +12,7 @@ from ..rules.hiding import lacks, unseen_cards
 from ..rules.layout import Array, Record, State, record
 from ..rules.limits import side_of
 from ..rules.scoring import side_pile
+from .tells import read_hand
 
 _BY_VALUE = (MAX_VALUE + 1,)
 PROSPECTS = record(
@@ -115,12 +116,18 @@ def add_pairs(g: State, p: Record) -> None:
 
 
 @inner
-def size_up_position(g: State, p: Record) -> None:
-    """Fill in the part of a PROSPECTS record that holds whatever the mover plays."""
+def size_up_position(g: State, log: Array, p: Record, tells: Array) -> None:
+    """Fill in the part of a PROSPECTS record that holds whatever the mover plays.
+
+    If `tells` has room for them, they are read from `log`.
+    """
     for value in range(MAX_VALUE + 1):
         p.next[value] = p.later[value] = p.partner[value] = p.pairs[value] = 0.0
     seat = left_of(g, g.turn)
-    add_chances(g, seat, p.next)
+    if len(tells) and g.rules.players == 2 and g.stock_size and g.hand_sizes[seat]:
+        read_hand(g, log, tells, p.next)
+    else:
+        add_chances(g, seat, p.next)
     for _ in range(g.rules.players - 2):
         seat = left_of(g, seat)
         add_chances(g, seat, p.partner if side_of(g, seat) == side_of(g, g.turn) else p.later)

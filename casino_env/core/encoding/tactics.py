@@ -6,7 +6,6 @@ Each function adds to `out`, one row, for a state whose mover has just placed th
 from ..compiler.jit import inlined, inner
 from ..rules.bits import (
     MAX_VALUE,
-    RANKS,
     SPADES,
     below,
     best_card,
@@ -15,13 +14,12 @@ from ..rules.bits import (
     has,
     highest,
     lowest,
-    mirrored,
     rank_cards,
     table_value,
     table_values,
 )
 from ..rules.captures import rank_values
-from ..rules.groups import card_values, holders, more_sums, sweeps_table
+from ..rules.groups import card_values, completing_values, holders, more_sums, sweeps_table
 from ..rules.hiding import unseen_cards
 from ..rules.layout import NOBODY, Array, Record, State
 from ..rules.limits import opponents_tops, side_of, sides_builds
@@ -43,12 +41,6 @@ def chance_of_any(chances: Array, values: int) -> float:
         miss *= 1 - chances[lowest(values)]
         values &= values - 1
     return 1 - miss
-
-
-@inner
-def completing_values(sums: int, total: int) -> int:
-    """The table values below `total` that reach it with one of `sums`."""
-    return (mirrored(sums) >> (63 - total)) & below(min(total, RANKS + 1)) & ~1
 
 
 @inlined

@@ -19,6 +19,7 @@ from .bits import (
     count,
     has,
     lowest,
+    mirrored,
     table_value,
     table_values,
     worth,
@@ -77,6 +78,12 @@ def more_sums(reach: int, cards: int) -> int:
 def reachable_sums(cards: int) -> int:
     """The set of values, 0 included, that some of the cards add up to."""
     return more_sums(1, cards)
+
+
+@inner
+def completing_values(sums: int, total: int) -> int:
+    """The table values below `total` that reach it with one of `sums`."""
+    return (mirrored(sums) >> (63 - total)) & below(min(total, RANKS + 1)) & ~1
 
 
 @inner

@@ -29,10 +29,10 @@ class BatchedEnv:
         """The position that each legal action of each game leaves, as `Views.afterstates`.
 
         Args:
-            version: 1, or 2, which adds features that look further ahead.
+            version: 1; 2, which looks further ahead; or 3, which also reads the other's moves.
         """
         self._batch.check_started()
-        return afterstates_of(self._batch.games, self._batch.threads, version)
+        return afterstates_of(self._batch.games, self._batch.logs, self._batch.threads, version)
 
     def histories(self) -> Int8s:
         """Each game's moves in this deal, as `Views.histories`: int8 (N, 52, 32)."""

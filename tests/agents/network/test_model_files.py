@@ -80,7 +80,7 @@ def rewritten(tmp_path, tensors=None, **changes):
     [
         ({"format": "pt"}, "not a Casino model"),
         ({"format_version": "4"}, "Upgrade casino-env"),
-        ({"afterstates_version": "3"}, "Upgrade casino-env"),
+        ({"afterstates_version": "4"}, "Upgrade casino-env"),
         ({"encoding_version": "2"}, "Upgrade casino-env"),
         ({"rules": "[" * 5000}, "metadata is damaged"),
         ({"rules": '"some/file.yaml"'}, "metadata is damaged"),

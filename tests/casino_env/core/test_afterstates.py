@@ -111,12 +111,15 @@ def test_rows_agree_with_the_moves_played_and_ignore_unseen_cards(rules):
         assert np.array_equal(rows.features[:, : first.shape[1]], first)
         assert game.rules.players == 2 or not rows.features[:, first.shape[1] :].any()
         assert rows.actions.tolist() == views_of(game).previews().actions.tolist()
+        read = game.view().afterstates(3).features
+        assert game.rules.players == 2 or np.array_equal(read[:, :-16], rows.features)
         full = copy_rows(views_of(game)._states, slice(None))
         for name in ("hands", "stock"):
             full[name] = game._games[name]
         for _ in range(2):  # training writes them from states that hold every card
             reshuffle(full, game.turn, rng)
-            assert np.array_equal(afterstates_of(full, version=2).features, rows.features)
+            assert np.array_equal(afterstates_of(full, None, version=2).features, rows.features)
+            assert np.array_equal(afterstates_of(full, game._logs, version=3).features, read)
         whole = rows.features[:, AFTERSTATE_SLICES["completes"]][:, 0] > 0
         for action, row in zip(rows.actions[whole], rows.features[whole], strict=True):
             after = game.copy()
@@ -175,8 +178,8 @@ def test_every_environment_gives_the_same_rows():
             env.afterstates()
         env.reset(seed=4)
         with pytest.raises(CasinoError, match="version"):
-            env.afterstates(3)
-    for env, version in product((single, vector, single.game().view()), ((), (2,))):
+            env.afterstates(4)
+    for env, version in product((single, vector, single.game().view()), ((), (2,), (3,))):
         expected = views_of(single.game()).afterstates(*version)
         assert all(map(np.array_equal, env.afterstates(*version), expected))
     rows = threaded.afterstates()
@@ -185,7 +188,10 @@ def test_every_environment_gives_the_same_rows():
     )
 
 
-@pytest.mark.parametrize(("version", "pinned"), [(1, "19e4e8e2aa9e46bf"), (2, "0d17d5a4c3437bb3")])
+@pytest.mark.parametrize(
+    ("version", "pinned"),
+    [(1, "19e4e8e2aa9e46bf"), (2, "0d17d5a4c3437bb3"), (3, "43833172b2420ad3")],
+)
 def test_a_version_never_changes(version, pinned):
     digest, rng = hashlib.sha256(), np.random.default_rng(0)
     for rules in [*TABLES, *(RELEASE / "drawn_rules.txt").read_text(encoding="utf-8").split()]:
