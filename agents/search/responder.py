@@ -8,7 +8,6 @@ from casino_env.core.rules.layout import LOG_SIZE
 from casino_env.core.states import Records, copy_rows
 from casino_env.view import Previews
 
-from ..network.appraisers import Appraiser
 from ..network.evaluator import Answer, Evaluator
 from ..network.players import NetworkAgent, UsersModelAgent
 from .agent import SearchAgent
@@ -34,16 +33,16 @@ class Responder(SearchAgent):
             theirs = self.target.network.evaluator_for(view)
         else:
             return super()._evaluator(view)
-        return TwoSided(self.network.appraiser_for(view.rules), theirs, view.seat, view.rules.sides)
+        return TwoSided(self.network.evaluator_for(view), theirs, view.seat, view.rules.sides)
 
 
 class TwoSided(Evaluator):
     """Asks another evaluator how the other sides move. Values are always its own network's."""
 
-    def __init__(self, appraiser: Appraiser, theirs: Evaluator, seat: int, sides: int) -> None:
-        super().__init__(appraiser)
+    def __init__(self, ours: Evaluator, theirs: Evaluator, seat: int, sides: int) -> None:
+        super().__init__(ours.appraiser)
         self._theirs, self._seat, self._sides = theirs, seat, sides
-        self.log = max(self.log, theirs.log, key=len)
+        self.log = max(ours.log, theirs.log, key=len)
 
     def __call__(
         self,

@@ -15,7 +15,7 @@ def test_each_side_moves_by_its_own_network_and_values_are_ours(rules):
     ours, theirs = (load("pretrained").appraiser_for(each) for each in (rules, Rules.load("royal")))
     batch = Batch(rules, 12)
     batch.reset(0)
-    both = TwoSided(ours, Evaluator(theirs, 0.5), 1, rules.sides)
+    both = TwoSided(Evaluator(ours), Evaluator(theirs, 0.5), 1, rules.sides)
     answer = both(batch.games)
     assert len(set(batch.games["turn"] % 2)) == 2
     for row, turn in enumerate(batch.games["turn"]):
@@ -33,3 +33,13 @@ def test_it_plays_against_any_target(target):
     game = Game("classic:players=3", seed=0)
     finish_deal(game, Responder(load(target), simulations=20))
     assert sum(game.deal_points) >= 7
+
+
+def test_it_keeps_the_moves_for_whichever_network_reads_them():
+    game = Game(seed=0)
+    game.play(next(game.legal_moves()))
+    blind, reading = load("pretrained:version=2"), load("pretrained")
+    for own, target in ((blind, reading), (reading, blind)):
+        responder = Responder(target)
+        responder.network = own
+        assert np.array_equal(responder._evaluator(game.view()).log, game._logs[0])

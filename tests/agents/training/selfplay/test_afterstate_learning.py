@@ -23,7 +23,7 @@ MIX = {Rules(): 1, Rules(players=3): 1, Rules.preset("mzansi", players=4): 1}
 
 def random_policy():
     torch.manual_seed(0)
-    policy = AfterstateNetwork((32, 16), afterstates_version=2)
+    policy = AfterstateNetwork((32, 16), afterstates_version=3)
     for weight in (policy.head.weight, policy.further.weight):
         torch.nn.init.normal_(weight, 0, 0.3)
     return policy.eval()
