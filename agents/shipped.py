@@ -15,8 +15,9 @@ from .storage.shipped import LATEST
 
 MODELS = Path(__file__).with_name("models")
 # The network's work for a move: under 0.1 s, but a count, so that games can be repeated.
-CHAMPION_WORK = 64_000
-_WORK_BY_VERSION = {1: CHAMPION_WORK, 2: 30_000, 3: 36_000}
+_WORK = {1: 64_000, 2: 30_000, 3: 36_000}
+# A strong opponent is read best at a high temperature, but punishes a plan that counts on errors.
+_SHARPNESS = {1: 1.0, 2: 1.0, 3: 2.25}
 _FOLDERS = {1: MODELS, 2: MODELS / "v2", 3: MODELS / "v3"}
 _WITH_GENERAL = (1, 2)  # the other versions keep the models that they do not replace
 _CLASSIC_FOR_MORE = {f"classic:players={n}": "classic-3-4" for n in (3, 4, "4,partnerships=true")}
@@ -105,8 +106,9 @@ class Champion(SearchAgent):
         objective: str | None = None,
     ) -> None:
         version = to_int(version, "version", 1, LATEST)
+        self.sharpness = _SHARPNESS[version]
         if simulations is None and seconds is None:
-            simulations, self.max_work = 10**6, _WORK_BY_VERSION[version]
+            simulations, self.max_work = 10**6, _WORK[version]
         super().__init__(
             "pretrained", rules, simulations, seconds, version=version, objective=objective
         )

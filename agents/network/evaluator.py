@@ -32,9 +32,9 @@ class Answer(NamedTuple):
     values: np.ndarray  # (positions, 4), counted from the mover
     temperature: float  # the evaluator's
 
-    def tempered(self) -> np.ndarray:
+    def tempered(self, sharpness: float = 1.0) -> np.ndarray:
         """How another player is taken to choose: by `chances`, made more even."""
-        return tempered(self.rows.games, self.chances, self.temperature)
+        return tempered(self.rows.games, self.chances, self.temperature / sharpness)
 
 
 class Evaluator:
@@ -42,6 +42,8 @@ class Evaluator:
 
     An appraiser that reads the history needs `log`: the moves of the view behind the worlds.
     """
+
+    sharpness = 1.0  # divides the temperature of moves to come, but not of those that are read
 
     def __init__(
         self, appraiser: Appraiser, temperature: float | None = None, log: Records = _NO_LOG

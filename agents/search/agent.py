@@ -50,6 +50,7 @@ class SearchAgent(Advising):
     """
 
     max_work = math.inf  # a further budget, in the units of `Evaluator.work`
+    sharpness = Evaluator.sharpness
     objective = "auto"
 
     def __init__(
@@ -132,7 +133,9 @@ class SearchAgent(Advising):
         return moves, self._race(evaluator, objective, view, moves, None, started).outlooks, False
 
     def _evaluator(self, view: View) -> Evaluator:
-        return self.network.evaluator_for(view)
+        evaluator = self.network.evaluator_for(view)
+        evaluator.sharpness = self.sharpness
+        return evaluator
 
     def _solved(self, view: Records, objective: Objective, moves: Records) -> np.ndarray | None:
         state, outlooks = revealed(view), np.empty((2, len(moves)))

@@ -40,9 +40,8 @@ def play_out(
     while count:
         answer = evaluator(states := states[:count], horizon=horizon, logs=logs[:count])
         rows, previews = np.empty(count, np.int64), answer.rows
-        world_kernels.pick_actions(
-            states, answer.positions, previews.games, answer.tempered(), seat, rows
-        )
+        chances = answer.tempered(evaluator.sharpness)
+        world_kernels.pick_actions(states, answer.positions, previews.games, chances, seat, rows)
         actions, values = previews.actions[rows], answer.values[answer.positions]
         count = world_kernels.advance(
             states, logs, ids, actions, values, seat, horizon, ends, to_come

@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 from casino_agents import load
+from casino_agents.network import evaluator as evaluators
 from casino_agents.network.evaluator import Evaluator
 from casino_agents.objective import FOR_MARGIN
 from casino_agents.search import agent as search
@@ -139,6 +140,17 @@ def test_in_play_outs_its_own_side_takes_the_likeliest_action_and_the_others_dra
         world_kernels.pick_actions(states, positions, games, weights, seat, rows)
         wanted = [0, 0.2, 0.5, 0.3, 0] if (seat - game.turn) % 2 else [0, 0, 1, 0, 0]
         assert np.bincount(rows, minlength=5) / count == pytest.approx(wanted, abs=0.03)
+
+
+@pytest.mark.parametrize(
+    ("spec", "ahead"), [("champion", 2), ("champion:version=2", 4.5), ("search", 4.5)]
+)
+def test_only_the_newest_champion_expects_better_moves_than_it_reads(spec, ahead, monkeypatch):
+    used, tempered = [], evaluators.tempered
+    monkeypatch.setattr(evaluators, "tempered", lambda *a: used.append(a[-1]) or tempered(*a))
+    load(spec).move_values(opened("classic", 0, 1, "pretrained"))
+    assert used[:2] == [4.5, ahead]  # one move is read, and then the play-outs begin
+    assert set(used) == {4.5, ahead}
 
 
 def idle_beliefs():
