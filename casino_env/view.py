@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from .actions import actions_to_move, move_to_actions
 from .core.cards import card_names
-from .core.encoding.afterstate_slices import AFTERSTATES, AFTERSTATES_VERSION
+from .core.encoding.afterstate_slices import AFTERSTATES, AFTERSTATES_VERSION, FIRST_WITH_HISTORY
 from .core.encoding.afterstates import write_afterstates
 from .core.encoding.histories import HISTORY_SHAPE, write_histories
 from .core.encoding.observations import OBSERVATION, observe
@@ -59,6 +59,12 @@ def afterstates_of(
     layout = AFTERSTATES[to_int(version, "version", 1, max(AFTERSTATES))]
     logs = np.empty((len(games), 0), MOVE) if logs is None else logs
     return _rows_of(write_afterstates, layout.size, threads, games, logs)
+
+
+def _afterstates_seen(viewer: "View | Views", games: Records, version: int) -> Previews:
+    """Takes the moves only if they count: exact tools watch who reads a view's history."""
+    reads = to_int(version, "version", 1, max(AFTERSTATES)) >= FIRST_WITH_HISTORY
+    return afterstates_of(games, viewer._logs if reads else None, version=version)
 
 
 def _rows_of(
@@ -244,7 +250,7 @@ class View(Table):
             CasinoError: If another seat is to move.
         """
         self._check_turn()
-        return afterstates_of(self._games, self._logs, version=version)
+        return _afterstates_seen(self, self._games, version)
 
     def _check_turn(self) -> None:
         if self.seat != self.turn and not self.deal_over:
@@ -356,7 +362,7 @@ class Views(OwnsArrays):
             `games` and `actions`, int64 (L,), and `features`, int8 (L, F), with a row for each of
                 the L legal actions. `AFTERSTATE_3_SLICES` names the columns of every version.
         """
-        return afterstates_of(self._states, self._logs, version=version)
+        return _afterstates_seen(self, self._states, version)
 
     def random(self) -> NDArray[np.float64]:
         """A fresh number in [0, 1) for each view, fixed by its game's seed and not by the batch.

@@ -19,7 +19,8 @@ def test_every_slice_is_documented_where_it_is():
 
 
 def test_every_slice_of_an_afterstate_is_documented_in_order():
-    cells = re.findall(r"^\| (`.*?) \|", page("afterstates.md"), re.M)
+    tables = re.findall(r"^\| Slices .*?\n\n", page("afterstates.md"), re.M | re.S)
+    cells = re.findall(r"^\| (`.*?) \|", "".join(tables), re.M)
     assert re.findall(r"\w+", " ".join(cells)) == list(AFTERSTATE_3_SLICES)
 
 
