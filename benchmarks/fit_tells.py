@@ -12,6 +12,7 @@ import torch
 from casino_agents import load
 from casino_env import Rules, SelfPlayEnv
 from casino_env.core.compiler.jit import kernel
+from casino_env.core.encoding.prospects import DOUBT
 from casino_env.core.encoding.tells import READING, WEIGHTS, note_signs
 from casino_env.core.rules.bits import CARDS, MAX_VALUE, has
 from casino_env.core.rules.groups import card_values, holders_of_any
@@ -20,7 +21,6 @@ from casino_env.core.rules.hiding import unseen_cards
 FITTED_TO = "pretrained:version=2,temperature=3"
 GAMES = {"classic": 3000, "common": 1500, "royal": 1000, "danish": 700}
 SHIPPED = torch.tensor(list(WEIGHTS.values())) / 10
-DOUBT = 0.3  # versions 1 and 2 give this weight to a card that could have captured at a trail
 
 
 @kernel

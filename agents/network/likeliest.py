@@ -11,7 +11,7 @@ from ..support.sampling import likeliest
 from .appraisers import CompiledAppraiser
 
 
-def likeliest_moves(appraiser: CompiledAppraiser, states: Records, logs: Records) -> Records:
+def likeliest_moves(appraiser: CompiledAppraiser, states: Records, logs: Records | None) -> Records:
     """A move for each of `states`, which all have a decision open, and are used up."""
     moves = np.empty(len(states), MOVE)
     while True:

@@ -63,7 +63,7 @@ class NetworkAgent(DecidingAgent, Advising):
         usual = not self.temperature and not _plays_its_own_way(type(self))
         deciding = np.count_nonzero(states["legal_count"]) == len(states)
         if usual and deciding and isinstance(appraiser, CompiledAppraiser):
-            return likeliest_moves(appraiser, states, views._logs)
+            return likeliest_moves(appraiser, states, _logs_for(appraiser, views))
         return super()._spell(views)
 
     def action_chances(self, views: Views) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -171,10 +171,15 @@ def _plays_its_own_way(kind: type[NetworkAgent]) -> bool:
     return (kind.act, kind.decide, kind.action_chances) != usual
 
 
+def _logs_for(appraiser: Appraiser, views: Views) -> Records | None:
+    """Only if they count: exact tools watch who reads a view's history."""
+    return views._logs if appraiser.reads_history else None
+
+
 def _appraise(appraiser: Appraiser, views: Views) -> Appraisal:
     """Views with no legal action are not shown to the network. They get no rows, and zeros."""
     if len(views) and views._states["legal_count"].all():
-        return appraiser.appraise(views._states, views._logs)
+        return appraiser.appraise(views._states, _logs_for(appraiser, views))
     deciding = np.flatnonzero(views._states["legal_count"])
     values = np.zeros((len(views), SEATS), np.float32)
     if not len(deciding):

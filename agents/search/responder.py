@@ -18,7 +18,7 @@ _LEAST_TEMPERATURE = 0.25  # stands for a player who always takes the likeliest 
 class Responder(SearchAgent):
     """The champion's search, told whom it plays.
 
-    A target that has no network, such as `mcts`, is modelled as the champion models anybody.
+    A target that has no network, such as `mcts`, is modelled as `search` models anybody.
     """
 
     def __init__(self, target: BatchAgent, simulations: int = 800) -> None:
@@ -30,7 +30,7 @@ class Responder(SearchAgent):
             temperature = max(self.target.temperature, _LEAST_TEMPERATURE)
             theirs = self.target.evaluator_for(view, temperature)
         elif isinstance(self.target, SearchAgent):
-            theirs = self.target.network.evaluator_for(view)
+            theirs = self.target._evaluator(view)
         else:
             return super()._evaluator(view)
         return TwoSided(self.network.evaluator_for(view), theirs, view.seat, view.rules.sides)
@@ -42,7 +42,7 @@ class TwoSided(Evaluator):
     def __init__(self, ours: Evaluator, theirs: Evaluator, seat: int, sides: int) -> None:
         super().__init__(ours.appraiser)
         self._theirs, self._seat, self._sides = theirs, seat, sides
-        self.log = max(ours.log, theirs.log, key=len)
+        self.log, self.sharpness = max(ours.log, theirs.log, key=len), theirs.sharpness
 
     def __call__(
         self,

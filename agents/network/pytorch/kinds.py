@@ -49,7 +49,7 @@ class AfterstateNetwork(nn.Module):
     Args:
         widths: Of its 1 to 8 hidden layers.
         afterstates_version: Of the features that it reads. Given those of an earlier version, it
-            takes the rest to be zeros.
+            takes the rest to be zeros, and so plays otherwise than its saved model.
 
     Attributes:
         precision: `torch.bfloat16` makes torch multiply its wide layers in that type.

@@ -37,7 +37,7 @@ PROSPECTS = record(
 local_prospects = local_record(PROSPECTS)
 
 # How much less likely a card is in a hand whose player trailed when that card could have captured.
-_DOUBT = 0.3
+DOUBT = 0.3
 _SPREAD = 1.5  # a lead of this many times the root of the cards left wins about 7 races in 8
 _LEAST_WORTH, _MOST_WORTH = 0.04, 0.6  # of a card in a race, in points
 
@@ -50,12 +50,12 @@ def add_chances(g: State, seat: int, chances: Array) -> None:
     if not size:
         known, doubted, possible = 0, 0, unseen
         size = g.rules.hand_size if g.stock_size else 0
-    weight = count(possible & ~doubted) + _DOUBT * count(possible & doubted) - count(known)
+    weight = count(possible & ~doubted) + DOUBT * count(possible & doubted) - count(known)
     share = max(size - count(known), 0) / max(weight, 0.01)
-    share = 1 / _DOUBT if size and size >= count(possible) else share
+    share = 1 / DOUBT if size and size >= count(possible) else share
     for value in range(1, MAX_VALUE + 1):
         cards, miss = possible & holders(g, value), 0.0 if has(known, value) else 1.0
-        each = min(share * (_DOUBT if cards & doubted else 1.0), 1.0)
+        each = min(share * (DOUBT if cards & doubted else 1.0), 1.0)
         for suit in range(4):  # a loop of fixed length needs no branch
             miss *= 1 - each * (suit < count(cards))
         chances[value] = 1 - (1 - chances[value]) * miss

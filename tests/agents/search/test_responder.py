@@ -35,6 +35,16 @@ def test_it_plays_against_any_target(target):
     assert sum(game.deal_points) >= 7
 
 
+@pytest.mark.parametrize(
+    ("target", "ahead"), [("champion", 2), ("search", 4.5), ("pretrained:temperature=1", 1)]
+)
+def test_a_target_is_expected_to_move_as_it_expects_others_to_or_as_it_does(target, ahead):
+    game = Game(seed=0)
+    evaluator = Responder(load(target))._evaluator(game.view())
+    game.play(next(game.legal_moves()))
+    assert evaluator(game._games, logs=game._logs).temperature / evaluator.sharpness == ahead
+
+
 def test_it_keeps_the_moves_for_whichever_network_reads_them():
     game = Game(seed=0)
     game.play(next(game.legal_moves()))
