@@ -1,4 +1,4 @@
-# The first of two runs, in a checkout: casino train agents/models/v3/mzansi-start.yaml
+# Run 1 of 3, in a checkout: casino train agents/models/v3/mzansi-run1.yaml
 version: 3
 rules: mzansi
 start_from: agents/models/v2/mzansi.safetensors

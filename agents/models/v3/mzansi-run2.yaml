@@ -1,12 +1,12 @@
-# The second of three runs, in a checkout: casino train agents/models/v3/common-middle.yaml
+# Run 2 of 3, in a checkout: casino train agents/models/v3/mzansi-run2.yaml
 version: 3
-rules: common
-start_from: runs/common-start
-seed: 45
+rules: mzansi
+start_from: runs/mzansi-run1
+seed: 43
 device: cpu
 threads: 1
 budget:
-  decisions: 22e6
+  decisions: 9e6
 ppo:
   games: 512
   steps: 32

@@ -1,4 +1,4 @@
-# The first of three runs, in a checkout: casino train agents/models/v3/common-start.yaml
+# Run 1 of 5, in a checkout: casino train agents/models/v3/common-run1.yaml
 version: 3
 rules: common
 start_from: agents/models/v2/classic.safetensors

@@ -1,4 +1,4 @@
-# The first of two runs, in a checkout: casino train agents/models/v3/classic-start.yaml
+# Run 1 of 4, in a checkout: casino train agents/models/v3/classic-run1.yaml
 version: 3
 rules: classic
 start_from: agents/models/v2/classic.safetensors
