@@ -1,23 +1,25 @@
-# How danish.safetensors was trained, in a checkout: casino train agents/models/v3/danish.yaml
+# How danish.safetensors was trained, in a checkout, after danish-run1.yaml:
+# casino train agents/models/v3/danish.yaml
 version: 3
 rules: danish
-start_from: agents/models/v2/danish.safetensors
-seed: 37
+start_from: runs/danish-run1
+seed: 87
 device: cpu
 threads: 1
 budget:
-  decisions: 3e6
+  decisions: 20e6
 network:
   widths: [256, 128, 64]
-  afterstates_version: 2
+  afterstates_version: 3
 ppo:
-  games: 512
+  games: 1024
   steps: 32
-  learning_rate: 6e-4
+  learning_rate: 7e-4
   matrix_rate: 3.5
-  entropy: 0.05
-  minibatch: 2048
+  entropy: 0.045
+  gae_lambda: 0.55
+  minibatch: 8192
   weight_decay: 0.02
-  final_entropy: 0.02
+  final_entropy: 0.012
 evaluation:
   baselines: []

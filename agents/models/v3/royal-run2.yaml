@@ -1,7 +1,7 @@
-# The second of three runs, in a checkout: casino train agents/models/v3/royal-middle.yaml
+# Run 2 of 4, in a checkout: casino train agents/models/v3/royal-run2.yaml
 version: 3
 rules: royal
-start_from: runs/royal-start
+start_from: runs/royal-run1
 seed: 46
 device: cpu
 threads: 1

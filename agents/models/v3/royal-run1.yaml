@@ -1,4 +1,4 @@
-# The first of three runs, in a checkout: casino train agents/models/v3/royal-start.yaml
+# Run 1 of 4, in a checkout: casino train agents/models/v3/royal-run1.yaml
 version: 3
 rules: royal
 start_from: agents/models/v2/classic.safetensors

@@ -1,0 +1,20 @@
+# Run 3 of 4, in a checkout: casino train agents/models/v3/royal-run3.yaml
+version: 3
+rules: royal
+start_from: runs/royal-run2
+seed: 56
+device: cpu
+threads: 1
+budget:
+  decisions: 44e6
+ppo:
+  games: 1024
+  steps: 32
+  learning_rate: 5e-4
+  matrix_rate: 3.5
+  entropy: 0.05
+  minibatch: 8192
+  weight_decay: 0.02
+  final_entropy: 0.015
+evaluation:
+  baselines: []
