@@ -41,13 +41,13 @@ def test_a_served_agent_plays_as_it_does_here_under_any_rules():
 
 
 def test_an_agent_for_small_decks_alone_is_served(tmp_path):
-    (tmp_path / "small.py").write_text(
+    (tmp_path / "small_decks.py").write_text(
         "class Bot:\n"
         "    def __init__(self, rules): assert rules.deck < 20\n"
         "    def choose(self, view): return next(view.legal_moves())\n"
     )
     small = json.loads(write_request(Game("mini10", seed=0).view(), 1))
-    answer, refusal = replies(f"{tmp_path}/small.py:Bot", small, REQUEST)
+    answer, refusal = replies(f"{tmp_path}/small_decks.py:Bot", small, REQUEST)
     assert answer["move"] == small["moves"][0] and "AssertionError" in refusal["error"]
 
 

@@ -292,8 +292,9 @@ def test_a_bot_with_a_helper_named_evaluate_is_not_taken_for_a_model():
 def test_an_agent_that_reads_no_history_does_not_touch_it():
     view = opened("classic", 0, 3).view()
     view._logs = None
-    assert load("greedy").choose(view) and load("pretrained").choose(view)
-    assert load("pretrained").move_probabilities(view) and load("pretrained").move_values(view)
+    network = load("pretrained:version=2")
+    assert load("greedy").choose(view) and network.choose(view)
+    assert network.move_probabilities(view) and network.move_values(view)
 
 
 def test_a_subclass_that_decides_in_its_own_way_gets_the_history():
