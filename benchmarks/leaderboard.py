@@ -1,4 +1,4 @@
-"""Makes the tables of docs/champion.md with `casino evaluate`: about 90 minutes of one core.
+"""Makes the tables of docs/champion.md with `casino evaluate`: about 100 minutes of one core.
 
 Name rows, or patterns such as '*-mcts', to play only those. A row that is already in --out is read,
 and one that was stopped goes on.
@@ -36,6 +36,7 @@ class Row(NamedTuple):
 ROWS = {
     "champion-mcts": Row("champion", "mcts", "classic", 2400),
     "champion-mcts10k": Row("champion", "mcts:simulations=10000", "classic", 500),
+    "champion-pretrained": Row("champion", "pretrained", "classic", 2400),
     "champion-matches": Row("champion", "champion:version=2", "classic", 2000, "matches"),
 }
 for name, rules in RULES.items():
