@@ -19,7 +19,14 @@ from ..rules.bits import (
     table_values,
 )
 from ..rules.captures import rank_values
-from ..rules.groups import card_values, completing_values, holders, more_sums, sweeps_table
+from ..rules.groups import (
+    card_values,
+    completing_values,
+    holders,
+    more_sums,
+    sweeps_table,
+    totals_with,
+)
 from ..rules.hiding import unseen_cards
 from ..rules.layout import NOBODY, Array, Record, State
 from ..rules.limits import opponents_tops, side_of, sides_builds
@@ -54,10 +61,7 @@ def write_own_captures(g: State, p: Record, held: int, out: Array) -> float:
         best, total = max(best, p.gains[value]), total + p.gains[value]
     out[AT.own_best], out[AT.own_total] = twentieths(best), twentieths(total)
 
-    played, buildable = table_values(g.hands[g.turn] & g.rules.valued_cards), 0
-    while played:
-        buildable |= (p.sums ^ 1) << lowest(played)
-        played &= played - 1
+    buildable = totals_with(p.sums ^ 1, table_values(g.hands[g.turn] & g.rules.valued_cards))
     out[AT.own_buildable] = count(buildable & held & g.rules.build_values)
     return best
 

@@ -30,6 +30,7 @@ from ..rules.groups import (
     quick_capture,
     reachable_sums,
     sweeps_table,
+    totals_with,
 )
 from ..rules.hiding import lacks, unseen_cards
 from ..rules.layout import BUILD, TRAIL, Array, Record, State, local_state, record
@@ -83,16 +84,6 @@ _ACE, _TEN = 1 << 1, 1 << 10
 
 
 @inner
-def _totals(sums: int, values: int) -> int:
-    """Each of `sums` plus each of `values`."""
-    totals = 0
-    while values:
-        totals |= sums << lowest(values)
-        values &= values - 1
-    return totals
-
-
-@inner
 def _parts(sums: int, totals: int) -> int:
     """The table values that reach one of `totals` with one of `sums`."""
     values = 0
@@ -128,11 +119,11 @@ def _note_builds(g: State, sums: int, made: int, kept: int, kept_values: int, si
         with_points |= reachable_sums(loose ^ (points & -points)) << table_value(lowest(points))
         points &= points - 1
     played = table_values((1 << card) & g.rules.valued_cards)
-    signs[_SIGN.builds] = _totals(sums ^ 1, played) & open_values
-    signs[_SIGN.builds_points] = _totals(with_points, played) & open_values
-    signs[_SIGN.raises] = _totals(g.standing & ~own & ~g.multiple, played) & open_values
+    signs[_SIGN.builds] = totals_with(sums ^ 1, played) & open_values
+    signs[_SIGN.builds_points] = totals_with(with_points, played) & open_values
+    signs[_SIGN.raises] = totals_with(g.standing & ~own & ~g.multiple, played) & open_values
     later = table_values(kept & g.rules.valued_cards) | (kept_values & below(RANKS + 1))
-    signs[_SIGN.builds_later] = _totals(sums ^ 1, later) & open_values
+    signs[_SIGN.builds_later] = totals_with(sums ^ 1, later) & open_values
     signs[_SIGN.part] = _parts(sums ^ 1, card_values(g, card) & g.rules.build_values)
     wanted = (capture_values(g, kept) | kept_values) & open_values & ~own
     signs[_SIGN.part_later] = _parts(sums ^ 1, wanted)

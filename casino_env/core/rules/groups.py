@@ -81,6 +81,16 @@ def reachable_sums(cards: int) -> int:
 
 
 @inner
+def totals_with(sums: int, values: int) -> int:
+    """Each of `sums` plus each of `values`."""
+    totals = 0
+    while values:
+        totals |= sums << lowest(values)
+        values &= values - 1
+    return totals
+
+
+@inner
 def completing_values(sums: int, total: int) -> int:
     """The table values below `total` that reach it with one of `sums`."""
     return (mirrored(sums) >> (63 - total)) & below(min(total, RANKS + 1)) & ~1
